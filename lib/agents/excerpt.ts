@@ -1,21 +1,26 @@
 import { printable } from "@/lib/printable";
 
-/** Keeps the last `most` characters of a text that may grow without end. */
-export class Ending {
-  readonly #most: number;
-  #text = "";
+const SMALL_PIECE = 4000;
 
-  constructor(most: number) {
-    this.#most = most;
-  }
+/** Keeps the last `most` characters of a text that may grow without end. Adding copies nothing. */
+export class Ending {
+  readonly #pieces: string[] = [];
+  #length = 0;
+
+  constructor(public most: number) {}
 
   add(text: string): void {
-    this.#text += text;
-    if (this.#text.length > 2 * this.#most) this.#text = this.#text.slice(-this.#most);
+    const pieces = this.#pieces;
+    const joinsLast = (pieces.at(-1)?.length ?? SMALL_PIECE) < SMALL_PIECE;
+    pieces.push(joinsLast ? pieces.pop() + text : text);
+    this.#length += text.length;
+    while (this.#length - (pieces[0]?.length ?? Infinity) >= this.most) {
+      this.#length -= pieces.shift()?.length ?? 0;
+    }
   }
 
   get text(): string {
-    return this.#text.slice(-this.#most);
+    return this.#pieces.join("").slice(-this.most);
   }
 }
 

@@ -1,13 +1,11 @@
-import { Ending } from "@/lib/agents/excerpt";
+import { CLOSING_TAG, FinalText } from "@/lib/agents/final-text";
 import { UNKNOWN_USAGE, type Usage } from "@/lib/agents/report";
 import type { EventReader, Fact, Fault } from "@/lib/agents/streams/fact";
 import { at, parseJson, total } from "@/lib/agents/streams/json";
 import type { TranscriptEntry } from "@/lib/agents/transcript";
 
-const LONGEST_FINAL_TEXT = 1_000_000;
 /** Events that carry screenshots run to a few megabytes. */
 const LONGEST_EVENT = 16_000_000;
-const CLOSING_TAG = "</orchestrator_result>";
 
 function combine(
   a: Usage,
@@ -42,8 +40,7 @@ export class Progress {
 
   readonly #readEvent: EventReader | null;
   readonly #usedBefore: Usage;
-  #message = new Ending(LONGEST_FINAL_TEXT);
-  #messageEnd = "";
+  #message = new FinalText();
   #line = "";
   #skippingLine = false;
 
@@ -58,7 +55,7 @@ export class Progress {
 
   /** It has said its last word, though its process may not have ended yet. */
   get concluded(): boolean {
-    return !this.fault && (this.finished || this.#messageEnd.trimEnd().endsWith(CLOSING_TAG));
+    return !this.fault && (this.finished || this.#message.endsWithBlock);
   }
 
   /** A turn that ends without a result may be waiting on a background job, and is not over. */
@@ -70,7 +67,7 @@ export class Progress {
   read(piece: string): TranscriptEntry[] {
     if (!this.#readEvent) {
       this.spoke = true;
-      this.#extendMessage(piece);
+      this.#message.add(piece);
       return [{ type: "output", text: piece }];
     }
     const entries: TranscriptEntry[] = [];
@@ -97,15 +94,9 @@ export class Progress {
     return this.#readEvent(event).flatMap((fact) => this.#learn(fact));
   }
 
-  #extendMessage(text: string): void {
-    this.#message.add(text);
-    this.#messageEnd = (this.#messageEnd + text).slice(-200);
-  }
-
   #setMessage(text: string): void {
-    this.#message = new Ending(LONGEST_FINAL_TEXT);
-    this.#messageEnd = "";
-    this.#extendMessage(text);
+    this.#message = new FinalText();
+    this.#message.add(text);
   }
 
   #learn(fact: Fact): TranscriptEntry[] {

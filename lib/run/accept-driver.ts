@@ -7,15 +7,7 @@ import { type Acceptors, type Decision, emit } from "./acceptors";
 import type { RunEvent } from "./events";
 import { type Ending, judge, type Snapshot } from "./judge";
 import type { Pushed } from "./pull-request";
-import {
-  holdOf,
-  isSettled,
-  nameOf,
-  nextWorkId,
-  unappliedLandings,
-  workOf,
-  workWhere,
-} from "./queries";
+import { holdOf, nameOf, nextWorkId, pendingMerge, unappliedLandings, workOf } from "./queries";
 import { planTrain } from "./schedule-train";
 import type {
   AttemptId,
@@ -150,8 +142,7 @@ export const driverAcceptors: Acceptors<DriverIntent> = {
   "record-alert": (_run, { key }) => emit({ type: "alerted", key }),
 
   "observe-target"(run, { edits, pushed }) {
-    const unfinished = workWhere(run, (work) => work.kind === "merge" && !isSettled(work));
-    if (unfinished.length > 0) return emit();
+    if (pendingMerge(run)) return emit();
     return emit({ type: "target-moved", work: nextWorkId(run, "merge"), edits, pushed });
   },
 

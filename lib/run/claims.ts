@@ -2,11 +2,11 @@ import { globsMayOverlap, isLockFile, matchesAny } from "@/lib/plan/claims";
 import type { Task } from "@/lib/plan/plan";
 import {
   ancestorsOf,
-  dependenciesOf,
   destinationOf,
+  hasDependenciesDone,
   isSettled,
   subtasksOf,
-  workWhere,
+  workUnderWay,
 } from "./queries";
 import type { Run, Work } from "./state";
 
@@ -84,12 +84,12 @@ function isStalled(run: Run, work: Work): boolean {
   if (work.phase === "failed" || work.phase === "blocked") return true;
   if (isSettled(work) || work.phase === "running") return false;
   const hasStarted = work.attempts.length > 0;
-  if (hasStarted && dependenciesOf(run, work).some(({ phase }) => phase !== "done")) return true;
+  if (hasStarted && !hasDependenciesDone(run, work)) return true;
   return subtasksOf(run, work).some((subtask) => isStalled(run, subtask));
 }
 
 export function claimHolders(run: Run): Work[] {
-  return workWhere(run, (work) => holdsClaim(work) && !isStalled(run, work));
+  return workUnderWay(run).filter((work) => holdsClaim(work) && !isStalled(run, work));
 }
 
 /** The changed files that the work had no claim to write. Work with no claims may write anywhere. */

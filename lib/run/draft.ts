@@ -1,8 +1,9 @@
 import type { TaskId } from "@/lib/plan/plan";
 import type { Attempt, AttemptId, Finding, FindingId, Gate, Round, Run, Work } from "./state";
+import type { Table } from "./table";
 
-type Table = "work" | "attempts" | "gates" | "findings" | "pauses";
-type Row<Name extends Table> = Run[Name] extends ReadonlyMap<string, infer Value> ? Value : never;
+type TableName = "work" | "attempts" | "gates" | "findings" | "pauses";
+type Row<Name extends TableName> = NonNullable<ReturnType<Run[Name]["get"]>>;
 
 /**
  * The next run, while a batch of events is folded in. A table is copied once, when it is first
@@ -10,21 +11,21 @@ type Row<Name extends Table> = Run[Name] extends ReadonlyMap<string, infer Value
  */
 export class Draft {
   readonly run: Run;
-  private readonly copied = new Set<Table>();
+  private readonly copied = new Set<TableName>();
 
   constructor(run: Run) {
     this.run = { ...run };
   }
 
-  put<Name extends Table>(name: Name, id: string, row: Row<Name>): void {
+  put<Name extends TableName>(name: Name, id: string, row: Row<Name>): void {
     if (!this.copied.has(name)) {
       this.copied.add(name);
-      Object.assign(this.run, { [name]: new Map<string, unknown>(this.run[name]) });
+      Object.assign(this.run, { [name]: this.run[name].copy() });
     }
-    (this.run[name] as Map<string, unknown>).set(id, row);
+    (this.run[name] as Table<unknown>).set(id, row);
   }
 
-  private patch<Name extends Table>(name: Name, id: string, change: Partial<Row<Name>>): void {
+  private patch<Name extends TableName>(name: Name, id: string, change: Partial<Row<Name>>): void {
     const row = this.run[name].get(id) as Row<Name> | undefined;
     if (!row) throw new Error(`The log names "${id}", which is not among the run's ${name}.`);
     this.put(name, id, { ...row, ...change });

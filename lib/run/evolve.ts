@@ -9,6 +9,7 @@ import { pullRequestReducers } from "./pull-request";
 import { unappliedLandings } from "./queries";
 import type { Reducers } from "./reducers";
 import type { Run } from "./state";
+import { Table } from "./table";
 
 function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
   return {
@@ -19,19 +20,19 @@ function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
     diffBase: started.base,
     targetSeen: started.targetSeen ?? started.base,
     foreign: null,
-    work: new Map(),
+    work: new Table(),
     tasks: [],
     removed: [],
     revision: 0,
-    attempts: new Map(),
-    gates: new Map(),
+    attempts: new Table(),
+    gates: new Table(),
     liveAttempts: [],
     liveGates: [],
     train: [],
     announced: null,
     landings: [],
     rounds: [],
-    findings: new Map(),
+    findings: new Table(),
     fixPassesSpent: 0,
     reviewRequested: false,
     approval: null,
@@ -43,7 +44,7 @@ function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
     targetUnchecked: false,
     applied: null,
     holds: [],
-    pauses: new Map(),
+    pauses: new Table(),
     notices: [],
     alerted: [],
     costUsd: null,

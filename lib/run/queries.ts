@@ -25,6 +25,17 @@ export function workWhere(run: Run, matches: (work: Work) => boolean): Work[] {
   return found;
 }
 
+function isUnderWay(work: Work): boolean {
+  const isUntouched =
+    work.kind === "task" && work.phase === "pending" && work.attempts.length === 0;
+  return !isUntouched && !isSettled(work);
+}
+
+/** Unsettled work, less the tasks that wait for their first attempt: a few, in a graph of any size. */
+export function workUnderWay(run: Run): readonly Work[] {
+  return run.work.select(isUnderWay);
+}
+
 export function userTasks(run: Run): Work[] {
   return workWhere(run, (work) => work.kind === "task");
 }
@@ -42,7 +53,7 @@ export function isSettled(work: Work): boolean {
 
 /** The merge of the target that has yet to land. */
 export function pendingMerge(run: Run): Work | null {
-  return workWhere(run, (work) => work.kind === "merge" && !isSettled(work))[0] ?? null;
+  return workUnderWay(run).find(({ kind }) => kind === "merge") ?? null;
 }
 
 export function isStuck({ phase }: Work): boolean {
@@ -115,6 +126,10 @@ const subtaskTable = perGraph((tasks) => {
 
 export function dependenciesOf(run: Run, work: Work): Work[] {
   return (dependencyTable(run).get(work.id) ?? []).map((id) => workOf(run, id));
+}
+
+export function hasDependenciesDone(run: Run, work: Work): boolean {
+  return (dependencyTable(run).get(work.id) ?? []).every((id) => workOf(run, id).phase === "done");
 }
 
 export function subtasksOf(run: Run, work: Work): Work[] {

@@ -1,7 +1,5 @@
 import { z } from "zod";
-
-const OPEN = "<orchestrator_result>";
-const CLOSE = "</orchestrator_result>";
+import { CLOSING_TAG, OPENING_TAG } from "@/lib/agents/final-text";
 
 const id = z.union([z.string(), z.number()]).transform(String);
 const optionalText = z
@@ -59,17 +57,18 @@ export function checkResult(value: unknown): Reading {
 
 /** Reads the last result block of an agent's final text. */
 export function readResultBlock(text: string): Reading {
-  const end = text.lastIndexOf(CLOSE);
-  let start = text.lastIndexOf(OPEN, end);
-  if (end === -1 || start === -1) return { problem: `its final message has no ${OPEN} block.` };
+  const end = text.lastIndexOf(CLOSING_TAG);
+  let start = text.lastIndexOf(OPENING_TAG, end);
+  if (end === -1 || start === -1)
+    return { problem: `its final message has no ${OPENING_TAG} block.` };
   // A string inside the block may itself mention the opening tag, so earlier ones are tried too.
   for (let tries = 0; start !== -1 && tries < 10; tries += 1) {
-    const body = text.slice(start + OPEN.length, end).trim();
+    const body = text.slice(start + OPENING_TAG.length, end).trim();
     try {
       return checkResult(JSON.parse(body.replace(/^```(?:json)?|```$/g, "")));
     } catch {
-      start = start === 0 ? -1 : text.lastIndexOf(OPEN, start - 1);
+      start = start === 0 ? -1 : text.lastIndexOf(OPENING_TAG, start - 1);
     }
   }
-  return { problem: `its last ${OPEN} block is not valid JSON.` };
+  return { problem: `its last ${OPENING_TAG} block is not valid JSON.` };
 }

@@ -8,6 +8,7 @@ import {
   attemptsOf,
   dependenciesOf,
   destinationOf,
+  hasDependenciesDone,
   holdOf,
   isHeldOutside,
   pendingMerge,
@@ -32,7 +33,7 @@ export function isOverBudget({ settings, costUsd }: Run): boolean {
 /** Pending, with everything it builds on in place. */
 export function isStartable(run: Run, work: Work): boolean {
   if (work.phase !== "pending" || isOutOfAttempts(run, work)) return false;
-  if (dependenciesOf(run, work).some(({ phase }) => phase !== "done")) return false;
+  if (!hasDependenciesDone(run, work)) return false;
   const destination = destinationOf(run, work);
   if (destination === null) return true;
   const parent = workOf(run, destination);

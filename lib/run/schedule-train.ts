@@ -4,9 +4,9 @@ import type { RunEvent } from "./events";
 import { limitOf } from "./fleet";
 import {
   currentRound,
-  dependenciesOf,
   destinationOf,
   gateCommandsOf,
+  hasDependenciesDone,
   holdOf,
   isHeldOutside,
   isSettled,
@@ -74,7 +74,7 @@ export function boardCandidates(run: Run): RunEvent[] {
   return holders.flatMap((work): RunEvent[] => {
     if (work.phase !== "ready" || !subtasksOf(run, work).every(isSettled)) return [];
     // After a reset of the branch, saved work goes back on in dependency order.
-    if (dependenciesOf(run, work).some(({ phase }) => phase !== "done")) return [];
+    if (!hasDependenciesDone(run, work)) return [];
     if (!hasEditsToLand(work)) return [{ type: "work-settled", work: work.id }];
     if (work.control.lands === "manual" || landingBlocker(run, work, holders)) return [];
     const into = destinationOf(run, work);

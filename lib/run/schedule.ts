@@ -2,7 +2,7 @@ import type { TaskId } from "@/lib/plan/plan";
 import type { RunEvent } from "./events";
 import { fold, record } from "./evolve";
 import { isPushDue } from "./pull-request";
-import { holdOf, pendingMerge, workWhere } from "./queries";
+import { holdOf, pendingMerge, workUnderWay } from "./queries";
 import { askAboutRedTarget, claimsToRevoke } from "./schedule-open";
 import { cancelStaleReviews, reviewStage, scheduleReview } from "./schedule-review";
 import { isOutOfAttempts, scheduleStarts } from "./schedule-starts";
@@ -35,9 +35,9 @@ export interface Schedule {
 }
 
 function failExhausted(run: Run): RunEvent[] {
-  return workWhere(run, (work) => work.phase === "pending" && isOutOfAttempts(run, work)).map(
-    ({ id }) => ({ type: "work-failed", work: id }),
-  );
+  return workUnderWay(run)
+    .filter((work) => work.phase === "pending" && isOutOfAttempts(run, work))
+    .map(({ id }) => ({ type: "work-failed", work: id }));
 }
 
 export function isApplyDue(run: Run): boolean {

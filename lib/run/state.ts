@@ -5,6 +5,7 @@ import type { Failure } from "./failure";
 import type { Fleet } from "./fleet";
 import type { Dispatch, Integration, RoleSession } from "./outside";
 import type { PullRequest, Pushed } from "./pull-request";
+import type { ReadonlyTable } from "./table";
 
 export type Sha = string;
 export type AttemptId = string;
@@ -312,15 +313,15 @@ export interface Run {
   /** Commits that someone else put on the branch, until they pass the gate. */
   foreign: { gate: GateId | null } | null;
   /** In plan order. */
-  work: ReadonlyMap<TaskId, Work>;
+  work: ReadonlyTable<Work>;
   /** The user's tasks. It is replaced only when the graph changes, so it serves as a cache key. */
   tasks: readonly Task[];
   /** The tasks that were in its plan on disk, and are no longer. */
   removed: readonly TaskId[];
   /** Counts changes to the graph. */
   revision: number;
-  attempts: ReadonlyMap<AttemptId, Attempt>;
-  gates: ReadonlyMap<GateId, Gate>;
+  attempts: ReadonlyTable<Attempt>;
+  gates: ReadonlyTable<Gate>;
   /** Attempts and gates that have not ended. */
   liveAttempts: readonly AttemptId[];
   liveGates: readonly GateId[];
@@ -329,7 +330,7 @@ export interface Run {
   announced: { work: TaskId; commit: Sha; onto: Sha } | null;
   landings: readonly Landing[];
   rounds: readonly Round[];
-  findings: ReadonlyMap<FindingId, Finding>;
+  findings: ReadonlyTable<Finding>;
   /** Fix passes since the last resume or request for changes. */
   fixPassesSpent: number;
   /** An open run is reviewed only on request. */
@@ -347,7 +348,7 @@ export interface Run {
   dropped: boolean;
   applied: { commit: Sha; mode: Settings["apply"]; at: number } | null;
   holds: readonly Hold[];
-  pauses: ReadonlyMap<string, ProviderPause>;
+  pauses: ReadonlyTable<ProviderPause>;
   /** Things the user should know that stop nothing. */
   notices: readonly { text: string; work: TaskId | null; at: number }[];
   /** The keys of the alerts that the `notify` command was run for. */

@@ -67,7 +67,8 @@ class AgentProcess {
   readonly #stderr = new Ending(4 * TAIL_CHARACTERS);
   readonly #giveUp = new AbortController();
   #end: ProcessEnd | null = null;
-  #saved = false;
+  /** The report on disk, as JSON. */
+  #saved = "null";
 
   constructor(request: AgentRequest, invocation: Invocation) {
     this.#request = request;
@@ -79,7 +80,7 @@ class AgentProcess {
   }
 
   async run(promptFile: string, signal: AbortSignal): Promise<AgentReport> {
-    const { cwd, marker, timeouts, logFolder } = this.#request;
+    const { cwd, marker, timeouts } = this.#request;
     const stop = (): void => this.#giveUp.abort();
     if (signal.aborted) stop();
     signal.addEventListener("abort", stop);
@@ -114,7 +115,7 @@ class AgentProcess {
     const report = this.#report(end);
     // An agent that was stopped, or killed as the machine went down, goes on in the next attempt.
     const cutShort = report.end.kind === "stopped" || end.kind === "killed";
-    saveReport(logFolder, cutShort && report.end.kind !== "finished" ? null : report);
+    this.#save(cutShort && report.end.kind !== "finished" ? null : report);
     return report;
   }
 
@@ -154,9 +155,13 @@ class AgentProcess {
     else if (this.progress.concluded) {
       report = this.#reportOf({ kind: "finished", text: this.progress.finalText });
     }
-    const finished = report?.end.kind === "finished";
-    if (finished || this.#saved) saveReport(this.#request.logFolder, finished ? report : null);
-    this.#saved = finished;
+    this.#save(report?.end.kind === "finished" ? report : null);
+  }
+
+  #save(report: AgentReport | null): void {
+    const json = JSON.stringify(report);
+    if (json !== this.#saved) saveReport(this.#request.logFolder, report);
+    this.#saved = json;
   }
 
   #report(end: ProcessEnd): AgentReport {

@@ -122,6 +122,6 @@ export async function saveAttempt(
   const saved = await saveSlot(slot, { base, ref }, { checkout: run.origin.checkout, folder });
   const dropped = await droppedSides(repository, run, attempt, saved.edits.head);
   const snapshot = { ...saved, dropped };
-  await writeFileAtomic(file, JSON.stringify(snapshot));
+  writeFileAtomic.sync(file, JSON.stringify(snapshot));
   return snapshot;
 }

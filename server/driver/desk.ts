@@ -1,4 +1,12 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import path from "node:path";
 import type { Role } from "@/lib/config/settings";
@@ -105,6 +113,11 @@ export async function layOutDesk(
   return { folder, env, prompt: promptFor(run, attempt, materials) };
 }
 
+function holdsAnything(folder: string): boolean {
+  const isFolder = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return isFolder && readdirSync(folder).length > 0;
+}
+
 /** Keeps the evidence with the attempt's log, and removes the rest. */
 export async function clearDesk(
   repository: Repository,
@@ -113,12 +126,13 @@ export async function clearDesk(
 ): Promise<void> {
   const folder = deskFolder(repository, run, attempt);
   const evidence = path.join(folder, "evidence");
-  if (existsSync(evidence)) {
+  if (holdsAnything(evidence)) {
     // A link or a pipe that an agent left there is not evidence.
     const filter = (source: string): boolean =>
       lstatSync(source).isFile() || lstatSync(source).isDirectory();
     const kept = path.join(logFolder(repository, run, attempt), "evidence");
     await cp(evidence, kept, { recursive: true, filter });
+    await rm(evidence, { recursive: true, force: true });
   }
-  await rm(folder, { recursive: true, force: true });
+  rmSync(folder, { recursive: true, force: true });
 }

@@ -90,8 +90,9 @@ class Driver {
     const { log } = this.handle;
     this.throwFault();
     if (this.signal.aborted) send(log, { type: "stop" });
-    if (log.read().stopRequested || log.read().dropped) return false;
-    if (dependsOnTarget(log.read())) await followTarget(this.handle);
+    const before = log.read();
+    if (before.stopRequested || before.dropped) return false;
+    if (dependsOnTarget(before)) await followTarget(this.handle);
     this.throwFault();
 
     const { run, effects, wakeAt } = this.decide();

@@ -58,7 +58,9 @@ export class SlotPool {
   private async removeNamed(matches: (name: string) => boolean): Promise<void> {
     const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
     const slots = new Set(names.filter(matches).map((name) => name.replace(/\.json.*$/, "")));
-    for (const name of slots) await Slot.remove(this.repository, path.join(this.folder, name));
+    await Promise.all(
+      [...slots].map((name) => Slot.remove(this.repository, path.join(this.folder, name))),
+    );
   }
 
   private create(folder: string, at: Sha): Promise<Slot> {

@@ -25,7 +25,8 @@ export class StashGuard {
   /** Pins the user's entries. While agents work, those made on a detached HEAD are taken for theirs. */
   async pin(): Promise<void> {
     const { repository, log } = this.handle;
-    const isAlone = log.read().liveAttempts.every((id) => !log.read().attempts.get(id)?.placement);
+    const { liveAttempts, attempts } = log.read();
+    const isAlone = liveAttempts.every((id) => !attempts.get(id)?.placement);
     const found = Object.entries(await this.entries()).filter(
       ([, message]) => isAlone || !/^(WIP on|On) \(no branch\)/.test(message),
     );

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { Refused } from "@/lib/refusal";
+import { type Call, fitsShell, NOT_FOUND, runInKeptShell } from "@/server/process/kept-shell";
 
 /** Where git runs. A slot names its git folder, so that a lost `.git` file cannot mislead git. */
 export interface GitPlace {
@@ -53,36 +54,58 @@ const WITHHELD_VARIABLES = [
   "WEFT_QUEUE",
 ];
 
-function gitEnvironment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+export function gitEnvironment(): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
   for (const name of WITHHELD_VARIABLES) delete inherited[name];
-  return { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", ...extra };
+  return { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
 }
 
-function startFailure(place: GitPlace, error: NodeJS.ErrnoException): Error {
-  if (error.code !== "ENOENT") return error;
-  return existsSync(place.cwd)
+const MOST_STDERR = 65_536;
+
+function notFound(cwd: string): Refused {
+  return existsSync(cwd)
     ? new Refused("no-git", "git is not on PATH.", "Install git 2.38 or newer.")
-    : new Refused(
-        "no-folder",
-        `${place.cwd} does not exist.`,
-        "Restore the folder, or use another.",
-      );
+    : new Refused("no-folder", `${cwd} does not exist.`, "Restore the folder, or use another.");
 }
 
 /** Runs git and reports how it ended; a non-zero exit is the caller's to judge. */
-export function tryGit(
+export async function tryGit(
   place: GitPlace,
   args: readonly string[],
   options: GitOptions = {},
 ): Promise<GitResult> {
+  const { input, signal, secret, onStderr } = options;
   const location = place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.cwd}`] : [];
   const config = [...SAFE_CONFIG, ...(options.config ?? [])].flatMap((entry) => ["-c", entry]);
+  const call: Call = {
+    command: ["git", ...location, ...config, ...args],
+    cwd: place.cwd,
+    env: gitEnvironment(),
+    variables: options.env ?? {},
+  };
+  const isFollowed = signal || onStderr || secret !== undefined;
+  if (isFollowed || typeof input === "object" || !fitsShell({ ...call, input })) {
+    return runAsChild(call, options);
+  }
+  const { code, stdout, stderr } = await runInKeptShell({ ...call, input });
+  if (code === NOT_FOUND) throw notFound(place.cwd);
+  return {
+    code,
+    stdout: stdout.toString(options.encoding),
+    stderr: stderr.toString().slice(-MOST_STDERR),
+  };
+}
+
+/** For a call that can be cancelled, is followed as it runs, or is handed more than plain text. */
+function runAsChild(
+  { command, cwd, env, variables }: Call,
+  options: GitOptions,
+): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     options.signal?.throwIfAborted();
-    const child = spawn("git", [...location, ...config, ...args], {
-      cwd: place.cwd,
-      env: gitEnvironment(options.env),
+    const child = spawn("git", command.slice(1), {
+      cwd,
+      env: { ...env, ...variables },
       // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
       detached: true,
       stdio: [
@@ -96,7 +119,7 @@ export function tryGit(
     let stderr = "";
     child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-65_536);
+      stderr = (stderr + text).slice(-MOST_STDERR);
       options.onStderr?.(text);
     });
     // Git may exit without reading either; its exit code says what went wrong.
@@ -111,7 +134,9 @@ export function tryGit(
       child.stderr?.destroy();
     };
     options.signal?.addEventListener("abort", abort, { once: true });
-    child.on("error", (error) => reject(startFailure(place, error)));
+    child.on("error", (error: NodeJS.ErrnoException) =>
+      reject(error.code === "ENOENT" ? notFound(cwd) : error),
+    );
     child.on("close", (code) => {
       options.signal?.removeEventListener("abort", abort);
       if (options.signal?.aborted) reject(options.signal.reason);

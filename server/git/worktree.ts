@@ -1,11 +1,11 @@
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
+import { runInKeptShell } from "@/server/process/kept-shell";
 import { withLock } from "@/server/store/lock";
-import { type GitPlace, git, nulSeparated, tryGit } from "./git";
+import { type GitPlace, git, gitEnvironment, nulSeparated, tryGit } from "./git";
 import type { Repository } from "./repository";
 import { fillSubmodules, hasSubmodules } from "./submodules";
 
@@ -38,7 +38,12 @@ export function addWorktree(repository: Repository, folder: string, at: Sha): Pr
 /** Frees the folder's name. What cannot be deleted, such as a container's output, is moved aside. */
 export async function discardFolder(folder: string): Promise<void> {
   // This takes a third of the work of Node's own, which is left to say whether anything remains.
-  await new Promise((ended) => execFile("rm", ["-rf", "--", folder], ended));
+  await runInKeptShell({
+    command: ["rm", "-rf", "--", folder],
+    cwd: "/",
+    env: gitEnvironment(),
+    variables: {},
+  });
   await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() =>
     rename(folder, path.join(path.dirname(folder), `undeletable-${randomUUID()}`)),
   );

@@ -92,8 +92,9 @@ export class LogFile {
         dropPartialLine(this.#file);
         this.#size = fstatSync(this.#file).size;
       }
-      appendFileSync(this.#file, text);
-      this.#size += Buffer.byteLength(text);
+      const bytes = Buffer.from(text);
+      appendFileSync(this.#file, bytes);
+      this.#size += bytes.length;
     } catch {
       // A log that cannot be written must not cost the work. The next write opens it again.
       this.#release();

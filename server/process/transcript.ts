@@ -11,7 +11,7 @@ import type { OutputStream } from "@/server/process/supervise";
 export { redact };
 
 const FLUSH_MS = 50;
-const FLUSH_CHARACTERS = 256 * 1024;
+const FLUSH_CHARACTERS = 48_000;
 const OUTPUT_PIECE = 16_000;
 /** Far more than any tail, since colour codes are taken out afterwards. */
 const TAIL_SOURCE = 32_000;

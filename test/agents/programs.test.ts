@@ -53,7 +53,7 @@ test("a flood keeps the end of the final text, in lines of bounded size", async 
   const request = script(`head -c 8000000 /dev/zero | tr '\\0' x; echo '${BLOCK}'`);
   const { end, tail } = await runAgent(request, NEVER);
 
-  expect(end.text).toHaveLength(1_000_000);
+  expect(end.text).toHaveLength(64_000);
   expect(end.text.endsWith(`x${BLOCK}\n`)).toBe(true);
   expect(tail).toHaveLength(2000);
   expect(outputIn(request.logFolder)).toHaveLength(8_000_001 + BLOCK.length);

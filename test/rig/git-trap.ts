@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import which from "which";
 import { eventually, type Rig } from "./rig";
@@ -16,7 +16,7 @@ export async function killAtGitCall(rig: Rig, moment: "before" | "after", patter
 case "$*" in ${pattern.replaceAll(" ", "\\ ")})
   ${moment === "after" ? git : ""}
   touch "${reached}"
-  while kill -0 $PPID 2>/dev/null; do sleep 0.05; done
+  while [ -e "${reached}" ]; do sleep 0.05; done
   exit 1
 esac
 exec ${git}
@@ -29,4 +29,5 @@ exec ${git}
   });
   running.child.kill("SIGKILL");
   await running.ended;
+  rmSync(reached);
 }
