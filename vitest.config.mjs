@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { RULES_DEFINITION } from "./scripts/fingerprint.mjs";
 
 /** Prompts are Markdown files imported as text, as the bundler does. */
 const markdownAsText = {
@@ -11,6 +12,7 @@ const markdownAsText = {
 
 export default defineConfig({
   plugins: [markdownAsText],
+  define: RULES_DEFINITION,
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
     include: ["test/**/*.test.ts"],

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { fingerprintOf } from "./fingerprint.mjs";
 import { run } from "./npm.mjs";
 
 const SHARED = ["lib", "package.json", "package-lock.json", "tsconfig.json"];
@@ -9,7 +9,7 @@ const PARTS = [
   {
     name: "the server",
     script: "scripts/build-server.mjs",
-    sources: [...SHARED, "server", "skills", "examples"],
+    sources: [...SHARED, "scripts", "server", "skills", "examples"],
     stamp: "dist/chunks/.sources",
   },
   {
@@ -19,21 +19,6 @@ const PARTS = [
     stamp: "dist/web/.sources",
   },
 ];
-
-function filesUnder(path) {
-  if (!existsSync(path)) return [];
-  if (!statSync(path).isDirectory()) return [path];
-  return readdirSync(path)
-    .sort()
-    .flatMap((name) => filesUnder(`${path}/${name}`));
-}
-
-function fingerprintOf(sources) {
-  const hash = createHash("sha256");
-  for (const file of sources.flatMap(filesUnder))
-    hash.update(`${file}\0`).update(readFileSync(file));
-  return hash.digest("hex");
-}
 
 for (const { name, script, sources, stamp } of PARTS) {
   const fingerprint = fingerprintOf([script, ...sources]);

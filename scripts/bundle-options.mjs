@@ -1,3 +1,5 @@
+import { RULES_DEFINITION } from "./fingerprint.mjs";
+
 /** How esbuild bundles code from server/, for the package and for tests that need a process. */
 export const BUNDLE_OPTIONS = {
   bundle: true,
@@ -9,7 +11,7 @@ export const BUNDLE_OPTIONS = {
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   external: ["better-sqlite3", "node-pty"],
   // Bundled CommonJS packages call require() for Node's own modules, and read __filename.
-  define: { __filename: "weftFilename" },
+  define: { ...RULES_DEFINITION, __filename: "weftFilename" },
   banner: {
     js: [
       'import { createRequire as weftRequire } from "node:module";',

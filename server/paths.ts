@@ -11,7 +11,7 @@ export function dataFolder(): string {
 /** The installed package's root, found the same way from the bundle and from source. */
 function packageRoot(): string {
   let folder = path.dirname(fileURLToPath(import.meta.url));
-  while (!existsSync(path.join(folder, "package.json"))) folder = path.dirname(folder);
+  while (!existsSync(path.join(folder, "weft.schema.json"))) folder = path.dirname(folder);
   return folder;
 }
 

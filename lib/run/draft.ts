@@ -1,8 +1,8 @@
 import type { TaskId } from "@/lib/plan/plan";
+import type { TableName } from "./flat";
 import type { Attempt, AttemptId, Finding, FindingId, Gate, Round, Run, Work } from "./state";
 import type { Table } from "./table";
 
-type TableName = "work" | "attempts" | "gates" | "findings" | "pauses";
 type Row<Name extends TableName> = NonNullable<ReturnType<Run[Name]["get"]>>;
 
 /**

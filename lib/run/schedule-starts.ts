@@ -42,10 +42,10 @@ export function isStartable(run: Run, work: Work): boolean {
 
 /** Repairs first, then the longest chain, then plan order. */
 export function startableWork(run: Run): Work[] {
-  const chains = chainTable(run);
+  const chainOf = ({ id }: Work): number => chainTable(run).get(id) ?? 0;
   const isRepair = (work: Work): number => Number(work.attempts.length > 0 || work.kind !== "task");
   return workWhere(run, (work) => isStartable(run, work)).sort(
-    (a, b) => isRepair(b) - isRepair(a) || (chains.get(b.id) ?? 0) - (chains.get(a.id) ?? 0),
+    (a, b) => isRepair(b) - isRepair(a) || chainOf(b) - chainOf(a),
   );
 }
 

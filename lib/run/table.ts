@@ -13,9 +13,14 @@ function indexOf(ids: string[]): Index {
  * hashing every id again; here the copies share their ids, and only the array of rows is copied.
  */
 export class Table<Row> {
-  #index = indexOf([]);
-  #rows: Row[] = [];
+  #index: Index;
+  #rows: Row[];
   #selection: { test: unknown; rows: Row[] } | null = null;
+
+  constructor(ids: string[] = [], rows: Row[] = []) {
+    this.#index = indexOf(ids);
+    this.#rows = rows;
+  }
 
   copy(): Table<Row> {
     const copy = new Table<Row>();

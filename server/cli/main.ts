@@ -1,15 +1,10 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import { HOOK_CLIENTS } from "@/lib/roles/hook-clients";
 
-// These run before every tool call of an agent, or in a script's loop. Each is built from quick/
-// into one CommonJS file of its own, which Node loads in half the time of the whole program.
-const [, , command] = process.argv;
-if (command === "hook" || command === "status") {
-  createRequire(import.meta.url)(`./chunks/${command}.cjs`);
-} else {
-  const [{ runProgram }, { registerCommands }] = await Promise.all([
-    import("./program"),
-    import("./commands"),
-  ]);
-  await runProgram(registerCommands);
-}
+// A hook runs before every tool call of an agent, and status in a script's loop. Each is built from
+// quick/ into one CommonJS file of its own, which Node loads in half the time of the whole program.
+const [, , command, ...rest] = process.argv;
+const isPlainHook = command === "hook" && HOOK_CLIENTS.some((name) => name === rest.join(" "));
+if (isPlainHook || command === "status") createRequire(import.meta.url)(`./chunks/${command}.cjs`);
+else void import(new URL("./chunks/full.mjs", import.meta.url).href);

@@ -14,7 +14,7 @@ function tell(message: SupervisorMessage): void {
 }
 
 function startSupervisor(): void {
-  const child = spawn(process.execPath, [shipped("dist", "supervisor.js")], {
+  const child = spawn(process.execPath, [shipped("dist", "chunks", "supervisor.mjs")], {
     cwd: "/",
     env: childEnvironment({ NODE_OPTIONS: "" }) as NodeJS.ProcessEnv,
     detached: true,

@@ -2,6 +2,7 @@ import { ok, type Result } from "@/lib/refusal";
 import type { Recorded, RunEvent } from "@/lib/run/events";
 import { fold, record } from "@/lib/run/evolve";
 import type { Run } from "@/lib/run/state";
+import type { Checkpoints } from "./checkpoints";
 import type { Database } from "./sqlite";
 
 interface EventRow {
@@ -20,6 +21,7 @@ export class RunLog {
 
   constructor(
     private readonly database: Database,
+    private readonly checkpoints: Checkpoints,
     readonly id: string,
   ) {
     this.statements = {
@@ -39,6 +41,7 @@ export class RunLog {
   }
 
   read(): Run {
+    this.known ??= this.checkpoints.latest(this.id);
     let page: Recorded[];
     do {
       page = this.eventsAfter(this.known?.seq ?? 0);
@@ -62,7 +65,9 @@ export class RunLog {
       return ok(this.write(run, decision.value, now));
     });
     const result = transact.immediate();
-    if (result.ok) this.known = result.value;
+    if (!result.ok) return result;
+    if (this.known) this.checkpoints.note(this.known, result.value);
+    this.known = result.value;
     return result;
   }
 

@@ -5,6 +5,7 @@ import type { RunEvent, RunStarted } from "@/lib/run/events";
 import type { Run } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import type { Repository } from "@/server/git/repository";
+import { Checkpoints } from "./checkpoints";
 import { recordsFolder } from "./files";
 import { RunLog } from "./run-log";
 import { type Database, openDatabase } from "./sqlite";
@@ -22,8 +23,11 @@ const MIGRATIONS = [
 /** All of one repository's runs. */
 export class Store {
   private readonly logs = new Map<string, RunLog>();
+  private readonly checkpoints: Checkpoints;
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database) {
+    this.checkpoints = new Checkpoints(database);
+  }
 
   /** Newest first. */
   runs(): { id: string; kind: Run["kind"] }[] {
@@ -35,7 +39,7 @@ export class Store {
   }
 
   log(id: string): RunLog {
-    const log = this.logs.get(id) ?? new RunLog(this.database, id);
+    const log = this.logs.get(id) ?? new RunLog(this.database, this.checkpoints, id);
     this.logs.set(id, log);
     return log;
   }
@@ -54,9 +58,10 @@ export class Store {
 
   forget(id: string): void {
     const remove = this.database.transaction(() => {
-      for (const rows of ["events WHERE run", "requests WHERE run", "runs WHERE id"]) {
-        this.database.prepare(`DELETE FROM ${rows} = ?`).run(id);
+      for (const table of ["events", "requests", "checkpoints"]) {
+        this.database.prepare(`DELETE FROM ${table} WHERE run = ?`).run(id);
       }
+      this.database.prepare("DELETE FROM runs WHERE id = ?").run(id);
     });
     remove.immediate();
     this.logs.delete(id);

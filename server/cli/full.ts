@@ -1,0 +1,4 @@
+import { registerCommands } from "./commands";
+import { runProgram } from "./program";
+
+await runProgram(registerCommands);
