@@ -1,5 +1,5 @@
 import type { Role } from "@/lib/config/settings";
-import { waitsFor } from "@/lib/plan/graph";
+import { chainLengths, waitsFor } from "@/lib/plan/graph";
 import { RESERVED_ID_PREFIX, type Task, type TaskId } from "@/lib/plan/plan";
 import type { Attempt, Finding, Hold, Landing, Round, Run, Sha, Work, WorkKind } from "./state";
 
@@ -115,6 +115,7 @@ export function perGraph<Value>(derive: (tasks: readonly Task[]) => Value): (run
 }
 
 const dependencyTable = perGraph(waitsFor);
+const chainTable = perGraph(chainLengths);
 
 const subtaskTable = perGraph((tasks) => {
   const table = new Map<TaskId, TaskId[]>();
@@ -126,6 +127,11 @@ const subtaskTable = perGraph((tasks) => {
 
 export function dependenciesOf(run: Run, work: Work): Work[] {
   return (dependencyTable(run).get(work.id) ?? []).map((id) => workOf(run, id));
+}
+
+/** How many tasks in a row wait on it, itself included. */
+export function chainLengthOf(run: Run, work: Work): number {
+  return chainTable(run).get(work.id) ?? 0;
 }
 
 export function hasDependenciesDone(run: Run, work: Work): boolean {

@@ -1,4 +1,3 @@
-import { chainLengths } from "@/lib/plan/graph";
 import { type Agent, availableAgent } from "./agent-choice";
 import { claimHolders, startBlocker } from "./claims";
 import type { RunEvent } from "./events";
@@ -6,21 +5,19 @@ import { limitOf } from "./fleet";
 import {
   attemptOf,
   attemptsOf,
+  chainLengthOf,
   dependenciesOf,
   destinationOf,
   hasDependenciesDone,
   holdOf,
   isHeldOutside,
   pendingMerge,
-  perGraph,
   roleOf,
   tipOf,
   workOf,
   workWhere,
 } from "./queries";
 import type { Run, Start, Work } from "./state";
-
-const chainTable = perGraph(chainLengths);
 
 export function isOutOfAttempts(run: Run, work: Work): boolean {
   return (work.spent[roleOf(work)] ?? 0) >= run.settings.attempts;
@@ -42,10 +39,9 @@ export function isStartable(run: Run, work: Work): boolean {
 
 /** Repairs first, then the longest chain, then plan order. */
 export function startableWork(run: Run): Work[] {
-  const chainOf = ({ id }: Work): number => chainTable(run).get(id) ?? 0;
   const isRepair = (work: Work): number => Number(work.attempts.length > 0 || work.kind !== "task");
   return workWhere(run, (work) => isStartable(run, work)).sort(
-    (a, b) => isRepair(b) - isRepair(a) || chainOf(b) - chainOf(a),
+    (a, b) => isRepair(b) - isRepair(a) || chainLengthOf(run, b) - chainLengthOf(run, a),
   );
 }
 

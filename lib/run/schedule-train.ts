@@ -1,20 +1,7 @@
 import type { TaskId } from "@/lib/plan/plan";
-import { claimHolders, landingBlocker } from "./claims";
 import type { RunEvent } from "./events";
 import { limitOf } from "./fleet";
-import {
-  currentRound,
-  destinationOf,
-  gateCommandsOf,
-  hasDependenciesDone,
-  holdOf,
-  isHeldOutside,
-  isSettled,
-  pendingMerge,
-  subtasksOf,
-  tipOf,
-  workOf,
-} from "./queries";
+import { currentRound, gateCommandsOf, holdOf, isHeldOutside, tipOf, workOf } from "./queries";
 import type { Effect } from "./schedule";
 import type { Car, GateId, GatePurpose, GateResult, Run, Sha, Work } from "./state";
 
@@ -60,27 +47,6 @@ export function gateForeignCommits(run: Run): RunEvent[] {
   if (kind === "passed" || commands.length === 0) return [{ type: "branch-cleared" }];
   if (kind !== "due") return [];
   return startGates(run, [{ purpose: "branch", work: null, commit: run.tip, commands }]);
-}
-
-export function hasEditsToLand(work: Work): boolean {
-  return work.kind === "merge" || (work.saved?.files.length ?? 0) > 0;
-}
-
-/** Puts finished candidates on the train, and settles those with nothing to land. */
-export function boardCandidates(run: Run): RunEvent[] {
-  const holders = claimHolders(run);
-  // An open run takes in its target first, so that its history stays a straight line.
-  const isBehindTarget = run.kind === "open" && pendingMerge(run) !== null;
-  return holders.flatMap((work): RunEvent[] => {
-    if (work.phase !== "ready" || !subtasksOf(run, work).every(isSettled)) return [];
-    // After a reset of the branch, saved work goes back on in dependency order.
-    if (!hasDependenciesDone(run, work)) return [];
-    if (!hasEditsToLand(work)) return [{ type: "work-settled", work: work.id }];
-    if (work.control.lands === "manual" || landingBlocker(run, work, holders)) return [];
-    const into = destinationOf(run, work);
-    if (isBehindTarget && work.kind !== "merge" && into === null) return [];
-    return [{ type: "car-boarded", work: work.id, into }];
-  });
 }
 
 export interface TrainPlan {
@@ -129,7 +95,7 @@ function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
 }
 
 /** Not while its agent works. A worktree that is held from outside is given them afterwards. */
-function takesSubtasks(run: Run, parent: Work): boolean {
+export function takesSubtasks(run: Run, parent: Work): boolean {
   return parent.phase === "ready" || isHeldOutside(run, parent);
 }
 

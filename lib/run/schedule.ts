@@ -3,16 +3,11 @@ import type { RunEvent } from "./events";
 import { fold, record } from "./evolve";
 import { isPushDue } from "./pull-request";
 import { holdOf, pendingMerge, workUnderWay } from "./queries";
+import { boardCandidates } from "./schedule-boarding";
 import { askAboutRedTarget, claimsToRevoke } from "./schedule-open";
 import { cancelStaleReviews, reviewStage, scheduleReview } from "./schedule-review";
 import { isOutOfAttempts, scheduleStarts } from "./schedule-starts";
-import {
-  boardCandidates,
-  dropStaleGates,
-  gateForeignCommits,
-  planTrain,
-  startGates,
-} from "./schedule-train";
+import { dropStaleGates, gateForeignCommits, planTrain, startGates } from "./schedule-train";
 import type { AttemptId, Run, Sha } from "./state";
 
 /** A step in git that the driver takes, and then reports as an intent. */

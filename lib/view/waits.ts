@@ -2,6 +2,7 @@ import { availableAgent } from "@/lib/run/agent-choice";
 import { claimHolders, landingBlocker, startBlocker } from "@/lib/run/claims";
 import { isQueued, limitOf } from "@/lib/run/fleet";
 import { dependenciesOf, holdOf, isSettled, nameOf, roleOf, subtasksOf } from "@/lib/run/queries";
+import { freeGates, isGated } from "@/lib/run/schedule-boarding";
 import { isOverBudget, isStartable } from "@/lib/run/schedule-starts";
 import { gateState } from "@/lib/run/schedule-train";
 import type { Run, Work } from "@/lib/run/state";
@@ -67,6 +68,7 @@ export function waitExplainer(run: Run, now: number): (work: Work) => string | n
     if (!subtasksOf(run, work).every(isSettled)) return "waits for its subtasks";
     if (work.control.lands === "manual") return "waits to be merged";
     const blocker = landingBlocker(run, work, holders());
-    return blocker ? `lands after ${nameOf(blocker)}` : "landing";
+    if (blocker) return `lands after ${nameOf(blocker)}`;
+    return isGated(run, work) && freeGates(run) <= 0 ? "waits for a free gate" : "landing";
   };
 }

@@ -57,7 +57,11 @@ test("an operation reads only the events that its process has not seen", async (
   expect(await eventsRead(() => send(log, { type: "notice", text: "Hi.", work: null }))).toBe(0);
 
   // A second log on the same database stands for another process.
-  send(new RunLog(log.database, log.checkpoints, log.id), { type: "notice", text: "Hello.", work: null });
+  send(new RunLog(log.database, log.checkpoints, log.id), {
+    type: "notice",
+    text: "Hello.",
+    work: null,
+  });
   expect(await eventsRead(status)).toBe(1);
 });
 
