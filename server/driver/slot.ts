@@ -4,7 +4,7 @@ import writeFileAtomic from "write-file-atomic";
 import { isManifest } from "@/lib/plan/claims";
 import { messageOf } from "@/lib/refusal";
 import type { Edits, Sha } from "@/lib/run/state";
-import { type Change, exists, filesBetween, stagedChanges } from "@/server/git/changes";
+import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated } from "@/server/git/git";
 import { commitTree } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
@@ -21,6 +21,7 @@ import {
   revealHiddenEdits,
   type Worktree,
 } from "@/server/git/worktree";
+import type { Manifests } from "./manifests";
 
 /** What is known of a slot. It is written only once the worktree exists whole. */
 interface SlotRecord {
@@ -43,6 +44,7 @@ export interface CommandFailure {
 
 export interface Preparation {
   commands: string[];
+  manifests: Manifests;
   /** Copies the user's ignored files in, and names them. */
   copy(worktree: Worktree): Promise<string[]>;
   runSetup(folder: string): Promise<CommandFailure | null>;
@@ -127,7 +129,7 @@ export class Slot {
   /** Resets the slot, and runs setup unless it last ran with the same manifests. */
   async prepare(commit: Sha, preparation: Preparation): Promise<CommandFailure | null> {
     const { commands } = preparation;
-    const isDue = commands.length > 0 && !(await this.isPreparedFor(commit, commands));
+    const isDue = commands.length > 0 && !(await this.isPreparedFor(commit, preparation));
     if (isDue) this.remember({ prepared: null, untracked: [], bySetup: [] });
     await this.reset(commit);
     await this.copyIn(preparation);
@@ -178,16 +180,13 @@ export class Slot {
     if (this.stamp !== indexStamp(this.worktree)) await revealHiddenEdits(this.worktree);
   }
 
-  private async isPreparedFor(commit: Sha, commands: string[]): Promise<boolean> {
+  private async isPreparedFor(commit: Sha, { commands, manifests }: Preparation): Promise<boolean> {
     const { prepared, ignored, untracked } = this.record;
     if (!prepared || prepared.commands.join("\0") !== commands.join("\0")) return false;
     if ([...ignored, ...untracked].some((made) => !existsSync(path.join(this.folder, made)))) {
       return false;
     }
-    if (prepared.commit === commit) return true;
-    // The commit that setup ran on may never have landed, and git may have pruned it since.
-    const changed = await filesBetween(this.worktree, prepared.commit, commit).catch(() => null);
-    return changed !== null && !changed.some(isManifest);
+    return manifests.areSame(prepared.commit, commit);
   }
 
   private async whatSetupLeft(commit: Sha): Promise<Partial<SlotRecord>> {

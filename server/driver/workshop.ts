@@ -7,6 +7,7 @@ import type { Repository } from "@/server/git/repository";
 import { runShell } from "@/server/process/shell";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { copyFiles, filesToCopy } from "./copy-files";
+import { Manifests } from "./manifests";
 import type { CommandFailure, Preparation } from "./slot";
 import { SlotPool } from "./slot-pool";
 
@@ -41,6 +42,7 @@ export async function runCommands(
 /** Where one run's jobs are carried out on this machine. */
 export class Workshop {
   readonly pool: SlotPool;
+  readonly manifests: Manifests;
   private toCopy: { patterns: string[]; files: Promise<string[]> } | null = null;
   private attributesMatter: Promise<boolean> | null = null;
 
@@ -49,6 +51,7 @@ export class Workshop {
     readonly runId: string,
   ) {
     this.pool = new SlotPool(repository, worktreesFolder(repository, runId));
+    this.manifests = new Manifests(repository);
   }
 
   /** Unique on the machine, and the same for every driver of the run. */
@@ -82,6 +85,7 @@ export class Workshop {
     const { files } = this.toCopy;
     return {
       commands: settings.setup,
+      manifests: this.manifests,
       copy: async (worktree) => copyFiles(origin.checkout, await files, worktree),
       runSetup: (folder) => runCommands(job, settings.setup, folder),
     };

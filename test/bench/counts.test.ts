@@ -13,11 +13,12 @@ import { chain, independent } from "./graphs";
 import { createProject } from "./project";
 import { watchRun } from "./watched-run";
 
-/** Making a worktree is paid once per slot, and the look at the branch every five seconds. */
-const NOT_PER_TASK = / worktree (add|remove) | rev-parse --quiet .*refs\/heads\/graph\//;
+/** Making and setting up a worktree is paid once per slot, and the look at the branch every five seconds. */
+const NOT_PER_TASK =
+  / worktree (add|remove) | status --porcelain | rev-parse --quiet .*refs\/heads\/graph\//;
 
 async function gitCalls(tasks) {
-  const { rig, weft } = await createProject(tasks, { config: { validate: "true" } });
+  const { rig, weft } = await createProject(tasks, { config: { setup: "true", validate: "true" } });
   const shim = `#!/bin/sh\necho "$*" >>"$0.calls"\nexec "${which.sync("git")}" "$@"\n`;
   writeFileSync(path.join(rig.folder, "git"), shim, { mode: 0o755 });
   rig.env.PATH = `${rig.folder}:${rig.env.PATH}`;

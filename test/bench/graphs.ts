@@ -60,13 +60,13 @@ function endsOf(tasks: Planned[], length: (task: Planned) => number) {
 }
 
 /** No schedule with that many agents and gates at once lands every task sooner. */
-export function lowerBound(tasks: Planned[], atOnce: number) {
+export function lowerBound(tasks: Planned[], atOnce: number, { sharedSlots = false } = {}) {
   const agentWork = ({ agent, repairs }: Planned) => agent + sum(repairs);
   const gateWork = ({ gates }: Planned) => sum(gates);
+  const [agents, gates] = [agentWork, gateWork].map((work) => sum(tasks.map(work)));
   return Math.max(
     ...endsOf(tasks, (task) => agentWork(task) + gateWork(task)).values(),
-    sum(tasks.map(agentWork)) / atOnce,
-    sum(tasks.map(gateWork)) / atOnce,
+    (sharedSlots ? agents + gates : Math.max(agents, gates)) / atOnce,
   );
 }
 

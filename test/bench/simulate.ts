@@ -6,7 +6,7 @@ const FAILED = { kind: "failed", command: "check", cause: "exited with code 1", 
 const DONE = saying();
 
 /** The seconds until the real rules have landed every task, if git took no time. */
-export function simulate(tasks: Planned[], atOnce: number) {
+export function simulate(tasks: Planned[], atOnce: number, { sharedSlots = false } = {}) {
   const model = new Model(
     tasks.map(({ id, dependencies }) => task(id, { dependencies })),
     { concurrency: atOnce, gateConcurrency: atOnce, attempts: 100, review: false },
@@ -45,8 +45,20 @@ export function simulate(tasks: Planned[], atOnce: number) {
     model.send({ type: "record-build", work, build: { onto, kind: "commit", commit } });
   }
 
+  /** Gates go first, and agents get the slots that are left. */
+  function decideInSharedSlots() {
+    const decideWith = (limits: object) => {
+      model.run = { ...model.run, settings: { ...model.run.settings, ...limits } };
+      return model.decide();
+    };
+    const gateConcurrency = atOnce - model.run.liveAttempts.length;
+    const ofGates = decideWith({ concurrency: 0, gateConcurrency });
+    if (ofGates.effects.length > 0) return ofGates;
+    return decideWith({ concurrency: atOnce - model.run.liveGates.length });
+  }
+
   while (model.run.landings.length < tasks.length) {
-    const [effect] = model.decide().effects;
+    const [effect] = (sharedSlots ? decideInSharedSlots() : model.decide()).effects;
     if (effect) {
       perform(effect);
     } else {
