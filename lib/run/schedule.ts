@@ -81,3 +81,9 @@ export function schedule(run: Run, now: number): Schedule {
   effects.push(...claimsToRevoke(next));
   return { events, effects, wakeAt: starts.wakeAt };
 }
+
+/** The first, alone; but a build moves no ref, so one may go on beside a landing. */
+export function nextEffects(effects: readonly Effect[]): Effect[] {
+  const [first, second] = effects;
+  return effects.slice(0, first?.type === "land" && second?.type === "build" ? 2 : 1);
+}

@@ -1,6 +1,6 @@
 import { ok, orThrow, refusalOf } from "@/lib/refusal";
 import { holdOf, isApplied } from "@/lib/run/queries";
-import { type Effect, isApplyDue, type Schedule, schedule } from "@/lib/run/schedule";
+import { type Effect, isApplyDue, nextEffects, type Schedule, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { reservationsOf } from "@/lib/run/takeover";
@@ -98,8 +98,7 @@ class Driver {
     const { run, effects, wakeAt } = this.decide();
     this.jobs.sync(run);
     this.notifier.look();
-    const [effect] = effects;
-    if (effect) await this.perform(effect);
+    if (effects.length > 0) await this.performTogether(nextEffects(effects));
     else if (this.jobs.count === 0 && wakeAt === null) return this.findsNewsInGit(run);
     else if (Date.now() - this.lookedAtGit > GIT_POLL_MS) await this.lookAgain();
     else await this.waitForNews(run, wakeAt);
@@ -115,6 +114,13 @@ class Driver {
       }),
     );
     return { ...decided, run };
+  }
+
+  /** Waits for all, also when one fails, so that nothing is still under way as the driver leaves. */
+  private async performTogether(effects: Effect[]): Promise<void> {
+    const performing = effects.map((effect) => this.perform(effect));
+    await Promise.allSettled(performing);
+    await Promise.all(performing);
   }
 
   private async perform(effect: Effect): Promise<void> {

@@ -2,6 +2,7 @@
 // more memory it has. A shell that is already running does the same in half the time, beside it.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import type { Socket } from "node:net";
 import path from "node:path";
 import type { Readable } from "node:stream";
@@ -78,43 +79,44 @@ const idle = new Set<KeptShell>();
 
 /** It ends when its input closes, so it never outlives this process by more than one call. */
 class KeptShell {
-  private readonly child: ChildProcessWithoutNullStreams;
-  private fault: Error | null = null;
+  private readonly outputs: Socket[];
   private retirement: NodeJS.Timeout | undefined;
 
-  constructor(
-    env: NodeJS.ProcessEnv,
+  private constructor(
+    private readonly child: ChildProcessWithoutNullStreams,
     readonly envKey: string,
   ) {
+    this.outputs = [child.stdout, child.stderr] as Socket[];
+    for (const output of this.outputs) output.on("close", () => idle.delete(this));
+    (child.stdin as Socket).on("error", () => {}).unref();
+    child.unref();
+  }
+
+  static async start(env: NodeJS.ProcessEnv, envKey: string): Promise<KeptShell> {
     // Its own group keeps Ctrl+C from its programs.
-    this.child = spawn("/bin/sh", { cwd: "/", env, detached: true });
-    this.child.on("exit", () => idle.delete(this)).unref();
-    this.child.on("error", (error) => {
-      this.fault = error;
-    });
-    (this.child.stdin as Socket).on("error", () => {}).unref();
+    const child = spawn("/bin/sh", { cwd: "/", env, detached: true });
+    await once(child, "spawn");
+    return new KeptShell(child, envKey);
   }
 
   async run(call: Call): Promise<Reply> {
     idle.delete(this);
     clearTimeout(this.retirement);
     const endMark = randomUUID();
-    const streams = [this.child.stdout, this.child.stderr] as Socket[];
-    const reading = streams.map((stream) => readUpTo(stream.ref(), endMark));
+    const reading = this.outputs.map((output) => readUpTo(output.ref(), endMark));
     this.child.stdin.write(scriptOf(call, endMark));
     const [stdout, stderr] = await Promise.all(reading);
-    if (this.fault) throw this.fault;
     if (!stdout || !stderr) {
       const lost = Buffer.from("the shell that started it was killed");
       return { code: SHELL_LOST, stdout: Buffer.alloc(0), stderr: lost };
     }
-    for (const stream of streams) stream.unref();
     this.rest();
     return { code: Number(stdout.subarray(-3).toString()), stdout: stdout.subarray(0, -3), stderr };
   }
 
   private rest(): void {
-    if (this.child.signalCode !== null) return;
+    for (const output of this.outputs) output.unref();
+    if (this.outputs.some((output) => output.destroyed)) return;
     idle.add(this);
     this.retirement = setTimeout(() => {
       idle.delete(this);
@@ -124,9 +126,9 @@ class KeptShell {
 }
 
 /** Runs a short-lived program to its end. No call waits for another. */
-export function runInKeptShell(call: Call): Promise<Reply> {
+export async function runInKeptShell(call: Call): Promise<Reply> {
   const envKey = JSON.stringify(call.env);
   // The one used last, so that those that are not needed retire.
   const shell = [...idle].findLast((each) => each.envKey === envKey);
-  return (shell ?? new KeptShell(call.env, envKey)).run(call);
+  return (shell ?? (await KeptShell.start(call.env, envKey))).run(call);
 }

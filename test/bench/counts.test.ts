@@ -2,8 +2,11 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import which from "which";
+import { fold } from "@/lib/run/evolve";
+import { flatten } from "@/lib/run/flat";
 import { perform } from "@/server/operations/define";
 import { listRuns, runStatusOperation } from "@/server/operations/inspect-run";
+import { CHECKPOINT_EVERY } from "@/server/store/checkpoints";
 import { openRun } from "@/server/store/open-run";
 import { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
@@ -28,7 +31,7 @@ async function gitCalls(tasks) {
   return calls.filter((call) => !NOT_PER_TASK.test(call)).length;
 }
 
-test("a gated task takes 11 git calls, and one more if others landed meanwhile", async () => {
+test("a gated task with setup takes 11 git calls, and one more if others landed meanwhile", async () => {
   const [one, inChain, beside] = await Promise.all(
     [chain(1), chain(13), independent(13)].map(gitCalls),
   );
@@ -37,16 +40,22 @@ test("a gated task takes 11 git calls, and one more if others landed meanwhile",
   expect((beside - one) / 12).toBeLessThanOrEqual(12);
 });
 
+async function eventsRead(action) {
+  const reads = vi.spyOn(RunLog.prototype, "eventsAfter");
+  try {
+    await action();
+    return reads.mock.results.flatMap(({ value }) => value).length;
+  } finally {
+    reads.mockRestore();
+  }
+}
+
+/** A second log on the same database stands for another process. */
+const elsewhere = (log) => new RunLog(log.database, log.checkpoints, log.id);
+
 test("an operation reads only the events that its process has not seen", async () => {
   const { rig, run } = await createProject(chain(3));
   await run();
-  const reads = vi.spyOn(RunLog.prototype, "eventsAfter");
-  onTestFinished(() => reads.mockRestore());
-  async function eventsRead(action) {
-    reads.mockClear();
-    await action();
-    return reads.mock.results.flatMap(({ value }) => value).length;
-  }
   const context = { cwd: rig.root, signal: new AbortController().signal, progress() {} };
   const status = () => perform(runStatusOperation, {}, context);
 
@@ -57,13 +66,31 @@ test("an operation reads only the events that its process has not seen", async (
   expect(await eventsRead(() => perform(listRuns, {}, context))).toBe(0);
   expect(await eventsRead(() => send(log, { type: "notice", text: "Hi.", work: null }))).toBe(0);
 
-  // A second log on the same database stands for another process.
-  send(new RunLog(log.database, log.checkpoints, log.id), {
+  send(elsewhere(log), {
     type: "notice",
     text: "Hello.",
     work: null,
   });
   expect(await eventsRead(status)).toBe(1);
+});
+
+test("a process that opens a long run reads only the events after its checkpoint", async () => {
+  const { rig, run } = await createProject(chain(3));
+  await run();
+  const { log } = await openRun(rig.root);
+  while (log.read().seq < 2 * CHECKPOINT_EVERY + 7) {
+    send(log, { type: "notice", text: `Number ${log.read().seq}.`, work: null });
+  }
+  const whole = flatten(fold(null, log.eventsAfter(0)));
+  const opening = () => eventsRead(() => expect(flatten(elsewhere(log).read())).toEqual(whole));
+  expect(await opening()).toBe(7);
+  expect((await rig.status()).notices).toEqual(whole.notices.map(({ text }) => text));
+
+  const { rules } = log.database.prepare("SELECT rules FROM checkpoints").get();
+  log.database.exec("UPDATE checkpoints SET rules = 'of another build'");
+  expect(await opening()).toBe(whole.seq);
+  log.database.prepare("UPDATE checkpoints SET rules = ?, state = x'ff7f'").run(rules);
+  expect(await opening()).toBe(whole.seq);
 });
 
 test.for(["hook", "status"])("`weft %s` loads less than 400 kB of code", (command) => {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { fold } from "@/lib/run/evolve";
+import { flatten, unflatten } from "@/lib/run/flat";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { World } from "./world";
@@ -126,7 +127,11 @@ function play(seed: number, check: Check, seen: Set<string>) {
       holds,
       pauses,
     ];
-    check("superseded", isDeepStrictEqual(parts(before), parts(after)), "a late result counted");
+    check(
+      "superseded",
+      isDeepStrictEqual(parts(flatten(before)), parts(flatten(after))),
+      "a late result counted",
+    );
   };
   world.onRest = () => {
     checkRest(world, check);
@@ -137,7 +142,12 @@ function play(seed: number, check: Check, seen: Set<string>) {
   } catch (error) {
     check("explained", false, error.message);
   }
-  check("replay", isDeepStrictEqual(fold(null, world.model.log), world.run), "the folds differ");
+  const { log } = world.model;
+  const isTheRun = (run) => isDeepStrictEqual(flatten(run), flatten(world.run));
+  check("replay", isTheRun(fold(null, log)), "the folds differ");
+  const cut = 1 + (seed % log.length);
+  const checkpoint = unflatten(structuredClone(flatten(fold(null, log.slice(0, cut)))));
+  check("replay", isTheRun(fold(checkpoint, log.slice(cut))), `a checkpoint at ${cut} differs`);
 }
 
 describe(`the rules, over ${HISTORIES} seeded histories with failures and restarts`, () => {

@@ -1,0 +1,63 @@
+import { expect, test } from "vitest";
+import { waitExplainer } from "@/lib/view/waits";
+import { Model, saying, task } from "./model";
+
+const PASSED = { kind: "passed" as const, flaky: false, warnings: [] };
+const ONE_GATE = { concurrency: 8, gateConcurrency: 1 };
+
+const onTrain = (model: Model) => model.run.train.map(({ work }) => work);
+
+function build(model: Model, work: string, onto: string) {
+  model.send({ type: "record-build", work, build: { onto, kind: "commit", commit: work } });
+  model.decide();
+}
+
+function passGate(model: Model) {
+  model.send({ type: "finish-gate", gate: model.run.liveGates[0], result: PASSED });
+  model.decide();
+}
+
+function finishInTurn(model: Model, ids: string[]) {
+  model.decide();
+  for (const id of ids) {
+    model.now += 1000;
+    model.end(id, saying());
+  }
+}
+
+test("a free gate goes to the longest chain, and then to what finished first", () => {
+  const leaves = ["first", "later", "sooner"].map((id) => task(id));
+  const model = new Model(
+    [...leaves, task("long"), task("x", { dependencies: ["long"] })],
+    ONE_GATE,
+  );
+  finishInTurn(model, ["first", "sooner", "later", "long"]);
+  expect(onTrain(model)).toEqual(["first"]);
+  expect(waitExplainer(model.run, 0)(model.run.work.get("long"))).toBe("waits for a free gate");
+
+  build(model, "first", "base");
+  passGate(model);
+  build(model, "long", "first");
+  passGate(model);
+  expect(onTrain(model)).toEqual(["first", "long", "sooner"]);
+});
+
+test("neither an ungated task nor one behind a conflict waits for a gate", () => {
+  const model = new Model(
+    [task("a"), task("b"), task("c"), task("d", { validate: false })],
+    ONE_GATE,
+  );
+  finishInTurn(model, ["a", "b", "c", "d"]);
+  expect(onTrain(model)).toEqual(["a", "d"]);
+
+  build(model, "a", "base");
+  passGate(model);
+  build(model, "d", "a");
+  model.send({
+    type: "record-build",
+    work: "b",
+    build: { onto: "d", kind: "conflict", paths: ["a"] },
+  });
+  model.decide();
+  expect(onTrain(model)).toEqual(["a", "d", "b", "c"]);
+});
