@@ -74,10 +74,11 @@ function ifUpToDate(
 }
 
 function checkpoint(run: Run, work: Work, attempt: AttemptId, snapshot: Snapshot | null): Decision {
-  const isHandedIn = work.phase === "ready" && work.attempts.at(-1) === attempt;
-  if (work.current !== attempt && !isHandedIn) return { ok: false, refusal: staleClaim(attempt) };
-  if (!snapshot || (isHandedIn && work.task.readOnly)) return emit();
-  const fault = isHandedIn && faultInEdits(run, work, snapshot);
+  const hasEnded = ["ready", "cancelled"].includes(work.phase) && work.attempts.at(-1) === attempt;
+  if (work.current !== attempt && !hasEnded) return { ok: false, refusal: staleClaim(attempt) };
+  if (!snapshot || (hasEnded && work.task.readOnly)) return emit();
+  // What a cancelled task holds is judged when a retry hands it in.
+  const fault = work.phase === "ready" && faultInEdits(run, work, snapshot);
   if (fault) return sentBack(work, headline(fault));
   return emit({ type: "work-checkpointed", work: work.id, edits: snapshot.edits });
 }

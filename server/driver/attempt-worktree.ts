@@ -105,14 +105,15 @@ export async function saveAttempt(
   repository: Repository,
   run: Run,
   attempt: Attempt,
-  slot: Slot | null,
+  used: Slot | null,
 ): Promise<Snapshot | null> {
   const file = snapshotFile(repository, run, attempt);
   if (existsSync(file)) return JSON.parse(readFileSync(file, "utf8")) as Snapshot;
   if (!attempt.placement) return null;
   const { base } = attempt.placement;
   const ref = attemptRef(run, attempt.id);
-  if (!slot?.isIntact) {
+  const slot = await used?.recovered(repository, base);
+  if (!slot) {
     const head = await resolveCommit(repository, ref);
     if (!head) return null;
     const edits = { base, head, files: await filesBetween(repository, base, head) };

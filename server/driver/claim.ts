@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { orThrow, Refused } from "@/lib/refusal";
+import type { TaskId } from "@/lib/plan/plan";
+import { orThrow, Refused, refusalOf } from "@/lib/refusal";
 import { acceptAll, type Step } from "@/lib/run/accept";
 import { type Found, staleClaim } from "@/lib/run/accept-outside";
 import { explain } from "@/lib/run/failure";
@@ -102,7 +103,7 @@ export class Claim {
     return this.alone(async () => {
       const { run, attempt } = this;
       const { repository, log } = this.handle;
-      const slot = Slot.open(this.folder);
+      const slot = await this.worktree();
       if (slot && attempt.placement) {
         const ref = attemptRef(run, `${this.id}-late`);
         const { edits } = await slot.save(attempt.placement.base, ref);
@@ -116,6 +117,11 @@ export class Claim {
       }
       await Slot.remove(repository, this.folder);
     });
+  }
+
+  private async worktree(): Promise<Slot | null> {
+    const { placement } = this.attempt;
+    return placement && Slot.recover(this.handle.repository, placement.worktree, placement.base);
   }
 
   private get folder(): string {
@@ -180,7 +186,7 @@ export class Claim {
     const work = workOf(run, attempt.work);
     const { saved } = work;
     const includes = saved?.head ?? null;
-    const slot = attempt.placement && Slot.open(attempt.placement.worktree);
+    const slot = await this.worktree();
     if (!slot || !attempt.placement) return { snapshot: null, includes };
 
     const { base } = attempt.placement;
@@ -202,6 +208,17 @@ export class Claim {
   }
 }
 
+/** A cancelled task's retry goes on from all that its worktree holds, handed in or not. */
+export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void> {
+  const work = workOf(handle.log.read(), id);
+  const last = attemptsOf(handle.log.read(), work).at(-1);
+  if (work.phase !== "cancelled" || !last?.holder || !last.outcome) return;
+  await new Claim(handle, last.id).checkpoint().catch((error: unknown) => {
+    // It has just been taken up again.
+    if (refusalOf(error).code !== "stale") throw error;
+  });
+}
+
 /** Removes the claims' worktrees whose tasks have landed or were cancelled. */
 export async function sweepClaims(handle: RunHandle): Promise<void> {
   const run = handle.log.read();
@@ -218,6 +235,7 @@ export async function sweepClaims(handle: RunHandle): Promise<void> {
     const last = attempts.findLast(
       ({ placement }) => placement?.worktree === path.join(pool, name),
     );
+    await keepLateEdits(handle, work.id);
     await new Claim(handle, (last ?? first).id).clearAway();
   }
 }

@@ -7,7 +7,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { cp, rm } from "node:fs/promises";
+import { cp } from "node:fs/promises";
 import path from "node:path";
 import type { Role } from "@/lib/config/settings";
 import {
@@ -16,14 +16,18 @@ import {
   MOST_INLINE_CHARACTERS,
   promptFor,
 } from "@/lib/prompts/prompt";
+import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
 import { casesOf } from "@/lib/run/cases";
 import { workOf } from "@/lib/run/queries";
 import type { Attempt, Run } from "@/lib/run/state";
+import { firstLine } from "@/lib/words";
 import { recoverAgent } from "@/server/agents/run-agent";
 import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
 import { git } from "@/server/git/git";
 import type { Repository } from "@/server/git/repository";
+import { discardFolder } from "@/server/git/worktree";
+import { appendNotice } from "@/server/process/transcript";
 import { followFindings } from "@/server/review/follow";
 import { deskFolder, logFolder } from "@/server/store/files";
 
@@ -126,13 +130,18 @@ export async function clearDesk(
 ): Promise<void> {
   const folder = deskFolder(repository, run, attempt);
   const evidence = path.join(folder, "evidence");
-  if (holdsAnything(evidence)) {
-    // A link or a pipe that an agent left there is not evidence.
-    const filter = (source: string): boolean =>
-      lstatSync(source).isFile() || lstatSync(source).isDirectory();
-    const kept = path.join(logFolder(repository, run, attempt), "evidence");
-    await cp(evidence, kept, { recursive: true, filter });
-    await rm(evidence, { recursive: true, force: true });
+  const log = logFolder(repository, run, attempt);
+  try {
+    if (holdsAnything(evidence)) {
+      // A link or a pipe that an agent left there is not evidence.
+      const filter = (source: string): boolean =>
+        lstatSync(source).isFile() || lstatSync(source).isDirectory();
+      await cp(evidence, path.join(log, "evidence"), { recursive: true, filter });
+      await discardFolder(evidence);
+    }
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    // An agent decides what is in there, and that must not keep its result from being recorded.
+    appendNotice(log, `Not all of its evidence was kept: ${firstLine(messageOf(error))}`);
   }
-  rmSync(folder, { recursive: true, force: true });
 }

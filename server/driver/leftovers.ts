@@ -63,8 +63,8 @@ async function saveStrayEdits(
   run: Run,
   folder: string,
 ): Promise<string | null> {
-  const slot = Slot.open(folder);
   const last = [...run.attempts.values()].findLast((a) => a.placement?.worktree === folder);
+  const slot = await Slot.recover(repository, folder, last?.placement?.base ?? run.base);
   const head = slot && (await resolveCommit(slot.worktree, "HEAD"));
   if (!slot || !head) return null;
   const ref = attemptRef(run, `${path.basename(folder)}-${Date.now()}`);

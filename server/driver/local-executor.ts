@@ -51,11 +51,14 @@ export class LocalExecutor implements Executor {
 
   async adoptAttempt(attempt: Attempt): Promise<AttemptResult> {
     await endMarked(this.workshop.markerOf(attempt.id));
-    const report = recoverAgent(logFolder(this.workshop.repository, this.log.id, attempt.id));
+    const { repository } = this.workshop;
+    const report = recoverAgent(logFolder(repository, this.log.id, attempt.id));
     const ending: Ending = report
       ? { kind: "agent", report }
       : { kind: "interrupted", why: "Its driver ended while it worked." };
-    return this.wrapUp(attempt, attempt.placement && Slot.open(attempt.placement.worktree), ending);
+    const { placement } = attempt;
+    const slot = placement && (await Slot.recover(repository, placement.worktree, placement.base));
+    return this.wrapUp(attempt, slot, ending);
   }
 
   async adoptGate(gate: Gate): Promise<GateResult> {

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { isManifest } from "@/lib/plan/claims";
@@ -17,7 +17,10 @@ import {
   clearLocks,
   discardFolder,
   indexStamp,
+  isRegistered,
+  registerAgain,
   removeWorktree,
+  restorePointer,
   revealHiddenEdits,
   type Worktree,
 } from "@/server/git/worktree";
@@ -71,9 +74,23 @@ export class Slot {
 
   /** The slot in a folder, or null if it was deleted or only half made. */
   static open(folder: string): Slot | null {
+    const slot = Slot.recordedAt(folder);
+    return slot?.isIntact ? slot : null;
+  }
+
+  /** The same for a folder that may hold edits of `base`, which outlive `git worktree prune`. */
+  static async recover(repository: Repository, folder: string, base: Sha): Promise<Slot | null> {
+    const found = Slot.recordedAt(folder);
+    if (!found || found.isIntact) return found;
+    const { gitDir } = await registerAgain(repository, folder, base);
+    const slot = new Slot(folder, { ...found.record, gitDir });
+    slot.remember({});
+    return slot;
+  }
+
+  private static recordedAt(folder: string): Slot | null {
     if (!existsSync(recordFile(folder)) || !existsSync(folder)) return null;
-    const record: SlotRecord = JSON.parse(readFileSync(recordFile(folder), "utf8"));
-    return existsSync(path.join(record.gitDir, "HEAD")) ? new Slot(folder, record) : null;
+    return new Slot(folder, JSON.parse(readFileSync(recordFile(folder), "utf8")));
   }
 
   static async create(repository: Repository, folder: string, at: Sha): Promise<Slot> {
@@ -96,7 +113,12 @@ export class Slot {
   }
 
   get isIntact(): boolean {
-    return existsSync(this.folder) && existsSync(path.join(this.record.gitDir, "HEAD"));
+    return isRegistered(this.worktree);
+  }
+
+  /** Itself, for saving the edits of `base` in it; null if its folder was deleted. */
+  async recovered(repository: Repository, base: Sha): Promise<Slot | null> {
+    return this.isIntact ? this : Slot.recover(repository, this.folder, base);
   }
 
   /** Makes the slot exactly `commit`, but for what setup made. */
@@ -114,9 +136,7 @@ export class Slot {
 
   private async restore(commit: Sha): Promise<void> {
     await this.takeBack();
-    // An agent may have put a repository of its own in the pointer's place.
-    rmSync(path.join(this.folder, ".git"), { recursive: true, force: true });
-    writeFileSync(path.join(this.folder, ".git"), `gitdir: ${this.record.gitDir}\n`);
+    restorePointer(this.worktree);
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
     // The checkout has undone what setup did to tracked files.

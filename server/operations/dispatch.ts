@@ -21,6 +21,7 @@ import { taskState } from "@/lib/view/status";
 import { waitExplainer } from "@/lib/view/waits";
 import { listed } from "@/lib/words";
 import { loadAgentsFile } from "@/server/config/load";
+import { keepLateEdits } from "@/server/driver/claim";
 import { openRepository } from "@/server/git/repository";
 import { lastAction, transcriptFile } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
@@ -234,6 +235,7 @@ export const cancelTask = defineOperation({
         (attempt) => !cancelled.includes(run.attempts.get(attempt)?.work ?? ""),
       );
     await until(handle, hasStopped, context.signal);
+    for (const each of cancelled) await keepLateEdits(handle, each);
     return { cancelled };
   },
 });

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { killAtGitCall } from "../rig/git-trap";
 import { createRig, eventually, isAlive, type Rig, taskIn, writesOwnFile } from "../rig/rig";
@@ -129,6 +130,28 @@ describe("other accidents", () => {
     expect(code).toBe(0);
     expect(taskIn(json, "a").attempts[0].error).toContain("worktree was deleted");
   });
+
+  test.each(["lives", "is killed"])(
+    "a slot that git prunes keeps its edits, if the driver %s",
+    async (fate) => {
+      const rig = await chain({}, {});
+      const running = rig.start();
+      const first = await rig.started("a");
+      rig.on.worker = writesOwnFile;
+      first.write({ "half.txt": "half", ".git": null });
+      rig.git("worktree", "prune");
+      // Git gives the name that is now free to the next folder that has it.
+      const namesake = path.join(rig.folder, path.basename(first.cwd));
+      rig.git("worktree", "add", "-q", "--detach", namesake);
+
+      if (fate === "lives") await first.finish({ "a.txt": "a" });
+      else await kill(running);
+      expect((await (fate === "lives" ? running.ended : rig.weft("resume"))).code).toBe(0);
+      expect(rig.git("show", "--name-only", "--format=", "main^")).toBe("a.txt\nhalf.txt");
+      expect(rig.git("-C", namesake, "status", "--porcelain")).toBe("");
+      expect(rig.git("worktree", "list").split("\n")).toHaveLength(2);
+    },
+  );
 
   test("two resumes at once share one driver", async () => {
     const rig = await chain({}, {});

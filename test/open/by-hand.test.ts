@@ -196,6 +196,33 @@ describe("weft task", () => {
     await task("merge", "a");
     expect(rig.read("seen.txt")).toBe("+");
   });
+
+  test("edits made after `done` are in the retry of a cancelled task", async () => {
+    const rig = await createRig();
+    const { task, open } = hand(rig);
+    const worktree = await open("a", { "early.txt": "early" });
+    await task("done", "a");
+    writeFiles(worktree, { "late.txt": "late" });
+    await task("cancel", "a");
+
+    const again = await task("retry", "a", "--no-exec");
+    expect([readIn(again, "early.txt"), readIn(again, "late.txt")]).toEqual(["early", "late"]);
+    await task("done", "a");
+    await task("merge", "a");
+    expect(rig.read("late.txt")).toBe("late");
+  });
+
+  test("a worktree that git has forgotten is merged with all its edits", async () => {
+    const rig = await createRig();
+    const { task, open } = hand(rig);
+    const worktree = await open("a", { "early.txt": "early" });
+    await task("done", "a");
+    writeFiles(worktree, { "late.txt": "late", ".git": null });
+    rig.git("worktree", "prune");
+
+    await task("merge", "a");
+    expect(rig.git("show", "--name-only", "--format=")).toBe("early.txt\nlate.txt");
+  });
 });
 
 test("weft workflow plans, runs, explains, resumes and lists by name", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { eventually, taskIn, writesOwnFile } from "../rig/rig";
+import { withUnreadableFiles } from "../rig/unreadable";
 import { createFleet } from "./fleet";
 
 /** Short, yet long enough that a loaded machine renews it in time. */
@@ -156,4 +157,17 @@ test("a driver that is started without the URL says so, and a resume with it goe
   expect(again.prompt).toContain("That one.");
   await writesOwnFile(again);
   expect((await resumed.ended).code).toBe(0);
+});
+
+test("evidence that cannot be read costs neither the edits nor the attempt", async () => {
+  const { rig, worker, start } = await createFleet({ tasks: { a: [] } });
+  await worker("one");
+  const run = start();
+  const a = await rig.started("a");
+  await withUnreadableFiles(a.env.WEFT_EVIDENCE, async () => {
+    await writesOwnFile(a);
+    expect((await run.ended).code).toBe(0);
+  });
+  expect([rig.read("a.txt"), rig.count("worker")]).toEqual(["a\n", 1]);
+  expect((await rig.weft("logs", "a")).stdout).toContain("Not all of its evidence was kept");
 });

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { createRig, isAlive, taskIn, writesOwnFile } from "../rig/rig";
 import { resultBlock } from "../rig/steered";
+import { withUnreadableFiles } from "../rig/unreadable";
 
 const DONE = `printf '%s' '${resultBlock()}'`;
 
@@ -180,4 +181,15 @@ describe("agents that misbehave without failing", () => {
     expect(code).toBe(1);
     expect(attempt.error).toContain("test ! -f edit.txt");
   });
+});
+
+test("evidence that cannot be read does not keep a result from landing", async () => {
+  const rig = await createRig({ tasks: { a: [] } });
+  const running = rig.start("--no-review");
+  const agent = await rig.started("a");
+  await withUnreadableFiles(agent.env.WEFT_EVIDENCE, async () => {
+    await writesOwnFile(agent);
+    expect((await running.ended).code).toBe(0);
+  });
+  expect((await rig.weft("logs", "a")).stdout).toContain("Not all of its evidence was kept");
 });

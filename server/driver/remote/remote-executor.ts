@@ -236,14 +236,15 @@ export class RemoteExecutor implements Executor {
     const { dispatcher } = this.connected;
     const folder = logFolder(repository, this.log.id, attempt.id);
     mkdirSync(folder, { recursive: true });
+    // First, so that they are on their ref whatever else is refused.
+    const edits = saved && (await this.takeEdits(attempt.id, saved));
     if (evidence) {
       const bytes = await dispatcher.link.get(dispatcher.parcelsOf(attempt.id), evidence);
       await unpackFolder(bytes, path.join(folder, "evidence"));
     }
     // The fixer is given the reviewers' last words from here.
     if (ending.kind === "agent") saveReport(folder, ending.report);
-    if (!saved) return { ending, snapshot: null };
-    const edits = await this.takeEdits(attempt.id, saved);
+    if (!saved || !edits) return { ending, snapshot: null };
     const dropped = await droppedSides(repository, this.log.read(), attempt, edits.head);
     const { markers, nested, remarks, strayed } = saved;
     return { ending, snapshot: { edits, markers, nested, remarks, strayed, dropped } };

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { messageOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/judge";
 import { attemptRef } from "@/lib/run/queries";
 import type { Sha } from "@/lib/run/state";
@@ -73,13 +74,16 @@ class RemoteHost implements AttemptHost<Outcome> {
   async wrapUp(slot: Slot, ending: Ending): Promise<Outcome> {
     await this.stopCheckpoints();
     const isWanted = this.isPlaced && !this.lease.isLost;
-    const saved = isWanted && slot.isIntact ? await this.save(slot) : null;
-    return {
-      kind: "attempt",
-      ending,
-      saved,
-      evidence: isWanted ? await this.sendEvidence() : null,
-    };
+    if (!isWanted) return { kind: "attempt", ending, saved: null, evidence: null };
+    const { id, point } = this.job.order;
+    const usable = await slot.recovered(this.workshop.repository, point.base);
+    const saved = usable && (await this.save(usable));
+    // The edits reach the driver only with this outcome, so evidence must not cost it.
+    const evidence = await this.sendEvidence().catch((error: unknown) => {
+      appendNotice(this.workshop.markerOf(id), `Its evidence was not sent: ${messageOf(error)}`);
+      return null;
+    });
+    return { kind: "attempt", ending, saved, evidence };
   }
 
   private async save(slot: Slot): Promise<Extract<Outcome, { kind: "attempt" }>["saved"]> {

@@ -5,6 +5,7 @@ import { takeHistory } from "@/server/git/bundle";
 import { git } from "@/server/git/git";
 import { resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { discardFolder } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
 import { endMarked } from "@/server/process/tree";
 import { deskFolder, recordsFolder, runFolder } from "@/server/store/files";
@@ -84,8 +85,8 @@ export class Yard {
   }
 
   async clearJob(workshop: Workshop, job: string): Promise<void> {
-    await rm(workshop.markerOf(job), GONE);
-    await rm(deskFolder(workshop.repository, workshop.runId, job), GONE);
+    await discardFolder(workshop.markerOf(job));
+    await discardFolder(deskFolder(workshop.repository, workshop.runId, job));
   }
 
   /** Removes the worktrees of the runs that are over. */
