@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, inject, onTestFinished } from "vitest";
@@ -8,17 +7,12 @@ import { startManager } from "../rig/manager";
 import { CLI, createRig, type RigOptions } from "../rig/rig";
 import { writeFiles } from "../rig/steered";
 import type { Planned } from "./graphs";
+import { megabytesOf } from "./usage";
 
 export const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
 /** The installed `weft` in a benchmark, and the checkout's in a test. */
 export const cli = (): string => inject("cli") ?? CLI;
-
-/** The most memory that a live process has had, or with "VmRSS" what it has now. Linux only. */
-export function megabytesOf(pid: number, field = "VmHWM") {
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  return (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1] ?? 0) * 1024) / 1e6;
-}
 
 /** Runs Node to a successful end. Its peak memory is as of the last look, ten a second. */
 export async function runNode(args: string[], { cwd, env, input = "" }) {

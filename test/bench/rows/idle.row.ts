@@ -1,23 +1,17 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { independent } from "../graphs";
-import { createProject, megabytesOf } from "../project";
+import { createProject } from "../project";
 import { row } from "../row";
+import { megabytesOf, processorMs } from "../usage";
 
 const SETTLE_SECONDS = 10;
 const SECONDS = 20;
 
-/** Of the process and the children it has waited for, which Linux counts in hundredths. */
-function cpuSeconds(pid: number) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return fields.slice(11, 15).reduce((total, ticks) => total + Number(ticks), 0) / 100;
-}
-
 async function atRest(name: string, pid: number) {
   await sleep(SETTLE_SECONDS * 1000);
-  const before = cpuSeconds(pid);
+  const before = processorMs(pid);
   await sleep(SECONDS * 1000);
-  const share = (100 * (cpuSeconds(pid) - before)) / SECONDS;
+  const share = (100 * (processorMs(pid) - before)) / (SECONDS * 1000);
   return [
     {
       measure: `Idle ${name}'s memory`,

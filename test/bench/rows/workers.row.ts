@@ -1,22 +1,14 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { startServer } from "../../remote/fleet";
 import { eventually } from "../../rig/rig";
 import { independent } from "../graphs";
-import { cli, createProject, megabytesOf } from "../project";
+import { cli, createProject } from "../project";
 import { inWords, row } from "../row";
-
-const TICK_MS = 1000 / Number(execFileSync("getconf", ["CLK_TCK"]));
-
-/** The processor time that a live process and its finished children have had. Linux only. */
-function processorMs(pid: number) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
-}
+import { megabytesOf, processorMs } from "../usage";
 
 /** Independent tasks with a gate each, on workers that have data folders of their own. */
 async function onWorkers({ tasks, seconds, workers, each }) {
@@ -45,8 +37,7 @@ async function onWorkers({ tasks, seconds, workers, each }) {
 }
 
 row("workers", async () => {
-  // All the workers share this machine's cores, so short sleeps would measure those instead.
-  const graph = { tasks: 12, seconds: 30, each: 1 };
+  const graph = { tasks: 16, seconds: 8, each: 1 };
   const projects = [
     await onWorkers({ ...graph, workers: 4 }),
     await onWorkers({ ...graph, workers: 1 }),
@@ -54,7 +45,7 @@ row("workers", async () => {
   const [four, one] = await Promise.all(projects.map(async ({ run }) => (await run()).ms));
   return [
     {
-      measure: "12 agents that sleep 30 s, on four workers",
+      measure: "16 agents that sleep 8 s, on four workers",
       baseline: "one worker",
       value: four / one,
       target: 0.3,
@@ -66,10 +57,15 @@ row("workers", async () => {
 row("workers-driver", async () => {
   const tasks = 40;
   const busy = await onWorkers({ tasks, seconds: 0, workers: 2, each: 2 });
-  // A child's time is added to its parent's once it has ended.
-  const before = processorMs(process.pid);
-  await busy.run();
-  const perTask = (processorMs(process.pid) - before) / tasks;
+  const working = busy.start(["tasks"]);
+  working.stdout.resume();
+  let used = 0;
+  while (working.exitCode === null) {
+    used = Math.max(used, processorMs(working.pid));
+    await sleep(50);
+  }
+  expect(busy.rig.landed("main")).toHaveLength(tasks);
+  const perTask = used / tasks;
 
   const waiting = await onWorkers({ tasks: 100, seconds: 3600, workers: 1, each: 100 });
   const driver = waiting.start(["tasks"]);
