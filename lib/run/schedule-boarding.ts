@@ -31,9 +31,14 @@ function occupiesGate(run: Run, { work, into, build, gate }: Car): boolean {
 }
 
 /** How many more cars could go to a gate at once. */
-export function freeGates(run: Run): number {
+function freeGates(run: Run): number {
   const occupied = run.train.filter((car) => occupiesGate(run, car)).length;
   return limitOf(run, "gateConcurrency") - occupied;
+}
+
+/** Of a finished candidate that has not boarded. */
+export function waitsForGate(run: Run, work: Work): boolean {
+  return hasEditsToLand(work) && isGated(run, work) && freeGates(run) <= 0;
 }
 
 /** What holds up every start goes first; then the longest chain; then what finished first. */

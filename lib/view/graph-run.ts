@@ -5,11 +5,14 @@ import {
   currentRound,
   dependenciesOf,
   isApplied,
+  isSettled,
   isUngated,
   openFindings,
   perGraph,
+  subtasksOf,
   workOf,
 } from "@/lib/run/queries";
+import { isGated } from "@/lib/run/schedule-boarding";
 import { reviewStage } from "@/lib/run/schedule-review";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
@@ -56,6 +59,12 @@ function landingFace(run: Run, work: Work): Face {
   return { state: "landing", detail: "In line to land" };
 }
 
+function readyFace(run: Run, work: Work): Face {
+  if (work.control.lands === "manual") return { state: "waiting", detail: "Waits to be merged" };
+  const isInLine = subtasksOf(run, work).every(isSettled) && isGated(run, work);
+  return { state: "landing", detail: isInLine ? "In line for the gate" : "Ready to land" };
+}
+
 function pendingFace(run: Run, work: Work): Face {
   const unmet = dependenciesOf(run, work).filter(({ phase }) => phase !== "done");
   if (unmet.length > 0)
@@ -85,9 +94,7 @@ function workFace(run: Run, work: Work): Face {
     case "running":
       return runningFace(run, work);
     case "ready":
-      return work.control.lands === "manual"
-        ? { state: "waiting", detail: "Waits to be merged" }
-        : { state: "landing", detail: "Ready to land" };
+      return readyFace(run, work);
     case "landing":
       return landingFace(run, work);
     case "blocked":

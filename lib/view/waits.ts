@@ -2,7 +2,7 @@ import { availableAgent } from "@/lib/run/agent-choice";
 import { claimHolders, landingBlocker, startBlocker } from "@/lib/run/claims";
 import { isQueued, limitOf } from "@/lib/run/fleet";
 import { dependenciesOf, holdOf, isSettled, nameOf, roleOf, subtasksOf } from "@/lib/run/queries";
-import { freeGates, isGated } from "@/lib/run/schedule-boarding";
+import { waitsForGate } from "@/lib/run/schedule-boarding";
 import { isOverBudget, isStartable } from "@/lib/run/schedule-starts";
 import { gateState } from "@/lib/run/schedule-train";
 import type { Run, Work } from "@/lib/run/state";
@@ -67,8 +67,9 @@ export function waitExplainer(run: Run, now: number): (work: Work) => string | n
     if (work.phase === "pending") return waitToStart(run, work, holders, now);
     if (!subtasksOf(run, work).every(isSettled)) return "waits for its subtasks";
     if (work.control.lands === "manual") return "waits to be merged";
+    // Asked first, since hundreds may wait here, and each would be compared with all the others.
+    if (waitsForGate(run, work)) return "waits for a free gate";
     const blocker = landingBlocker(run, work, holders());
-    if (blocker) return `lands after ${nameOf(blocker)}`;
-    return isGated(run, work) && freeGates(run) <= 0 ? "waits for a free gate" : "landing";
+    return blocker ? `lands after ${nameOf(blocker)}` : "landing";
   };
 }

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { standing } from "@/lib/run/standing";
+import { runGraph } from "@/lib/view/graph-run";
 import { waitExplainer } from "@/lib/view/waits";
 import { Model, saying, task } from "./model";
 
@@ -34,6 +36,8 @@ test("a free gate goes to the longest chain, and then to what finished first", (
   finishInTurn(model, ["first", "sooner", "later", "long"]);
   expect(onTrain(model)).toEqual(["first"]);
   expect(waitExplainer(model.run, 0)(model.run.work.get("long"))).toBe("waits for a free gate");
+  const { nodes } = runGraph(model.run, standing(model.run, { now: 0, driverAlive: true }));
+  expect(nodes.find(({ id }) => id === "long").detail).toBe("In line for the gate");
 
   build(model, "first", "base");
   passGate(model);
