@@ -5,6 +5,7 @@ import {
   destinationOf,
   hasDependenciesDone,
   isSettled,
+  pendingMerge,
   subtasksOf,
   workUnderWay,
 } from "./queries";
@@ -38,6 +39,26 @@ export function holdsClaim(work: Work): boolean {
   return work.phase === "running" || work.phase === "ready" || work.phase === "landing";
 }
 
+/** Its agent and its subtasks are done. After a reset, saved work goes back on in dependency order. */
+export function isFinished(run: Run, work: Work): boolean {
+  if (work.phase !== "ready") return false;
+  return subtasksOf(run, work).every(isSettled) && hasDependenciesDone(run, work);
+}
+
+/** Whether a finished candidate lacks nothing to board the train but, at most, a free gate. */
+export function mayBoard(run: Run, work: Work, holders: readonly Work[]): boolean {
+  if (work.control.lands === "manual") return false;
+  // An open run takes in its target first, so that its history stays a straight line.
+  const isBehindTarget = run.kind === "open" && pendingMerge(run) !== null;
+  if (isBehindTarget && work.kind !== "merge" && destinationOf(run, work) === null) return false;
+  return landingBlocker(run, work, holders) === null;
+}
+
+function isOnItsWay(run: Run, work: Work): boolean {
+  if (work.phase === "landing") return true;
+  return isFinished(run, work) && mayBoard(run, work, claimHolders(run));
+}
+
 /** Which of `holders` keeps this work from starting. */
 export function startBlocker(run: Run, work: Work, holders: readonly Work[]): Work | null {
   // Resolving while others land on the same paths would only earn another conflict.
@@ -45,7 +66,7 @@ export function startBlocker(run: Run, work: Work, holders: readonly Work[]): Wo
     (other) =>
       work.conflicts.length > 0 &&
       other.id !== work.id &&
-      ((other.phase === "landing" && touches(other, work.conflicts)) ||
+      ((touches(other, work.conflicts) && isOnItsWay(run, other)) ||
         (other.phase === "running" && other.conflicts.some((p) => work.conflicts.includes(p)))),
   );
   if (contender) return contender;

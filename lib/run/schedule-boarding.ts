@@ -1,17 +1,7 @@
-import { claimHolders, landingBlocker } from "./claims";
+import { claimHolders, isFinished, mayBoard } from "./claims";
 import type { RunEvent } from "./events";
 import { limitOf } from "./fleet";
-import {
-  attemptsOf,
-  chainLengthOf,
-  destinationOf,
-  gateCommandsOf,
-  hasDependenciesDone,
-  isSettled,
-  pendingMerge,
-  subtasksOf,
-  workOf,
-} from "./queries";
+import { attemptsOf, chainLengthOf, destinationOf, gateCommandsOf, workOf } from "./queries";
 import { gateState, takesSubtasks } from "./schedule-train";
 import type { Car, Run, Work } from "./state";
 
@@ -60,28 +50,17 @@ function inBoardingOrder(run: Run, candidates: Work[]): Work[] {
  */
 export function boardCandidates(run: Run): RunEvent[] {
   const holders = claimHolders(run);
-  // After a reset of the branch, saved work goes back on in dependency order.
-  const finished = holders.filter(
-    (work) =>
-      work.phase === "ready" &&
-      subtasksOf(run, work).every(isSettled) &&
-      hasDependenciesDone(run, work),
-  );
+  const finished = holders.filter((work) => isFinished(run, work));
   const events = finished
     .filter((work) => !hasEditsToLand(work))
     .map(({ id }): RunEvent => ({ type: "work-settled", work: id }));
 
-  // An open run takes in its target first, so that its history stays a straight line.
-  const isBehindTarget = run.kind === "open" && pendingMerge(run) !== null;
   let free = freeGates(run);
   const hasRoom = (work: Work): boolean => free > 0 || !isGated(run, work);
   const candidates = finished.filter((work) => hasEditsToLand(work) && hasRoom(work));
   for (const work of inBoardingOrder(run, candidates)) {
-    const into = destinationOf(run, work);
-    if (!hasRoom(work) || work.control.lands === "manual") continue;
-    if (isBehindTarget && work.kind !== "merge" && into === null) continue;
-    if (landingBlocker(run, work, holders)) continue;
-    events.push({ type: "car-boarded", work: work.id, into });
+    if (!hasRoom(work) || !mayBoard(run, work, holders)) continue;
+    events.push({ type: "car-boarded", work: work.id, into: destinationOf(run, work) });
     if (isGated(run, work)) free -= 1;
   }
   return events;

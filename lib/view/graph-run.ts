@@ -1,15 +1,14 @@
 import type { TaskId } from "@/lib/plan/plan";
+import { isFinished } from "@/lib/run/claims";
 import { isQueued } from "@/lib/run/fleet";
 import {
   attemptsOf,
   currentRound,
   dependenciesOf,
   isApplied,
-  isSettled,
   isUngated,
   openFindings,
   perGraph,
-  subtasksOf,
   workOf,
 } from "@/lib/run/queries";
 import { isGated } from "@/lib/run/schedule-boarding";
@@ -61,7 +60,7 @@ function landingFace(run: Run, work: Work): Face {
 
 function readyFace(run: Run, work: Work): Face {
   if (work.control.lands === "manual") return { state: "waiting", detail: "Waits to be merged" };
-  const isInLine = subtasksOf(run, work).every(isSettled) && isGated(run, work);
+  const isInLine = isFinished(run, work) && isGated(run, work);
   return { state: "landing", detail: isInLine ? "In line for the gate" : "Ready to land" };
 }
 

@@ -4,8 +4,8 @@ import writeFileAtomic from "write-file-atomic";
 import { isLockFile } from "@/lib/plan/claims";
 import { dropsAddedLine } from "@/lib/run/dropped-lines";
 import type { Snapshot } from "@/lib/run/judge";
-import { attemptRef, attemptsOf, workOf } from "@/lib/run/queries";
-import type { Attempt, Placement, Run, Sha, Start } from "@/lib/run/state";
+import { attemptOf, attemptRef, attemptsOf, nameOf, workOf } from "@/lib/run/queries";
+import type { Attempt, AttemptId, Placement, Run, Sha, Start } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { filesBetween, LITERAL_PATHS, PLAIN_DIFF } from "@/server/git/changes";
 import { git, tryGit } from "@/server/git/git";
@@ -14,8 +14,10 @@ import { commitTree } from "@/server/git/merge";
 import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { logFolder } from "@/server/store/files";
+import type { RunHandle } from "@/server/store/open-run";
+import { send } from "@/server/store/send";
 import { keepEditedCopies } from "./copy-files";
-import type { CommandFailure, Slot } from "./slot";
+import { type CommandFailure, Slot } from "./slot";
 import type { Job, Workshop } from "./workshop";
 
 export type StartingPoint = Omit<Placement, "worktree">;
@@ -105,15 +107,14 @@ export async function saveAttempt(
   repository: Repository,
   run: Run,
   attempt: Attempt,
-  used: Slot | null,
+  slot: Slot | null,
 ): Promise<Snapshot | null> {
   const file = snapshotFile(repository, run, attempt);
   if (existsSync(file)) return JSON.parse(readFileSync(file, "utf8")) as Snapshot;
   if (!attempt.placement) return null;
   const { base } = attempt.placement;
   const ref = attemptRef(run, attempt.id);
-  const slot = await used?.recovered(repository, base);
-  if (!slot) {
+  if (!slot?.isIntact) {
     const head = await resolveCommit(repository, ref);
     if (!head) return null;
     const edits = { base, head, files: await filesBetween(repository, base, head) };
@@ -125,4 +126,14 @@ export async function saveAttempt(
   const snapshot = { ...saved, dropped };
   writeFileAtomic.sync(file, JSON.stringify(snapshot));
   return snapshot;
+}
+
+/** Tells of the files in an attempt's worktree that git has forgotten, once they are on a ref. */
+export async function salvageAttempt({ repository, log }: RunHandle, id: AttemptId): Promise<void> {
+  const run = log.read();
+  const { placement, work } = attemptOf(run, id);
+  if (!placement) return;
+  const place = { base: placement.base, ref: attemptRef(run, `${id}-found`) };
+  const remark = await Slot.salvage(repository, placement.worktree, place);
+  if (remark) send(log, { type: "notice", text: `${nameOf(workOf(run, work))}: ${remark}`, work });
 }

@@ -22,11 +22,12 @@ import { filesBetween } from "@/server/git/changes";
 import { operationIn } from "@/server/git/checkout-update";
 import { git } from "@/server/git/git";
 import { type Merged, mergeEdits } from "@/server/git/merge";
+import { setRef } from "@/server/git/refs";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
-import { droppedSides, furnish, startingPoint } from "./attempt-worktree";
+import { droppedSides, furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
 import { clearDesk, layOutDesk } from "./desk";
 import { Slot } from "./slot";
 import { Workshop } from "./workshop";
@@ -103,7 +104,8 @@ export class Claim {
     return this.alone(async () => {
       const { run, attempt } = this;
       const { repository, log } = this.handle;
-      const slot = await this.worktree();
+      const slot = Slot.open(this.folder);
+      if (!slot) await salvageAttempt(this.handle, this.id);
       if (slot && attempt.placement) {
         const ref = attemptRef(run, `${this.id}-late`);
         const { edits } = await slot.save(attempt.placement.base, ref);
@@ -117,11 +119,6 @@ export class Claim {
       }
       await Slot.remove(repository, this.folder);
     });
-  }
-
-  private async worktree(): Promise<Slot | null> {
-    const { placement } = this.attempt;
-    return placement && Slot.recover(this.handle.repository, placement.worktree, placement.base);
   }
 
   private get folder(): string {
@@ -186,7 +183,7 @@ export class Claim {
     const work = workOf(run, attempt.work);
     const { saved } = work;
     const includes = saved?.head ?? null;
-    const slot = await this.worktree();
+    const slot = attempt.placement && Slot.open(attempt.placement.worktree);
     if (!slot || !attempt.placement) return { snapshot: null, includes };
 
     const { base } = attempt.placement;
@@ -210,13 +207,19 @@ export class Claim {
 
 /** A cancelled task's retry goes on from all that its worktree holds, handed in or not. */
 export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void> {
-  const work = workOf(handle.log.read(), id);
-  const last = attemptsOf(handle.log.read(), work).at(-1);
+  const { repository, log } = handle;
+  const work = workOf(log.read(), id);
+  const last = attemptsOf(log.read(), work).at(-1);
   if (work.phase !== "cancelled" || !last?.holder || !last.outcome) return;
   await new Claim(handle, last.id).checkpoint().catch((error: unknown) => {
     // It has just been taken up again.
     if (refusalOf(error).code !== "stale") throw error;
   });
+  // Late edits may be a tidying up, so what was handed in stays within reach.
+  const [before, after] = [last.edits, attemptOf(log.read(), last.id).edits];
+  if (before && after && (await filesBetween(repository, before.head, after.head)).length > 0) {
+    await setRef(repository, attemptRef(log, `${last.id}-handed-in`), before.head);
+  }
 }
 
 /** Removes the claims' worktrees whose tasks have landed or were cancelled. */

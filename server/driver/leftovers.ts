@@ -9,6 +9,7 @@ import { sizeOf } from "@/server/files/size";
 import { git, tryGit } from "@/server/git/git";
 import { branchRef, checkoutOf, isAncestor, resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { discardFolder } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
 import { deskFolder, logFolder, runFolder, worktreesFolder } from "@/server/store/files";
 import { openStore } from "@/server/store/store";
@@ -63,11 +64,13 @@ async function saveStrayEdits(
   run: Run,
   folder: string,
 ): Promise<string | null> {
+  const slot = Slot.open(folder);
   const last = [...run.attempts.values()].findLast((a) => a.placement?.worktree === folder);
-  const slot = await Slot.recover(repository, folder, last?.placement?.base ?? run.base);
   const head = slot && (await resolveCommit(slot.worktree, "HEAD"));
-  if (!slot || !head) return null;
   const ref = attemptRef(run, `${path.basename(folder)}-${Date.now()}`);
+  if (!slot)
+    return Slot.salvage(repository, folder, { base: last?.placement?.base ?? run.base, ref });
+  if (!head) return null;
   const { edits } = await slot.save(head, ref);
   const known = [head, last?.edits?.head, ...[...run.gates.values()].map(({ commit }) => commit)];
   const trees = [edits.head, ...known].flatMap((commit) => (commit ? `${commit}^{tree}` : []));
@@ -179,7 +182,7 @@ async function history(repository: Repository, run: Run): Promise<Leftover[]> {
       precious: "They hold the transcripts, the evidence and the gates' output.",
       async remove() {
         const desks = [...run.attempts.keys()].map((id) => deskFolder(repository, run.id, id));
-        for (const folder of [...logs, ...desks]) await rm(folder, GONE);
+        for (const folder of [...logs, ...desks]) await discardFolder(folder);
       },
     });
   }

@@ -7,7 +7,7 @@ import { logFolder } from "@/server/store/files";
 import type { RunLog } from "@/server/store/run-log";
 import { offer, send } from "@/server/store/send";
 import { type AttemptHost, orderFor, runAttempt } from "./attempt-job";
-import { saveAttempt, startingPoint } from "./attempt-worktree";
+import { salvageAttempt, saveAttempt, startingPoint } from "./attempt-worktree";
 import { clearDesk, layOutDesk } from "./desk";
 import type { AttemptResult, Executor } from "./executor";
 import { requestFor, runGate } from "./gate-job";
@@ -51,14 +51,11 @@ export class LocalExecutor implements Executor {
 
   async adoptAttempt(attempt: Attempt): Promise<AttemptResult> {
     await endMarked(this.workshop.markerOf(attempt.id));
-    const { repository } = this.workshop;
-    const report = recoverAgent(logFolder(repository, this.log.id, attempt.id));
+    const report = recoverAgent(logFolder(this.workshop.repository, this.log.id, attempt.id));
     const ending: Ending = report
       ? { kind: "agent", report }
       : { kind: "interrupted", why: "Its driver ended while it worked." };
-    const { placement } = attempt;
-    const slot = placement && (await Slot.recover(repository, placement.worktree, placement.base));
-    return this.wrapUp(attempt, slot, ending);
+    return this.wrapUp(attempt, attempt.placement && Slot.open(attempt.placement.worktree), ending);
   }
 
   async adoptGate(gate: Gate): Promise<GateResult> {
@@ -72,6 +69,7 @@ export class LocalExecutor implements Executor {
     ending: Ending,
   ): Promise<AttemptResult> {
     const { repository } = this.workshop;
+    if (!slot?.isIntact) await salvageAttempt({ repository, log: this.log }, id);
     const run = this.log.read();
     const snapshot = await saveAttempt(repository, run, attemptOf(run, id), slot);
     await this.stash.check(work);

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { isManifest } from "@/lib/plan/claims";
@@ -7,8 +7,9 @@ import type { Edits, Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated } from "@/server/git/git";
 import { commitTree } from "@/server/git/merge";
+import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { type Saved, saveEdits, treeSoFar } from "@/server/git/snapshot";
+import { type Saved, saveEdits, treeOfFolder, treeSoFar } from "@/server/git/snapshot";
 import { bringBack } from "@/server/git/strayed";
 import { untrackedInSubmodules } from "@/server/git/submodules";
 import {
@@ -18,9 +19,7 @@ import {
   discardFolder,
   indexStamp,
   isRegistered,
-  registerAgain,
   removeWorktree,
-  restorePointer,
   revealHiddenEdits,
   type Worktree,
 } from "@/server/git/worktree";
@@ -78,14 +77,28 @@ export class Slot {
     return slot?.isIntact ? slot : null;
   }
 
-  /** The same for a folder that may hold edits of `base`, which outlive `git worktree prune`. */
-  static async recover(repository: Repository, folder: string, base: Sha): Promise<Slot | null> {
-    const found = Slot.recordedAt(folder);
-    if (!found || found.isIntact) return found;
-    const { gitDir } = await registerAgain(repository, folder, base);
-    const slot = new Slot(folder, { ...found.record, gitDir });
-    slot.remember({});
-    return slot;
+  /**
+   * Keeps the files of a slot that git has forgotten, and gives a remark if there were any. They
+   * never land: the folder may be what is left of a worktree, or another that took its place.
+   */
+  static async salvage(
+    repository: Repository,
+    folder: string,
+    { base, ref }: { base: Sha; ref: string },
+  ): Promise<string | null> {
+    const slot = Slot.recordedAt(folder);
+    if (!slot || slot.isIntact) return null;
+    const { tree, files } = await treeOfFolder(repository, folder, {
+      base,
+      leftovers: slot.record,
+    });
+    if (!files.some((file) => existsSync(path.join(folder, file)))) return null;
+    await setRef(
+      repository,
+      ref,
+      await commitTree(repository, tree, [base], "Files found by Weft"),
+    );
+    return `git no longer knew the worktree ${folder}. The files in it are kept on ${ref}.`;
   }
 
   private static recordedAt(folder: string): Slot | null {
@@ -116,11 +129,6 @@ export class Slot {
     return isRegistered(this.worktree);
   }
 
-  /** Itself, for saving the edits of `base` in it; null if its folder was deleted. */
-  async recovered(repository: Repository, base: Sha): Promise<Slot | null> {
-    return this.isIntact ? this : Slot.recover(repository, this.folder, base);
-  }
-
   /** Makes the slot exactly `commit`, but for what setup made. */
   async reset(commit: Sha): Promise<void> {
     try {
@@ -136,7 +144,9 @@ export class Slot {
 
   private async restore(commit: Sha): Promise<void> {
     await this.takeBack();
-    restorePointer(this.worktree);
+    // An agent may have put a repository of its own in the pointer's place.
+    rmSync(path.join(this.folder, ".git"), { recursive: true, force: true });
+    writeFileSync(path.join(this.folder, ".git"), `gitdir: ${this.record.gitDir}\n`);
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
     // The checkout has undone what setup did to tracked files.

@@ -88,7 +88,8 @@ export async function tryGit(
     return runAsChild(call, options);
   }
   const { code, stdout, stderr } = await runInKeptShell({ ...call, input });
-  if (code === NOT_FOUND) throw notFound(place.cwd);
+  // Nothing has run, and Node says more exactly why.
+  if (code === NOT_FOUND) return runAsChild(call, options);
   return {
     code,
     stdout: stdout.toString(options.encoding),

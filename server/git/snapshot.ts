@@ -15,6 +15,8 @@ import {
 import { git, gitFailure, tryGit } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
+import type { Repository } from "./repository";
+import { withIndexOf } from "./spare-index";
 import { isKnownPointer, setSubmoduleEditsAside } from "./submodule-edits";
 import type { Worktree } from "./worktree";
 
@@ -51,6 +53,10 @@ async function stageEverything(
   return unborn.flatMap((match) => match[1] ?? []);
 }
 
+function isNewLink({ before, after }: Change): boolean {
+  return after.mode === GITLINK_MODE && before.mode !== GITLINK_MODE;
+}
+
 /** Stages everything. A repository made inside is turned into plain files, so its work is saved. */
 async function stageFlattened(
   worktree: Worktree,
@@ -60,8 +66,7 @@ async function stageFlattened(
   const changes = await stagedChanges(worktree, base);
   const embedded: string[] = [];
   for (const change of changes) {
-    const isNewLink = change.after.mode === GITLINK_MODE && change.before.mode !== GITLINK_MODE;
-    if (isNewLink && !(await isKnownPointer(worktree, change))) embedded.push(change.path);
+    if (isNewLink(change) && !(await isKnownPointer(worktree, change))) embedded.push(change.path);
   }
   const found = [...unborn, ...embedded].filter((folder) =>
     existsSync(path.join(worktree.cwd, folder, ".git")),
@@ -166,26 +171,45 @@ export async function saveEdits(
   return { edits, markers, nested: [...nested, ...edited], remarks };
 }
 
-/** What a worktree holds while someone is still at work in it. Its files and index are left alone. */
-export async function treeSoFar(
+interface Measure {
+  base: Sha;
+  leftovers: Leftovers;
+}
+
+interface Held {
+  tree: Sha;
+  files: string[];
+}
+
+async function treeByIndex(
   worktree: Worktree,
-  { base, leftovers }: { base: Sha; leftovers: Leftovers },
-): Promise<{ tree: Sha; files: string[] }> {
+  { base, leftovers }: Measure,
+  env: Record<string, string>,
+): Promise<Held> {
+  await stageEverything(worktree, env);
+  const changes = await stagedChanges(worktree, base, env);
+  // A repository made inside would be saved as a pointer to a commit that nobody has.
+  const embedded = changes.filter(isNewLink).map((change) => change.path);
+  const exposed = exposedOfSetup(worktree, changes, leftovers).keys();
+  const neverTaken = new Set([...leftovers.copied, ...exposed, ...embedded]);
+  const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken, env);
+  return { tree: await git(worktree, ["write-tree"], { env }), files };
+}
+
+/** What a worktree holds while someone is still at work in it. Its files and index are left alone. */
+export async function treeSoFar(worktree: Worktree, measure: Measure): Promise<Held> {
   const env = { GIT_INDEX_FILE: path.join(worktree.gitDir, `peek-${randomUUID()}`) };
   try {
     // Git compares the index's own time with each file's to notice a quick second edit.
     await cp(path.join(worktree.gitDir, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
-    await stageEverything(worktree, env);
-    const changes = await stagedChanges(worktree, base, env);
-    // A repository made inside would be saved as a pointer to a commit that nobody has.
-    const embedded = changes
-      .filter(({ before, after }) => after.mode === GITLINK_MODE && before.mode !== GITLINK_MODE)
-      .map((change) => change.path);
-    const exposed = exposedOfSetup(worktree, changes, leftovers).keys();
-    const neverTaken = new Set([...leftovers.copied, ...exposed, ...embedded]);
-    const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken, env);
-    return { tree: await git(worktree, ["write-tree"], { env }), files };
+    return await treeByIndex(worktree, measure, env);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
   }
+}
+
+/** The same for a folder that is no worktree. */
+export function treeOfFolder(repository: Repository, cwd: string, measure: Measure): Promise<Held> {
+  const place = { cwd, gitDir: repository.commonDir };
+  return withIndexOf(place, measure.base, (env) => treeByIndex(place, measure, env));
 }

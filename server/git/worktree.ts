@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
@@ -44,29 +44,6 @@ export function isRegistered({ cwd, gitDir }: Worktree): boolean {
   } catch {
     return false;
   }
-}
-
-/** An agent may have put a repository of its own in the pointer's place. */
-export function restorePointer({ cwd, gitDir }: Worktree): void {
-  rmSync(path.join(cwd, ".git"), { recursive: true, force: true });
-  writeFileSync(path.join(cwd, ".git"), `gitdir: ${gitDir}\n`);
-}
-
-/** Makes a folder that git has forgotten a worktree again, with its files as edits of `base`. */
-export async function registerAgain(
-  repository: Repository,
-  cwd: string,
-  base: Sha,
-): Promise<Worktree> {
-  // Git registers only an empty folder, so the record of one is turned to this one.
-  const standIn = `${cwd}-again`;
-  await discardFolder(standIn);
-  const worktree = { ...(await addWorktree(repository, standIn, base)), cwd };
-  restorePointer(worktree);
-  writeFileSync(path.join(worktree.gitDir, "gitdir"), `${realpathSync(cwd)}/.git\n`);
-  await discardFolder(standIn);
-  await git(worktree, ["reset", "-q"]);
-  return worktree;
 }
 
 /** Frees the folder's name. What cannot be deleted, such as a container's output, is moved aside. */

@@ -26,15 +26,12 @@ import { act, existingOpenRun, nudge, refresh, until } from "./open-run";
 import { claimByHand, parentClaim, taskName } from "./task-start";
 
 /** The worktree of its latest claim, if that is still there. */
-async function worktreeOf(
-  { repository, log }: RunHandle,
-  work: Work,
-): Promise<{ claim: string; slot: Slot; base: Sha } | null> {
-  const attempt = lastAttemptOf(log.read(), work);
-  if (!attempt?.holder || !attempt.placement) return null;
-  const { worktree, base } = attempt.placement;
-  const slot = await Slot.recover(repository, worktree, base);
-  return slot && { claim: attempt.id, slot, base };
+function worktreeOf(run: Run, work: Work): { claim: string; slot: Slot; base: Sha } | null {
+  const attempt = lastAttemptOf(run, work);
+  const slot = attempt?.holder && attempt.placement && Slot.open(attempt.placement.worktree);
+  return slot && attempt.placement
+    ? { claim: attempt.id, slot, base: attempt.placement.base }
+    : null;
 }
 
 async function finish(
@@ -45,7 +42,7 @@ async function finish(
 ): Promise<void> {
   const run = handle.log.read();
   const attempt = lastAttemptOf(run, work);
-  const kept = await worktreeOf(handle, work);
+  const kept = worktreeOf(run, work);
   const result = { status: "done", summary, unchanged: true };
   const name = shellWord(work.id);
   if (work.phase === "ready") return kept ? new Claim(handle, kept.claim).checkpoint() : undefined;
@@ -101,12 +98,11 @@ export interface MergePreview {
 }
 
 /** What the edits would be merged onto: the user's newest commits too, which a merge takes in. */
-async function headsFor(handle: RunHandle, work: Work): Promise<Sha[]> {
-  const { repository, log } = handle;
+async function headsFor({ repository, log }: RunHandle, work: Work): Promise<Sha[]> {
   const run = log.read();
   const parent = destinationOf(run, work);
   if (parent !== null) {
-    const held = await worktreeOf(handle, workOf(run, parent));
+    const held = worktreeOf(run, workOf(run, parent));
     const head = held ? (await held.slot.peek(held.base)).head : tipOf(run, parent);
     return head === null ? [] : [head];
   }
@@ -115,9 +111,8 @@ async function headsFor(handle: RunHandle, work: Work): Promise<Sha[]> {
   return (await isAncestor(repository, run.tip, target)) ? [target] : [run.tip, target];
 }
 
-async function currentEdits(handle: RunHandle, work: Work): Promise<Edits | null> {
-  const run = handle.log.read();
-  const kept = work.task.readOnly ? null : await worktreeOf(handle, work);
+async function currentEdits(run: Run, work: Work): Promise<Edits | null> {
+  const kept = work.task.readOnly ? null : worktreeOf(run, work);
   // Subtasks may have landed that the worktree has not been given.
   const isComplete = subtasksOf(run, work).length === 0 || work.phase === "running";
   const inWorktree = await kept?.slot.peek(kept.base);
@@ -135,7 +130,7 @@ export const previewMerge = defineOperation({
     const handle = await existingOpenRun(cwd);
     const run = handle.log.read();
     const work = taskNamed(run, name);
-    const edits = isSettled(work) ? null : await currentEdits(handle, work);
+    const edits = isSettled(work) ? null : await currentEdits(run, work);
     if (!edits) {
       const message = `${nameOf(work)} is ${work.phase}, and has no edits to merge.`;
       throw new Refused("wrong-state", message, "`weft task list` shows where it stands.");
@@ -231,7 +226,7 @@ export const mergeTask = defineOperation({
     const before = handle.log.read();
     const work = taskNamed(before, name);
     refuseUnlessMergeable(before, work);
-    const kept = work.phase === "ready" && (await worktreeOf(handle, work));
+    const kept = work.phase === "ready" && worktreeOf(before, work);
     if (kept) await new Claim(handle, kept.claim).checkpoint();
     const parent = parentClaim(handle, name);
     await parent?.checkpoint();

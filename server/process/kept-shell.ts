@@ -29,6 +29,8 @@ const SHELL_LOST = 128;
 const IDLE_MS = 20_000;
 /** Some shells read their script a byte at a time. */
 const LONGEST_CALL = 16_000;
+/** Where `sh` is bash, these would give it the options and functions of the user's own shell. */
+const CHANGES_BASH = /^(SHELLOPTS$|BASHOPTS$|TMOUT$|BASH_FUNC_|__BASH_FUNC)/;
 
 /** A shell has no way to hold a NUL. */
 export function fitsShell({ command, cwd, variables, input = "" }: Call): boolean {
@@ -93,8 +95,13 @@ class KeptShell {
   }
 
   static async start(env: NodeJS.ProcessEnv, envKey: string): Promise<KeptShell> {
+    const plain = Object.entries(env).filter(([name]) => !CHANGES_BASH.test(name));
     // Its own group keeps Ctrl+C from its programs.
-    const child = spawn("/bin/sh", { cwd: "/", env, detached: true });
+    const child = spawn("/bin/sh", {
+      cwd: "/",
+      env: Object.fromEntries(plain) as NodeJS.ProcessEnv,
+      detached: true,
+    });
     await once(child, "spawn");
     return new KeptShell(child, envKey);
   }

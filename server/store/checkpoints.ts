@@ -19,13 +19,16 @@ function v8(): typeof import("node:v8") {
  * log alone is the truth, and a Weft that does not know the table reads the database all the same.
  */
 export class Checkpoints {
-  constructor(private readonly database: Database) {
-    database.exec(
-      "CREATE TABLE IF NOT EXISTS checkpoints (run TEXT PRIMARY KEY, rules TEXT NOT NULL, state BLOB NOT NULL)",
-    );
+  constructor(private readonly database: Database) {}
+
+  /** The table is made with the first checkpoint, so that reading a store never needs a write. */
+  private get exist(): boolean {
+    const query = "SELECT 1 FROM sqlite_master WHERE name = 'checkpoints'";
+    return this.database.prepare(query).get() !== undefined;
   }
 
   latest(run: string): Run | null {
+    if (!this.exist) return null;
     const row = this.database
       .prepare<[string, string], { state: Buffer }>(
         "SELECT state FROM checkpoints WHERE run = ? AND rules = ?",
@@ -38,12 +41,19 @@ export class Checkpoints {
     }
   }
 
+  forget(run: string): void {
+    if (this.exist) this.database.prepare("DELETE FROM checkpoints WHERE run = ?").run(run);
+  }
+
   /** To be told of every step that a run takes. */
   note(before: Run, after: Run): void {
     const page = ({ seq }: Run): number => Math.floor(seq / CHECKPOINT_EVERY);
     if (page(before) === page(after)) return;
     try {
       this.database
+        .exec(
+          "CREATE TABLE IF NOT EXISTS checkpoints (run TEXT PRIMARY KEY, rules TEXT NOT NULL, state BLOB NOT NULL)",
+        )
         .prepare("INSERT OR REPLACE INTO checkpoints (run, rules, state) VALUES (?, ?, ?)")
         .run(after.id, RULES_FINGERPRINT, v8().serialize(flatten(after)));
     } catch {

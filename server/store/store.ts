@@ -58,10 +58,10 @@ export class Store {
 
   forget(id: string): void {
     const remove = this.database.transaction(() => {
-      for (const table of ["events", "requests", "checkpoints"]) {
-        this.database.prepare(`DELETE FROM ${table} WHERE run = ?`).run(id);
+      for (const rows of ["events WHERE run", "requests WHERE run", "runs WHERE id"]) {
+        this.database.prepare(`DELETE FROM ${rows} = ?`).run(id);
       }
-      this.database.prepare("DELETE FROM runs WHERE id = ?").run(id);
+      this.checkpoints.forget(id);
     });
     remove.immediate();
     this.logs.delete(id);

@@ -134,7 +134,7 @@ describe("other accidents", () => {
   test.each(["lives", "is killed"])(
     "a slot that git prunes keeps its edits, if the driver %s",
     async (fate) => {
-      const rig = await chain({}, {});
+      const rig = await chain({ attempts: 2 }, {});
       const running = rig.start();
       const first = await rig.started("a");
       rig.on.worker = writesOwnFile;
@@ -146,8 +146,15 @@ describe("other accidents", () => {
 
       if (fate === "lives") await first.finish({ "a.txt": "a" });
       else await kill(running);
-      expect((await (fate === "lives" ? running.ended : rig.weft("resume"))).code).toBe(0);
-      expect(rig.git("show", "--name-only", "--format=", "main^")).toBe("a.txt\nhalf.txt");
+      const { code, json } = await (fate === "lives"
+        ? running.ended
+        : rig.weft("resume", "--json"));
+      expect(code).toBe(0);
+      const ref = `refs/weft/${json.id}/a1-found`;
+      expect(json.notices.join()).toContain(ref);
+      expect(rig.git("show", `${ref}:half.txt`)).toBe("half");
+      expect(rig.git("ls-tree", "--name-only", "main")).toBe("README.md\na.txt\nb.txt");
+      expect(rig.git("status", "--porcelain", "-uno")).toBe("");
       expect(rig.git("-C", namesake, "status", "--porcelain")).toBe("");
       expect(rig.git("worktree", "list").split("\n")).toHaveLength(2);
     },

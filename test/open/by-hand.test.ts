@@ -212,16 +212,28 @@ describe("weft task", () => {
     expect(rig.read("late.txt")).toBe("late");
   });
 
-  test("a worktree that git has forgotten is merged with all its edits", async () => {
+  test("what was handed in outlives a worktree that is tidied before a cancel", async () => {
     const rig = await createRig();
     const { task, open } = hand(rig);
-    const worktree = await open("a", { "early.txt": "early" });
+    const worktree = await open("a", { "a.txt": "a" });
     await task("done", "a");
-    writeFiles(worktree, { "late.txt": "late", ".git": null });
-    rig.git("worktree", "prune");
+    writeFiles(worktree, { "a.txt": null });
+    await task("cancel", "a");
+    expect(rig.git("show", `refs/weft/${(await rig.status()).id}/a1-handed-in:a.txt`)).toBe("a");
+  });
+
+  test("files in a folder that is no worktree any more are kept, and do not land", async () => {
+    const rig = await createRig();
+    const { task, open } = hand(rig);
+    const worktree = await open("a", { "a.txt": "a" });
+    await task("done", "a");
+    rig.git("worktree", "remove", "--force", worktree);
+    writeFiles(worktree, { "late.txt": "late" });
 
     await task("merge", "a");
-    expect(rig.git("show", "--name-only", "--format=")).toBe("early.txt\nlate.txt");
+    expect(rig.git("ls-tree", "--name-only", "main")).toBe("README.md\na.txt");
+    const { id } = await rig.statusWhen(({ notices }) => notices.join().includes("/a1-found"));
+    expect(rig.git("show", `refs/weft/${id}/a1-found:late.txt`)).toBe("late");
   });
 });
 

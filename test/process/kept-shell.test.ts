@@ -44,6 +44,13 @@ test("one shell serves call after call, and nothing of one reaches the next", as
   expect((await script('echo "$NEW"', { env: { ...env, NEW: "seen" } })).stdout).toBe("seen\n");
 });
 
+test("the options and functions that a user's bash exports do not reach a shell", async () => {
+  const exported = { SHELLOPTS: "errexit:xtrace", "BASH_FUNC_env%%": "() { echo other; }" };
+  const { stdout, stderr } = await run(["env"], { env: { ...env, ...exported } });
+  expect(stdout).toContain("PATH=");
+  expect(stdout + stderr).not.toMatch(/SHELLOPTS|BASH_FUNC/);
+});
+
 test("megabytes on both streams come back whole, and no call waits for another", async () => {
   const { cwd } = scratch();
   const waiting = script("until [ -e done ]; do sleep 0.02; done", { cwd });

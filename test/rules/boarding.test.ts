@@ -65,3 +65,17 @@ test("neither an ungated task nor one behind a conflict waits for a gate", () =>
   model.decide();
   expect(onTrain(model)).toEqual(["a", "d", "b", "c"]);
 });
+
+test("a resolver waits for a candidate on its paths that only waits for a gate", () => {
+  const model = new Model([task("a"), task("busy"), task("b")], ONE_GATE);
+  finishInTurn(model, ["a", "busy", "b"]);
+  const conflict = { onto: "base", kind: "conflict" as const, paths: ["b"] };
+  model.send({ type: "record-build", work: "a", build: conflict });
+  model.decide();
+  const phases = () => ["a", "b"].map((id) => model.run.work.get(id).phase);
+  expect(phases()).toEqual(["pending", "ready"]);
+
+  model.send({ type: "skip", work: "b" });
+  model.decide();
+  expect(phases()).toEqual(["running", "cancelled"]);
+});

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { createRig, isAlive, taskIn, writesOwnFile } from "../rig/rig";
 import { resultBlock } from "../rig/steered";
@@ -190,6 +190,8 @@ test("evidence that cannot be read does not keep a result from landing", async (
   await withUnreadableFiles(agent.env.WEFT_EVIDENCE, async () => {
     await writesOwnFile(agent);
     expect((await running.ended).code).toBe(0);
+    expect((await rig.weft("logs", "a")).stdout).toContain("Not all of its evidence was kept");
+    await rig.weft("clean", "--force");
+    expect(existsSync(agent.env.WEFT_EVIDENCE)).toBe(false);
   });
-  expect((await rig.weft("logs", "a")).stdout).toContain("Not all of its evidence was kept");
 });

@@ -75,12 +75,13 @@ class RemoteHost implements AttemptHost<Outcome> {
     await this.stopCheckpoints();
     const isWanted = this.isPlaced && !this.lease.isLost;
     if (!isWanted) return { kind: "attempt", ending, saved: null, evidence: null };
-    const { id, point } = this.job.order;
-    const usable = await slot.recovered(this.workshop.repository, point.base);
-    const saved = usable && (await this.save(usable));
+    const saved = slot.isIntact ? await this.save(slot) : null;
     // The edits reach the driver only with this outcome, so evidence must not cost it.
     const evidence = await this.sendEvidence().catch((error: unknown) => {
-      appendNotice(this.workshop.markerOf(id), `Its evidence was not sent: ${messageOf(error)}`);
+      appendNotice(
+        this.workshop.markerOf(this.job.order.id),
+        `Its evidence was not sent: ${messageOf(error)}`,
+      );
       return null;
     });
     return { kind: "attempt", ending, saved, evidence };
