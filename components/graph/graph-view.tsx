@@ -59,9 +59,11 @@ function Canvas({
   const frame = useRef<HTMLDivElement>(null);
   const { zoomIn, zoomOut } = useReactFlow();
   const { nodes, edges } = useElements(graph, layout, chosen);
-  const busiest = WORTH_A_LOOK.flatMap(
-    (state) => graph.nodes.find((node) => node.state === state) ?? [],
-  )[0];
+  const busiest = WORTH_A_LOOK.flatMap((state) => {
+    const inState = graph.nodes.filter((node) => node.state === state);
+    // The one at the gate, not one of the many in line for it.
+    return inState.find(({ since }) => since) ?? inState[0] ?? [];
+  })[0];
   const { showAll, reveal, handOver } = useCamera(frame, layout, chosen ?? busiest?.id);
   const onNodeClick = useCallback(
     (_: MouseEvent, node: CardNode) => onChoose?.(node.id),

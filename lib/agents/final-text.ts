@@ -4,7 +4,7 @@ export const OPENING_TAG = "<orchestrator_result>";
 export const CLOSING_TAG = "</orchestrator_result>";
 
 /** More than the fixer is shown of a reviewer's last words. */
-const ALWAYS_KEPT = 64_000;
+export const ALWAYS_KEPT = 64_000;
 const LONGEST = 1_000_000;
 const GLANCE = 200;
 

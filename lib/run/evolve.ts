@@ -84,7 +84,7 @@ const lifeReducers: Reducers<LifeEvent> = {
       } else if (work.phase === "failed") {
         reopen(draft, work);
       } else if (work.phase !== "done" && work.phase !== "cancelled") {
-        draft.work(work.id, { spent: {}, recheck: ["ready", "landing"].includes(work.phase) });
+        draft.work(work.id, { spent: {}, recheck: work.phase === "landing" });
       }
     }
     // The cause may have been outside the code, so the gate looks again before a fixer is paid.

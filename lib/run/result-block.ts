@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CLOSING_TAG, OPENING_TAG } from "@/lib/agents/final-text";
+import { ALWAYS_KEPT, CLOSING_TAG, OPENING_TAG } from "@/lib/agents/final-text";
 
 const id = z.union([z.string(), z.number()]).transform(String);
 const optionalText = z
@@ -59,8 +59,10 @@ export function checkResult(value: unknown): Reading {
 export function readResultBlock(text: string): Reading {
   const end = text.lastIndexOf(CLOSING_TAG);
   let start = text.lastIndexOf(OPENING_TAG, end);
-  if (end === -1 || start === -1)
-    return { problem: `its final message has no ${OPENING_TAG} block.` };
+  if (end === -1 || start === -1) {
+    const where = text.length < ALWAYS_KEPT ? "" : " in its last million characters";
+    return { problem: `its final message has no ${OPENING_TAG} block${where}.` };
+  }
   // A string inside the block may itself mention the opening tag, so earlier ones are tried too.
   for (let tries = 0; start !== -1 && tries < 10; tries += 1) {
     const body = text.slice(start + OPENING_TAG.length, end).trim();

@@ -9,7 +9,7 @@ function hasEditsToLand(work: Work): boolean {
   return work.kind === "merge" || (work.saved?.files.length ?? 0) > 0;
 }
 
-export function isGated(run: Run, work: Work): boolean {
+function isGated(run: Run, work: Work): boolean {
   return gateCommandsOf(run, work).length > 0;
 }
 
@@ -21,14 +21,18 @@ function occupiesGate(run: Run, { work, into, build, gate }: Car): boolean {
 }
 
 /** How many more cars could go to a gate at once. */
-function freeGates(run: Run): number {
+export function freeGates(run: Run): number {
   const occupied = run.train.filter((car) => occupiesGate(run, car)).length;
   return limitOf(run, "gateConcurrency") - occupied;
 }
 
-/** Of a finished candidate that has not boarded. */
-export function waitsForGate(run: Run, work: Work): boolean {
-  return hasEditsToLand(work) && isGated(run, work) && freeGates(run) <= 0;
+export function isInLineForGate(run: Run, work: Work): boolean {
+  return (
+    isFinished(run, work) &&
+    work.control.lands === "auto" &&
+    hasEditsToLand(work) &&
+    isGated(run, work)
+  );
 }
 
 /** What holds up every start goes first; then the longest chain; then what finished first. */

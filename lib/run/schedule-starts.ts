@@ -86,6 +86,15 @@ export function ownLiveAttempts(run: Run): number {
   return run.liveAttempts.filter((id) => attemptOf(run, id).holder === null).length;
 }
 
+/** After a resume, the gate has the first word. */
+export function isRechecking(run: Run): boolean {
+  return run.train.some(
+    // A subtask cannot move while its parent is due for an agent.
+    ({ work, into }) =>
+      workOf(run, work).recheck && (into === null || workOf(run, into).phase === "ready"),
+  );
+}
+
 export interface Starts {
   events: RunEvent[];
   /** When a provider that work waits for may be tried again. */
@@ -95,12 +104,7 @@ export interface Starts {
 export function scheduleStarts(run: Run, now: number): Starts {
   const starts: Starts = { events: [], wakeAt: null };
   const free = limitOf(run, "concurrency") - ownLiveAttempts(run);
-  const isRechecking = run.train.some(
-    // A subtask cannot move while its parent is due for an agent.
-    ({ work, into }) =>
-      workOf(run, work).recheck && (into === null || workOf(run, into).phase === "ready"),
-  );
-  if (free <= 0 || isRechecking || run.foreign || holdOf(run, "login") || isOverBudget(run)) {
+  if (free <= 0 || isRechecking(run) || run.foreign || holdOf(run, "login") || isOverBudget(run)) {
     return starts;
   }
   const isBehindTarget = pendingMerge(run) !== null;

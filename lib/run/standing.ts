@@ -14,9 +14,11 @@ import {
   openFindings,
   subtasksOf,
   workOf,
+  workUnderWay,
   workWhere,
 } from "./queries";
 import { schedule } from "./schedule";
+import { isInLineForGate } from "./schedule-boarding";
 import { blockedMustCases, reviewStage } from "./schedule-review";
 import { isOverBudget, ownLiveAttempts, startableWork } from "./schedule-starts";
 import { gateState } from "./schedule-train";
@@ -209,9 +211,11 @@ function activity(run: Run): string {
   const jobs = liveJobs(run);
   const started = jobs.filter((job) => !isQueued(run, job));
   const agents = started.filter((job) => "role" in job).length;
+  const inLine = workUnderWay(run).filter((work) => isInLineForGate(run, work)).length;
   const parts = [
     agents > 0 && `${counted(agents, "agent")} working`,
     started.length > agents && `${counted(started.length - agents, "gate")} running`,
+    inLine > 0 && `${inLine} in line for the gate`,
     jobs.length > started.length && `${counted(jobs.length - started.length, "job")} in the queue`,
   ].filter(Boolean);
   if (parts.length > 0) return `${parts.join(", ")}.`;

@@ -1,5 +1,4 @@
 import type { TaskId } from "@/lib/plan/plan";
-import { isFinished } from "@/lib/run/claims";
 import { isQueued } from "@/lib/run/fleet";
 import {
   attemptsOf,
@@ -11,7 +10,7 @@ import {
   perGraph,
   workOf,
 } from "@/lib/run/queries";
-import { isGated } from "@/lib/run/schedule-boarding";
+import { isInLineForGate } from "@/lib/run/schedule-boarding";
 import { reviewStage } from "@/lib/run/schedule-review";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
@@ -60,7 +59,7 @@ function landingFace(run: Run, work: Work): Face {
 
 function readyFace(run: Run, work: Work): Face {
   if (work.control.lands === "manual") return { state: "waiting", detail: "Waits to be merged" };
-  const isInLine = isFinished(run, work) && isGated(run, work);
+  const isInLine = isInLineForGate(run, work);
   return { state: "landing", detail: isInLine ? "In line for the gate" : "Ready to land" };
 }
 

@@ -1,6 +1,7 @@
 import type { Recorded } from "@/lib/run/events";
 import { fold } from "@/lib/run/evolve";
-import { attemptsOf, dependenciesOf } from "@/lib/run/queries";
+import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
+import { isInLineForGate } from "@/lib/run/schedule-boarding";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepId } from "./graph-nodes";
@@ -90,8 +91,31 @@ function lastSigns(events: readonly Recorded[]): Interval[] {
   });
 }
 
+/** When each piece of work let its dependants go; more than once if the branch was reset. */
+function settlings(events: readonly Recorded[]): Map<string, number[]> {
+  const times = new Map<string, number[]>();
+  for (const event of events) {
+    if (event.type !== "landed" && event.type !== "work-settled") continue;
+    times.set(event.work, [...(times.get(event.work) ?? []), event.at]);
+  }
+  return times;
+}
+
+/** The time between a task's jobs, which are in order, and since the last if it is in line. */
+function waitsBetween(run: Run, work: Work, jobs: readonly Job[], end: number): Span[] {
+  // In an open run, and for a parent, it is a person or a subtask that takes the time.
+  if (run.kind !== "sealed" || work.kind !== "task" || subtasksOf(run, work).length > 0) return [];
+  return jobs.flatMap((job, index): Span[] => {
+    const next = jobs[index + 1];
+    const hasAsked = isAttempt(job) && job.outcome?.kind === "needs-help";
+    if (job.endedAt === null || hasAsked || (!next && !isInLineForGate(run, work))) return [];
+    const label = next && isAttempt(next) ? "Waiting for its next attempt" : "In line for the gate";
+    return [{ kind: "wait", label, job: null, from: job.endedAt, to: next?.startedAt ?? end }];
+  });
+}
+
 /** The time a task spent ready but not started, and waiting for an answer. */
-function waitsOfWork(run: Run, work: Work, events: readonly Recorded[], end: number): Span[] {
+function waitsOfWork(run: Run, work: Work, settled: Map<string, number[]>, end: number): Span[] {
   const attempts = attemptsOf(run, work);
   const waits: Span[] = attempts.flatMap(({ outcome, endedAt }, index): Span[] => {
     if (outcome?.kind !== "needs-help" || endedAt === null) return [];
@@ -100,25 +124,18 @@ function waitsOfWork(run: Run, work: Work, events: readonly Recorded[], end: num
   });
   const [first] = attempts;
   if (first && work.kind === "task" && run.kind === "sealed") {
-    const needs = new Set(dependenciesOf(run, work).map(({ id }) => id));
-    const freed =
-      needs.size === 0
-        ? undefined
-        : events.findLast(
-            (event) =>
-              (event.type === "landed" || event.type === "work-settled") &&
-              needs.has(event.work) &&
-              event.at <= first.startedAt,
-          );
+    const freed = dependenciesOf(run, work)
+      .flatMap(({ id }) => settled.get(id) ?? [])
+      .filter((at) => at <= first.startedAt);
     waits.push({
       kind: "wait",
       label: "Ready, waiting for its turn",
       job: null,
-      from: freed?.at ?? run.startedAt,
+      from: Math.max(run.startedAt, ...freed),
       to: first.startedAt,
     });
   }
-  return waits.filter(({ from, to }) => to - from >= SHORTEST_WAIT);
+  return waits;
 }
 
 /** Who ran when, and what the run waited on. `events` is the whole log behind `run`. */
@@ -155,14 +172,21 @@ export function timeline(run: Run, events: readonly Recorded[], observed: Observ
   const jobs: Job[] = [...run.attempts.values(), ...gates].sort(
     (a, b) => a.startedAt - b.startedAt,
   );
+  const jobsOf = new Map<string | null, Job[]>();
   const busy = jobs.map((job) => {
+    jobsOf.set(job.work, [...(jobsOf.get(job.work) ?? []), job]);
     const work = job.work === null ? undefined : run.work.get(job.work);
     const span = spanOf(job);
     add(work ? nodeOfWork(work) : stepId("validate"), span);
     return span;
   });
+  const settled = settlings(events);
   for (const work of run.work.values()) {
-    for (const span of waitsOfWork(run, work, events, end)) add(nodeOfWork(work), span);
+    const waits = [
+      ...waitsOfWork(run, work, settled, end),
+      ...waitsBetween(run, work, jobsOf.get(work.id) ?? [], end),
+    ];
+    for (const span of waits) if (span.to - span.from >= SHORTEST_WAIT) add(nodeOfWork(work), span);
   }
   const whole = { from: run.startedAt, to: end };
   return { ...whole, rows, waits: explain(gapsIn(busy, whole), events, observed.driverAlive) };

@@ -1,12 +1,22 @@
 import { availableAgent } from "@/lib/run/agent-choice";
 import { claimHolders, landingBlocker, startBlocker } from "@/lib/run/claims";
 import { isQueued, limitOf } from "@/lib/run/fleet";
-import { dependenciesOf, holdOf, isSettled, nameOf, roleOf, subtasksOf } from "@/lib/run/queries";
-import { waitsForGate } from "@/lib/run/schedule-boarding";
-import { isOverBudget, isStartable } from "@/lib/run/schedule-starts";
+import {
+  dependenciesOf,
+  holdOf,
+  isSettled,
+  nameOf,
+  pendingMerge,
+  roleOf,
+  subtasksOf,
+} from "@/lib/run/queries";
+import { freeGates, isInLineForGate } from "@/lib/run/schedule-boarding";
+import { isOverBudget, isRechecking, isStartable } from "@/lib/run/schedule-starts";
 import { gateState } from "@/lib/run/schedule-train";
 import type { Run, Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
+
+export const WAITS_FOR_GATE = "waits for a free gate";
 
 function waitToStart(run: Run, work: Work, holders: () => Work[], now: number): string {
   if (!isStartable(run, work)) return `waits for its parent, task ${work.task.parent}`;
@@ -19,6 +29,9 @@ function waitToStart(run: Run, work: Work, holders: () => Work[], now: number): 
   }
   if (holdOf(run, "login")) return "waits for a login";
   if (isOverBudget(run)) return "waits for more budget";
+  if (isRechecking(run)) return "waits until the saved candidates have been gated again";
+  if (run.foreign) return `waits until the commits added to ${run.branch} pass the gate`;
+  if (work.kind !== "merge" && pendingMerge(run)) return `waits until ${run.target} is merged in`;
   const found = availableAgent(run, work, now);
   if (!found.agent) {
     return `waits for ${found.provider} until ${new Date(found.pause.until).toLocaleTimeString()}`;
@@ -39,7 +52,7 @@ function waitOnTrain(run: Run, work: Work): string {
   if (kind === "running") return gate?.worker ? `at the gate on ${gate.worker}` : "at the gate";
   if (holdOf(run, "branch")) return `waits until ${run.branch} is not checked out`;
   if (kind === "due" && run.liveGates.length >= limitOf(run, "gateConcurrency")) {
-    return "waits for a free gate";
+    return WAITS_FOR_GATE;
   }
   return car.build.onto === run.tip ? "landing" : "waits for the candidates ahead";
 }
@@ -68,7 +81,7 @@ export function waitExplainer(run: Run, now: number): (work: Work) => string | n
     if (!subtasksOf(run, work).every(isSettled)) return "waits for its subtasks";
     if (work.control.lands === "manual") return "waits to be merged";
     // Asked first, since hundreds may wait here, and each would be compared with all the others.
-    if (waitsForGate(run, work)) return "waits for a free gate";
+    if (isInLineForGate(run, work) && freeGates(run) <= 0) return WAITS_FOR_GATE;
     const blocker = landingBlocker(run, work, holders());
     return blocker ? `lands after ${nameOf(blocker)}` : "landing";
   };

@@ -1,4 +1,5 @@
 import type { FindingStatus, RunStatus, TaskStatus } from "@/lib/view/status";
+import { WAITS_FOR_GATE } from "@/lib/view/waits";
 import { workerText } from "@/lib/view/workers";
 import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, mark, oneLine, widest } from "./style";
@@ -34,8 +35,15 @@ function trouble(task: TaskStatus): string[] {
 function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
   const all = [...tasks, ...steps.filter(({ state }) => state !== "cancelled")];
   const isQuiet = ({ state }: TaskStatus): boolean => state === "done" || state === "pending";
+  // A long line for the gate must not push out what is moving or needs someone.
+  const isInLine = ({ waitsFor }: TaskStatus): number => Number(waitsFor === WAITS_FOR_GATE);
   const shown =
-    all.length > MOST_ROWS ? all.filter((row) => !isQuiet(row)).slice(0, MOST_ROWS) : all;
+    all.length > MOST_ROWS
+      ? all
+          .filter((row) => !isQuiet(row))
+          .sort((a, b) => isInLine(a) - isInLine(b))
+          .slice(0, MOST_ROWS)
+      : all;
   const ids = new Set(tasks.map(({ id }) => id));
   const labels = shown.map(({ id, title }) =>
     oneLine(ids.has(id) && title !== id ? `${id}  ${firstLine(title, 56)}` : title),

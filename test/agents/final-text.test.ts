@@ -39,5 +39,7 @@ test("what is kept reads as the same result as the last million characters", () 
 test("a flood is let go of once no block is within reach", () => {
   const flood = (size: number) => inPieces("x".repeat(size), 60_000);
   expect(keptOf([block("early"), ...flood(900_000)]).text).toContain("early");
-  expect(keptOf([block("early"), ...flood(1_000_000)]).text).toHaveLength(64_000);
+  const { text } = keptOf([block("early"), ...flood(1_000_000)]);
+  expect(text).toHaveLength(64_000);
+  expect(readResultBlock(text).problem).toContain("in its last million characters");
 });

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { standing } from "@/lib/run/standing";
 import { runGraph } from "@/lib/view/graph-run";
+import { runStatus } from "@/lib/view/status";
 import { waitExplainer } from "@/lib/view/waits";
+import { colorsFor } from "@/server/cli/style";
+import { summaryText } from "@/server/cli/summary";
 import { Model, saying, task } from "./model";
 
 const PASSED = { kind: "passed" as const, flaky: false, warnings: [] };
@@ -78,4 +81,41 @@ test("a resolver waits for a candidate on its paths that only waits for a gate",
   model.send({ type: "skip", work: "b" });
   model.decide();
   expect(phases()).toEqual(["running", "cancelled"]);
+});
+
+test("after a resume, agents wait for the candidates at the gate, and not for the line behind", () => {
+  const ids = ["a", "b", "c", "next"];
+  const model = new Model(
+    ids.map((id) => task(id)),
+    ONE_GATE,
+  );
+  finishInTurn(model, ["a", "b", "c"]);
+  build(model, "a", "base");
+  model.send({ type: "stop" });
+  model.end("next", { kind: "interrupted", why: "Stopped." });
+  model.send({ type: "resume", reread: null });
+  model.send({ type: "start-driver", pid: 2 });
+  model.decide();
+  const status = runStatus(model.run, { now: 0, driverAlive: true });
+  expect(status.message).toBe("1 gate running, 2 in line for the gate.");
+  expect(status.tasks[3].waitsFor).toBe("waits until the saved candidates have been gated again");
+
+  passGate(model);
+  model.send({ type: "announce-landing", work: "a" });
+  model.send({ type: "conclude-landing", landed: true });
+  model.decide();
+  const phases = ids.map((id) => model.run.work.get(id).phase);
+  expect(phases).toEqual(["done", "landing", "ready", "running"]);
+});
+
+test("a long status shows the task at the gate before the line for it", () => {
+  const ids = Array.from({ length: 70 }, (_, index) => `t${index}`);
+  const model = new Model(
+    ids.map((id) => task(id)),
+    { concurrency: 70, gateConcurrency: 1 },
+  );
+  finishInTurn(model, ids.toReversed());
+  build(model, "t69", "base");
+  const status = runStatus(model.run, { now: 0, driverAlive: true });
+  expect(summaryText(colorsFor({}), status)).toMatch(/t69 +at the gate/);
 });

@@ -27,6 +27,22 @@ test("a task that was ready before it started shows the wait", () => {
   expect(chart.waits).toEqual([]);
 });
 
+test("a finished task shows its wait for the gate, and then for its repair", () => {
+  const log = story({ a: [] }, { validate: ["check"] });
+  log.at(0, started("a1", "a"));
+  log.at(10, ended("a1"));
+  expect(chartOf(log, 20).row("a").at(-1)).toEqual(["In line for the gate", 10, 20]);
+
+  const gate = { gate: "g2", purpose: "car", work: "a", commit: "c", commands: ["check"] };
+  log.at(30, { type: "gate-started", ...gate });
+  log.at(40, { type: "gate-ended", gate: "g2", result: { kind: "dropped" } });
+  log.at(50, started("a2", "a"));
+  expect(chartOf(log, 60).row("a").slice(-2)).toEqual([
+    ["In line for the gate", 10, 30],
+    ["Waiting for its next attempt", 40, 50],
+  ]);
+});
+
 test("a time when nothing ran is named by what the run waited for", () => {
   const log = story({ a: [] });
   log.at(0, started("a1", "a"));
