@@ -1,5 +1,5 @@
 import { printable } from "@/lib/printable";
-import { Refused } from "@/lib/refusal";
+import { type Refusal, Refused } from "@/lib/refusal";
 import type { Context } from "@/server/operations/define";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, waiting: 3, interrupted: 130 } as const;
@@ -31,4 +31,18 @@ export function present<Value>(
   asText: (value: Value) => string,
 ): void {
   process.stdout.write(`${options.json ? JSON.stringify(value, null, 2) : asText(value)}\n`);
+}
+
+export function report(refusal: Refusal): void {
+  process.exitCode ??= EXIT.refused;
+  if (process.argv.includes("--json")) {
+    process.stdout.write(`${JSON.stringify({ error: refusal }, null, 2)}\n`);
+  } else {
+    process.stderr.write(printable(`weft: ${refusal.message}\n${refusal.hint}\n`));
+  }
+}
+
+/** A closed pipe or terminal must not end a driver before it has saved the agents' edits. */
+export function ignoreClosedOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 }

@@ -1,4 +1,3 @@
-import { registerCommands } from "./commands";
 import { runProgram } from "./program";
 
-await runProgram(registerCommands);
+await runProgram();

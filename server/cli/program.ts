@@ -1,9 +1,9 @@
 import { Command, CommanderError } from "commander";
 import { redact } from "@/lib/agents/redact";
-import { printable } from "@/lib/printable";
 import { type Refusal, refusalOf } from "@/lib/refusal";
 import { version } from "@/package.json";
-import { EXIT } from "./edge";
+import { registerCommands } from "./commands";
+import { EXIT, ignoreClosedOutput, report } from "./edge";
 
 function usageRefusal(error: CommanderError): Refusal {
   return {
@@ -13,19 +13,8 @@ function usageRefusal(error: CommanderError): Refusal {
   };
 }
 
-function report(refusal: Refusal): void {
-  process.exitCode ??= EXIT.refused;
-  if (process.argv.includes("--json")) {
-    process.stdout.write(`${JSON.stringify({ error: refusal }, null, 2)}\n`);
-  } else {
-    process.stderr.write(printable(`weft: ${refusal.message}\n${refusal.hint}\n`));
-  }
-}
-
-/** Runs the command line with the commands that `register` declares. */
-export async function runProgram(register: (program: Command) => void): Promise<void> {
-  // A closed pipe or terminal must not end a driver before it has saved the agents' edits.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+export async function runProgram(): Promise<void> {
+  ignoreClosedOutput();
 
   const program = new Command("weft")
     .description(
@@ -34,7 +23,7 @@ export async function runProgram(register: (program: Command) => void): Promise<
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: () => {} });
-  register(program);
+  registerCommands(program);
 
   try {
     await program.parseAsync();

@@ -73,6 +73,7 @@ class Driver {
     this.throwFault();
     await sweepClaims(this.handle);
     if (isFinished(log.read())) await this.workshop.pool.removeAll();
+    log.checkpoint();
   }
 
   /** Before anything is dispatched, so that no slot is reused with unsaved edits in it. */

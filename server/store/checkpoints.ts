@@ -45,17 +45,14 @@ export class Checkpoints {
     if (this.exist) this.database.prepare("DELETE FROM checkpoints WHERE run = ?").run(run);
   }
 
-  /** To be told of every step that a run takes. */
-  note(before: Run, after: Run): void {
-    const page = ({ seq }: Run): number => Math.floor(seq / CHECKPOINT_EVERY);
-    if (page(before) === page(after)) return;
+  keep(run: Run): void {
     try {
       this.database
         .exec(
           "CREATE TABLE IF NOT EXISTS checkpoints (run TEXT PRIMARY KEY, rules TEXT NOT NULL, state BLOB NOT NULL)",
         )
         .prepare("INSERT OR REPLACE INTO checkpoints (run, rules, state) VALUES (?, ?, ?)")
-        .run(after.id, RULES_FINGERPRINT, v8().serialize(flatten(after)));
+        .run(run.id, RULES_FINGERPRINT, v8().serialize(flatten(run)));
     } catch {
       // The events are recorded, and whoever sent them must not hear otherwise.
     }

@@ -2,7 +2,7 @@ import { ok, type Result } from "@/lib/refusal";
 import type { Recorded, RunEvent } from "@/lib/run/events";
 import { fold, record } from "@/lib/run/evolve";
 import type { Run } from "@/lib/run/state";
-import type { Checkpoints } from "./checkpoints";
+import { CHECKPOINT_EVERY, type Checkpoints } from "./checkpoints";
 import type { Database } from "./sqlite";
 
 interface EventRow {
@@ -66,9 +66,16 @@ export class RunLog {
     });
     const result = transact.immediate();
     if (!result.ok) return result;
-    if (this.known) this.checkpoints.note(this.known, result.value);
+    const page = (run: Run | null): number => Math.floor((run?.seq ?? 0) / CHECKPOINT_EVERY);
+    if (page(this.known) !== page(result.value)) this.checkpoints.keep(result.value);
     this.known = result.value;
     return result;
+  }
+
+  /** For a run that comes to rest, and will be read far more often than written. */
+  checkpoint(): void {
+    const run = this.read();
+    if (run.seq >= CHECKPOINT_EVERY) this.checkpoints.keep(run);
   }
 
   /** Must run inside a transaction. Folding first keeps an event that cannot be folded out. */

@@ -93,10 +93,10 @@ test("a process that opens a long run reads only the events after its checkpoint
   expect(await opening()).toBe(whole.seq);
 });
 
-test.for(["hook", "status"])("`weft %s` loads less than 400 kB of code", (command) => {
+test.for(["hook", "status"])("`weft %s` loads less than 200 kB of code", (command) => {
   const { size } = statSync(path.join(path.dirname(CLI), "chunks", `${command}.cjs`));
   // Zod alone would add more than this.
-  expect(size).toBeLessThan(400_000);
+  expect(size).toBeLessThan(200_000);
 });
 
 test("when one task changes, one node is drawn again and nothing is laid out", async () => {

@@ -1,14 +1,21 @@
 import { randomGraph } from "../graphs";
 import { createProject } from "../project";
-import { alternate, ratioOf, row } from "../row";
-
-const runSmall = async () => (await (await createProject(randomGraph(1, 200))).run()).ms;
+import { alternate, row } from "../row";
 
 row("scale", async () => {
-  const { run, weft, node } = await createProject(randomGraph(1, 2000));
-  const before = await runSmall();
-  const { ms, megabytes } = await run();
-  const after = await runSmall();
+  let large: Awaited<ReturnType<typeof createProject>>;
+  let megabytes = 0;
+  const time = await alternate(
+    3,
+    async () => {
+      large = await createProject(randomGraph(1, 2000));
+      const result = await large.run();
+      megabytes = Math.max(megabytes, result.megabytes);
+      return result.ms;
+    },
+    async () => (await (await createProject(randomGraph(1, 200))).run()).ms,
+  );
+  const { weft, node } = large;
   const status = await alternate(
     21,
     async () => (await weft(["status"])).ms,
@@ -19,7 +26,7 @@ row("scale", async () => {
       measure: "2,000 instant tasks",
       baseline: "200",
       target: 12,
-      ...ratioOf([[ms, (before + after) / 2]]),
+      ...time,
     },
     { measure: "Driver's peak memory, 2,000 tasks", value: megabytes, unit: " MB", target: 200 },
     { measure: "`weft status`, 2,000 tasks", baseline: "`node -e 0`", target: 5, ...status },
