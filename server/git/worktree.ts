@@ -50,7 +50,7 @@ export function isRegistered({ cwd, gitDir }: Worktree): boolean {
 export async function discardFolder(folder: string): Promise<void> {
   // This takes a third of the work of Node's own, which is left to say whether anything remains.
   await runInKeptShell({
-    command: ["rm", "-rf", "--", folder],
+    command: ["rm", "-rf", "--", path.resolve(folder)],
     cwd: "/",
     env: gitEnvironment(),
     variables: {},
