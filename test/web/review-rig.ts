@@ -1,7 +1,7 @@
 import type { Locator, Page } from "playwright-core";
 import { onTestFinished } from "vitest";
 import { startManager } from "../rig/manager";
-import type { Rig } from "../rig/rig";
+import { eventually, type Rig } from "../rig/rig";
 import { button } from "./run-rig";
 
 /** A manager for the rig's repository, which `restart` brings back on the same port. */
@@ -47,12 +47,22 @@ export async function pressPlus(file: Locator, first: number, { last = first, ol
     : ':not([data-line-type="change-deletion"])';
   const number = (line: number) => file.locator(`[data-column-number="${line}"]${kind}`).last();
   const { mouse } = file.page();
-  await number(last).hover();
-  await number(first).hover();
-  await file.locator("[data-utility-button]").hover();
-  await mouse.down();
-  if (last !== first) await number(last).hover();
-  await mouse.up();
+  const lines = last === first ? first : `${first}-${last}`;
+  const name = new RegExp(`^Comment on .*:${lines}( \\(old version\\))?$`);
+  const box = file.getByRole("textbox", { name });
+  // The + follows the pointer's moves, and is gone if the file is drawn again, as when its colours
+  // arrive. A hand never rests that still.
+  await eventually(async () => {
+    if (await box.isVisible()) return;
+    await mouse.move(0, 0);
+    await number(last).hover();
+    await number(first).hover();
+    await file.locator("[data-utility-button]").hover({ timeout: 3000 });
+    await mouse.down();
+    if (last !== first) await number(last).hover();
+    await mouse.up();
+    await box.waitFor({ timeout: 5000 });
+  });
 }
 
 export function commentBox(page: Page, place: string) {
