@@ -31,6 +31,16 @@ export function orThrow<Value>(result: Result<Value>): Value {
   throw new Refused(code, message, hint);
 }
 
+/** Throws every fault at once, so that the user mends them in one go. */
+export function refuseFaults(found: readonly (Refusal | null)[]): void {
+  const faults = found.filter((fault) => fault !== null);
+  const [first] = faults;
+  if (!first) return;
+  const all = (part: "message" | "hint"): string =>
+    [...new Set(faults.map((fault) => fault[part]))].join("\n");
+  throw new Refused(first.code, all("message"), all("hint"));
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

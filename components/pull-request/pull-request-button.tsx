@@ -6,7 +6,7 @@ import { useOperation } from "@/components/api";
 import { useRun } from "@/components/run/context";
 import { Button } from "@/components/ui/button";
 import { FORGE_WORDS } from "@/lib/forge/forge";
-import { isPublishable } from "@/lib/run/pull-request";
+import { isPublishable } from "@/lib/run/delivery/pull-request";
 import { CreateDialog } from "./create-dialog";
 
 function Create(): ReactNode {

@@ -11,7 +11,7 @@ import { Skeleton, SkeletonRows } from "@/components/ui/loading";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { PageBody } from "@/components/ui/page";
 import { FORGE_WORDS } from "@/lib/forge/forge";
-import { isPublishable, type PullRequest } from "@/lib/run/pull-request";
+import { isPublishable, type PullRequest } from "@/lib/run/delivery/pull-request";
 import { shortSha } from "@/lib/words";
 import { Checks } from "./checks";
 import { CreateDialog } from "./create-dialog";

@@ -13,7 +13,7 @@ import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { orThrow } from "@/lib/refusal";
 import { type Scope, spanOf } from "@/lib/review/scope";
 import { inTreeOrder } from "@/lib/review/tree";
-import { isApprovable, whyNotReviewable } from "@/lib/run/accept-review";
+import { isApprovable, whyNotReviewable } from "@/lib/run/review/accept";
 import type { Run } from "@/lib/run/state";
 import { shortSha } from "@/lib/words";
 import { CommentsView } from "./comments-view";

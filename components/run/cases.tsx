@@ -5,7 +5,7 @@ import { Markdown } from "@/components/ui/markdown";
 import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import type { TestCase } from "@/lib/plan/plan";
-import { casesOf } from "@/lib/run/cases";
+import { casesOf } from "@/lib/run/review/cases";
 import type { CaseResult, Round } from "@/lib/run/state";
 import { useRun } from "./context";
 import { EvidenceFiles, useEvidence } from "./evidence";

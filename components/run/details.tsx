@@ -5,7 +5,7 @@ import { Markdown } from "@/components/ui/markdown";
 import { Notice } from "@/components/ui/notice";
 import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
-import { limitOf } from "@/lib/run/fleet";
+import { limitOf } from "@/lib/run/fleet/fleet";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, shortSha } from "@/lib/words";
 import { useRun } from "./context";

@@ -7,9 +7,9 @@ import { Field, Input, Textarea } from "@/components/ui/field";
 import { Checkbox } from "@/components/ui/toggle";
 import { dependantsOf } from "@/lib/plan/graph";
 import type { Task } from "@/lib/plan/plan";
+import { differs } from "@/lib/run/graph/task-edit";
 import { userTasks } from "@/lib/run/queries";
 import type { Phase, Run, Work } from "@/lib/run/state";
-import { differs } from "@/lib/run/task-edit";
 import { useRun } from "./context";
 
 type Form = Pick<Task, "id" | "title" | "content" | "dependencies">;

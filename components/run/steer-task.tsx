@@ -12,7 +12,7 @@ import { Markdown } from "@/components/ui/markdown";
 import { RefusalPanel } from "@/components/ui/notice";
 import { toastError } from "@/components/ui/toast";
 import { dependantsOf } from "@/lib/plan/graph";
-import { preferredAgent } from "@/lib/run/agent-choice";
+import { preferredAgent } from "@/lib/run/attempts/agent-choice";
 import { isSettled, nameOf, workOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";

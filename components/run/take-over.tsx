@@ -10,8 +10,8 @@ import { ConfirmDialog } from "@/components/ui/dialog";
 import { Field, Input } from "@/components/ui/field";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggle";
+import { canTakeOver, sessionOf, takeoverOf } from "@/lib/run/attempts/agent-session";
 import type { Work } from "@/lib/run/state";
-import { canTakeOver, sessionOf, takeoverOf } from "@/lib/run/takeover";
 import { shellWord } from "@/lib/words";
 import { useRun } from "./context";
 

@@ -2,7 +2,7 @@ import { useEffect, useState, useSyncExternalStore } from "react";
 import { ApiError, stream, workspacePath } from "@/components/api";
 import { type Refusal, refusalOf } from "@/lib/refusal";
 import type { Recorded } from "@/lib/run/events";
-import { fold } from "@/lib/run/evolve";
+import { fold } from "@/lib/run/fold";
 import type { Run } from "@/lib/run/state";
 import type { RunLine } from "@/server/web/run-routes";
 

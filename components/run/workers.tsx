@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/page";
-import { liveJobs } from "@/lib/run/fleet";
+import { liveJobs } from "@/lib/run/fleet/fleet";
 import { nameOf, workOf } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import { type WorkerStatus, workerStatuses, workerText } from "@/lib/view/workers";

@@ -1,6 +1,6 @@
 import { printable } from "@/lib/printable";
-import { casesOf } from "@/lib/run/cases";
 import { currentRound, isUngated, userTasks, workWhere } from "@/lib/run/queries";
+import { casesOf } from "@/lib/run/review/cases";
 import type { Finding, Run, Work } from "@/lib/run/state";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, firstLine, shortSha } from "@/lib/words";

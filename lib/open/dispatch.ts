@@ -5,7 +5,7 @@ import { referenceSchema, taskFields, titleOf } from "@/lib/plan/task-schema";
 import { Refused, refuse } from "@/lib/refusal";
 import { accept, type Step } from "@/lib/run/accept";
 import { emit } from "@/lib/run/acceptors";
-import { AUTOMATIC } from "@/lib/run/evolve-work";
+import { AUTOMATIC } from "@/lib/run/attempts/reducers";
 import { isApplied, isStuck, workOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { closedObject, textSchema } from "@/lib/schema";

@@ -1,4 +1,5 @@
-import { explain } from "@/lib/run/failure";
+import { explain } from "@/lib/run/attempts/failure";
+import { isOverBudget } from "@/lib/run/attempts/starts";
 import {
   attemptsOf,
   dependenciesOf,
@@ -8,9 +9,8 @@ import {
   unappliedLandings,
   userTasks,
 } from "@/lib/run/queries";
-import { isOverBudget } from "@/lib/run/schedule-starts";
-import { gateState } from "@/lib/run/schedule-train";
 import type { Run, Work } from "@/lib/run/state";
+import { gateState } from "@/lib/run/train/plan";
 import { dollars, listed } from "@/lib/words";
 
 /** What a manager is told of a task. Scripts rely on it, so fields are only ever added. */

@@ -1,9 +1,8 @@
 import Mustache from "mustache";
 import type { Role } from "@/lib/config/settings";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
-import { casesOf } from "@/lib/run/cases";
-import { headline } from "@/lib/run/failure";
-import { needsResultBlock } from "@/lib/run/judge";
+import { headline } from "@/lib/run/attempts/failure";
+import { needsResultBlock } from "@/lib/run/attempts/judge";
 import {
   attemptsOf,
   dependenciesOf,
@@ -13,6 +12,7 @@ import {
   userTasks,
   workOf,
 } from "@/lib/run/queries";
+import { casesOf } from "@/lib/run/review/cases";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
 import fixer from "./fixer.md";
 import feature from "./parts/feature.md";

@@ -1,6 +1,6 @@
 import { awaitsApply, landingObstacle } from "@/lib/open/results";
 import { RESERVED_ID_PREFIX, type TaskId } from "@/lib/plan/plan";
-import { explain } from "@/lib/run/failure";
+import { explain } from "@/lib/run/attempts/failure";
 import { isHeldBySession, lastAttemptOf } from "@/lib/run/outside";
 import { attemptsOf, isSettled, userTasks } from "@/lib/run/queries";
 import type { Run, Sha, Work } from "@/lib/run/state";

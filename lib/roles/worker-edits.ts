@@ -1,5 +1,5 @@
 import type { Refusal } from "@/lib/refusal";
-import { outsideClaims } from "@/lib/run/claims";
+import { outsideClaims } from "@/lib/run/graph/file-claims";
 import { isHeldBySession, lastAttemptOf } from "@/lib/run/outside";
 import { nameOf, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";

@@ -4,11 +4,11 @@ import type { TaskId } from "@/lib/plan/plan";
 import { refuse } from "@/lib/refusal";
 import { counted, shortSha } from "@/lib/words";
 import { type Acceptors, type Decision, emit } from "./acceptors";
+import { type Ending, judge, type Snapshot } from "./attempts/judge";
+import type { Pushed } from "./delivery/pull-request";
 import type { RunEvent } from "./events";
-import { type Ending, judge, type Snapshot } from "./judge";
-import type { Pushed } from "./pull-request";
+import { strandedBy } from "./graph/stranded";
 import { holdOf, nameOf, nextWorkId, pendingMerge, unappliedLandings, workOf } from "./queries";
-import { planTrain } from "./schedule-train";
 import type {
   AttemptId,
   Build,
@@ -20,7 +20,7 @@ import type {
   Run,
   Sha,
 } from "./state";
-import { strandedBy } from "./stranded";
+import { planTrain } from "./train/plan";
 
 /** What a driver, or whoever holds an attempt, reports having seen or done. */
 export type DriverIntent =

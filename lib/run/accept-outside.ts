@@ -4,14 +4,14 @@ import { firstLine } from "@/lib/words";
 import { driverAcceptors } from "./accept-driver";
 import { wrongPhase } from "./accept-steering";
 import { type Acceptors, type Decision, emit, withWork } from "./acceptors";
+import { headline } from "./attempts/failure";
+import { type Ending, faultInEdits, type Snapshot } from "./attempts/judge";
+import { attemptStarted } from "./attempts/starts";
 import type { RunEvent } from "./events";
-import { headline } from "./failure";
-import { type Ending, faultInEdits, type Snapshot } from "./judge";
+import { type Reread, rereadEvents } from "./graph/reread";
 import { branchObstacle, startObstacle } from "./obstacles";
 import { MANUAL } from "./outside";
 import { isStuck, nameOf, pendingMerge } from "./queries";
-import { type Reread, rereadEvents } from "./reread";
-import { attemptStarted } from "./schedule-starts";
 import type { AttemptId, Run, Sha, Work } from "./state";
 
 /** What was found in a claim's worktree. It holds the work's saved edits up to `includes`. */

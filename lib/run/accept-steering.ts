@@ -5,10 +5,10 @@ import { refuse } from "@/lib/refusal";
 import { shellWord } from "@/lib/words";
 import { type Acceptors, type Decision, emit, withWork } from "./acceptors";
 import type { RunEvent } from "./events";
+import { type Reread, rereadEvents } from "./graph/reread";
+import { fallingWith, needsOf, skippedBecause } from "./graph/stranded";
 import { isSettled, nameOf, workOf } from "./queries";
-import { type Reread, rereadEvents } from "./reread";
 import type { Control, Run, Work } from "./state";
-import { fallingWith, needsOf, skippedBecause } from "./stranded";
 
 /** What a person, or an agent that manages the run, asks for. */
 export type SteeringIntent =

@@ -2,14 +2,14 @@ import type { TaskId } from "@/lib/plan/plan";
 import { refuse } from "@/lib/refusal";
 import { wrongPhase } from "./accept-steering";
 import { type Acceptors, type Decision, emit, withWork } from "./acceptors";
+import { PERSON } from "./attempts/agent-session";
+import { attemptStarted } from "./attempts/starts";
 import type { RunEvent } from "./events";
-import { fold, record } from "./evolve";
+import { fold, record } from "./fold";
 import { startObstacle } from "./obstacles";
 import { MANUAL } from "./outside";
 import { attemptOf, isReview, isSettled, nameOf, workOf } from "./queries";
-import { attemptStarted } from "./schedule-starts";
 import type { Run, Work } from "./state";
-import { PERSON } from "./takeover";
 
 /** While an agent is at work this only stops it. Sent again after that, it starts the claim. */
 export type TakeoverIntent = { type: "take-over"; work: TaskId };

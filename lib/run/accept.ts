@@ -1,14 +1,14 @@
 import { type DriverIntent, driverAcceptors } from "./accept-driver";
-import { type EditIntent, editAcceptors } from "./accept-edit";
 import { type OutsideIntent, outsideAcceptors } from "./accept-outside";
-import { type PullRequestIntent, pullRequestAcceptors } from "./accept-pull-request";
-import { type ReviewIntent, reviewAcceptors } from "./accept-review";
 import { type SteeringIntent, steeringAcceptors } from "./accept-steering";
 import { type TakeoverIntent, takeoverAcceptors } from "./accept-takeover";
 import { type Acceptors, type Decision, emit } from "./acceptors";
+import { type PullRequestIntent, pullRequestAcceptors } from "./delivery/feedback";
 import type { RunEvent } from "./events";
-import { fold, record } from "./evolve";
-import { type FleetIntent, fleetAcceptors } from "./fleet";
+import { type FleetIntent, fleetAcceptors } from "./fleet/fleet";
+import { fold, record } from "./fold";
+import { type EditIntent, editAcceptors } from "./graph/edit";
+import { type ReviewIntent, reviewAcceptors } from "./review/accept";
 import type { Run } from "./state";
 
 export type Intent =

@@ -1,10 +1,10 @@
 import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { Task, TaskId } from "@/lib/plan/plan";
-import type { Failure } from "./failure";
-import type { FleetEvent } from "./fleet";
+import type { Failure } from "./attempts/failure";
+import type { PullRequestEvent, Pushed } from "./delivery/pull-request";
+import type { FleetEvent } from "./fleet/fleet";
 import type { OutsideEvent } from "./outside";
-import type { PullRequestEvent, Pushed } from "./pull-request";
 import type {
   AttemptId,
   Build,

@@ -1,8 +1,8 @@
 import type { Refusal } from "@/lib/refusal";
 import { listed, shellWord } from "@/lib/words";
-import { claimHolders, startBlocker } from "./claims";
+import { isStartable } from "./attempts/starts";
+import { claimHolders, startBlocker } from "./graph/file-claims";
 import { dependenciesOf, destinationOf, nameOf, pendingMerge } from "./queries";
-import { isStartable } from "./schedule-starts";
 import type { Run, Work } from "./state";
 
 function notReady(work: Work, why: string, hint: string): Refusal {

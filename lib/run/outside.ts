@@ -1,8 +1,8 @@
 import type { TaskId } from "@/lib/plan/plan";
+import { PERSON } from "./attempts/agent-session";
 import { workOf } from "./queries";
 import type { Reducers } from "./reducers";
 import type { Attempt, Control, Run, Work } from "./state";
-import { PERSON } from "./takeover";
 
 export const MANUAL: Control = { starts: "manual", lands: "manual" };
 

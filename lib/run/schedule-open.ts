@@ -1,6 +1,6 @@
 import { shellWord, shortSha } from "@/lib/words";
+import { explain } from "./attempts/failure";
 import type { RunEvent } from "./events";
-import { explain } from "./failure";
 import { attemptOf, pendingMerge, workOf } from "./queries";
 import type { Effect } from "./schedule";
 import type { Run } from "./state";

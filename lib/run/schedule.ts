@@ -1,14 +1,14 @@
 import type { TaskId } from "@/lib/plan/plan";
+import { isOutOfAttempts, scheduleStarts } from "./attempts/starts";
+import { isPushDue } from "./delivery/pull-request";
 import type { RunEvent } from "./events";
-import { fold, record } from "./evolve";
-import { isPushDue } from "./pull-request";
+import { fold, record } from "./fold";
 import { holdOf, pendingMerge, workUnderWay } from "./queries";
-import { boardCandidates } from "./schedule-boarding";
+import { cancelStaleReviews, reviewStage, scheduleReview } from "./review/rounds";
 import { askAboutRedTarget, claimsToRevoke } from "./schedule-open";
-import { cancelStaleReviews, reviewStage, scheduleReview } from "./schedule-review";
-import { isOutOfAttempts, scheduleStarts } from "./schedule-starts";
-import { dropStaleGates, gateForeignCommits, planTrain, startGates } from "./schedule-train";
 import type { AttemptId, Run, Sha } from "./state";
+import { boardCandidates } from "./train/boarding";
+import { dropStaleGates, gateForeignCommits, planTrain, startGates } from "./train/plan";
 
 /** A step in git that the driver takes, and then reports as an intent. */
 export type Effect =

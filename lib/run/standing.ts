@@ -1,9 +1,11 @@
 import { counted, dollars, firstLine, listed, shellWord, shortSha } from "@/lib/words";
-import { availableAgent } from "./agent-choice";
-import { headline } from "./failure";
-import { isQueued, liveJobs, shortageOf } from "./fleet";
+import { availableAgent } from "./attempts/agent-choice";
+import { PERSON } from "./attempts/agent-session";
+import { headline } from "./attempts/failure";
+import { isOverBudget, ownLiveAttempts, startableWork } from "./attempts/starts";
+import { isPushDue } from "./delivery/pull-request";
+import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
 import { claimableWork } from "./obstacles";
-import { isPushDue } from "./pull-request";
 import {
   attemptOf,
   currentRound,
@@ -17,13 +19,11 @@ import {
   workUnderWay,
   workWhere,
 } from "./queries";
+import { blockedMustCases, reviewStage } from "./review/rounds";
 import { schedule } from "./schedule";
-import { isInLineForGate } from "./schedule-boarding";
-import { blockedMustCases, reviewStage } from "./schedule-review";
-import { isOverBudget, ownLiveAttempts, startableWork } from "./schedule-starts";
-import { gateState } from "./schedule-train";
 import type { Hold, Round, Run, Work } from "./state";
-import { PERSON } from "./takeover";
+import { isInLineForGate } from "./train/boarding";
+import { gateState } from "./train/plan";
 
 export type RunState = "running" | "waiting" | "interrupted" | "failed" | "done";
 

@@ -1,10 +1,10 @@
 import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/plan/plan";
-import type { Failure } from "./failure";
-import type { Fleet } from "./fleet";
+import type { Failure } from "./attempts/failure";
+import type { PullRequest, Pushed } from "./delivery/pull-request";
+import type { Fleet } from "./fleet/fleet";
 import type { Dispatch, Integration, RoleSession } from "./outside";
-import type { PullRequest, Pushed } from "./pull-request";
 import type { ReadonlyTable } from "./table";
 
 export type Sha = string;

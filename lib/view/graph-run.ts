@@ -1,5 +1,6 @@
 import type { TaskId } from "@/lib/plan/plan";
-import { isQueued } from "@/lib/run/fleet";
+import { PERSON } from "@/lib/run/attempts/agent-session";
+import { isQueued } from "@/lib/run/fleet/fleet";
 import {
   attemptsOf,
   currentRound,
@@ -10,11 +11,10 @@ import {
   perGraph,
   workOf,
 } from "@/lib/run/queries";
-import { isInLineForGate } from "@/lib/run/schedule-boarding";
-import { reviewStage } from "@/lib/run/schedule-review";
+import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
-import { PERSON } from "@/lib/run/takeover";
+import { isInLineForGate } from "@/lib/run/train/boarding";
 import { counted, listed, shortSha } from "@/lib/words";
 import { type Graph, type GraphEdge, type GraphNode, type NodeKind, planGraph } from "./graph";
 import { isResolverNeeded, resolverId, stepId, worksOfNode } from "./graph-nodes";

@@ -1,5 +1,5 @@
+import { headline } from "@/lib/run/attempts/failure";
 import type { Recorded } from "@/lib/run/events";
-import { headline } from "@/lib/run/failure";
 import { attemptOf, isReview, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";

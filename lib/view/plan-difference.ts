@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import { orThrow } from "@/lib/refusal";
-import { inputChanges, planChanges, type Reread } from "@/lib/run/reread";
+import { inputChanges, planChanges, type Reread } from "@/lib/run/graph/reread";
 import type { Run } from "@/lib/run/state";
 
 /** One thing that a resume would take up from disk. */

@@ -1,6 +1,6 @@
 import type { Usage } from "@/lib/agents/report";
 import type { Role } from "@/lib/config/settings";
-import { explain } from "@/lib/run/failure";
+import { explain } from "@/lib/run/attempts/failure";
 import {
   attemptRef,
   attemptsOf,

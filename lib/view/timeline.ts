@@ -1,9 +1,9 @@
 import type { Recorded } from "@/lib/run/events";
-import { fold } from "@/lib/run/evolve";
+import { fold } from "@/lib/run/fold";
 import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
-import { isInLineForGate } from "@/lib/run/schedule-boarding";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
+import { isInLineForGate } from "@/lib/run/train/boarding";
 import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepId } from "./graph-nodes";
 
 export interface Interval {

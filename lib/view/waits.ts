@@ -1,6 +1,7 @@
-import { availableAgent } from "@/lib/run/agent-choice";
-import { claimHolders, landingBlocker, startBlocker } from "@/lib/run/claims";
-import { isQueued, limitOf } from "@/lib/run/fleet";
+import { availableAgent } from "@/lib/run/attempts/agent-choice";
+import { isOverBudget, isRechecking, isStartable } from "@/lib/run/attempts/starts";
+import { isQueued, limitOf } from "@/lib/run/fleet/fleet";
+import { claimHolders, landingBlocker, startBlocker } from "@/lib/run/graph/file-claims";
 import {
   dependenciesOf,
   holdOf,
@@ -10,10 +11,9 @@ import {
   roleOf,
   subtasksOf,
 } from "@/lib/run/queries";
-import { freeGates, isInLineForGate } from "@/lib/run/schedule-boarding";
-import { isOverBudget, isRechecking, isStartable } from "@/lib/run/schedule-starts";
-import { gateState } from "@/lib/run/schedule-train";
 import type { Run, Work } from "@/lib/run/state";
+import { freeGates, isInLineForGate } from "@/lib/run/train/boarding";
+import { gateState } from "@/lib/run/train/plan";
 import { listed } from "@/lib/words";
 
 export const WAITS_FOR_GATE = "waits for a free gate";

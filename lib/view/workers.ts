@@ -1,4 +1,4 @@
-import { liveJobs, type RemoteWorker, type Sighting } from "@/lib/run/fleet";
+import { liveJobs, type RemoteWorker, type Sighting } from "@/lib/run/fleet/fleet";
 import type { Run } from "@/lib/run/state";
 import { counted, listed } from "@/lib/words";
 

@@ -1,10 +1,10 @@
 import { byteSize } from "@/lib/words";
-import type { CleanedItem, CleanedRun, Cleaning } from "@/server/driver/clean";
-import { cleanRuns } from "@/server/operations/clean";
 import { perform } from "@/server/operations/define";
+import { cleanRuns } from "@/server/operations/machine/clean";
+import type { CleanedItem, CleanedRun, Cleaning } from "@/server/upkeep/clean";
 import { agrees } from "./ask";
 import { cliContext, type JsonOption, present } from "./edge";
-import { type Colors, colorsFor, oneLine } from "./style";
+import { type Colors, colorsFor, oneLine } from "./views/style";
 
 export interface CleanFlags extends JsonOption {
   run?: string;

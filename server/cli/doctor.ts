@@ -1,11 +1,11 @@
 import { type Check, type Checkup, verdictOf } from "@/lib/view/checkup";
 import { perform } from "@/server/operations/define";
-import { doctor } from "@/server/operations/doctor";
+import { doctor } from "@/server/operations/machine/doctor";
 import { cliContext, EXIT, present } from "./edge";
 import { interruption } from "./interrupt";
 import { type PlanOptions, selectionOf } from "./plan-options";
 import { overridesOf, type RunOptions } from "./run-options";
-import { type Colors, colorsFor, indented, mark } from "./style";
+import { type Colors, colorsFor, indented, mark } from "./views/style";
 
 export type DoctorOptions = RunOptions & PlanOptions;
 

@@ -8,7 +8,7 @@ import { emit, withWork } from "@/lib/run/acceptors";
 import { workOf } from "@/lib/run/queries";
 import { git } from "@/server/git/git";
 import { perform } from "@/server/operations/define";
-import { addToRun, editTask, reopenTask } from "@/server/operations/edit-run";
+import { addToRun, editTask, reopenTask } from "@/server/operations/tasks/edit-run";
 import { readText } from "@/server/plan/text";
 import { openRun } from "@/server/store/open-run";
 import { cliContext } from "./edge";

@@ -8,7 +8,7 @@ import { transcriptFile } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
 import { isDriverAlive, openRun, type RunHandle } from "@/server/store/open-run";
 import { type JsonOption, present } from "./edge";
-import { colorsFor, indented } from "./style";
+import { colorsFor, indented } from "./views/style";
 import { narrator } from "./watch";
 
 export interface LogOptions extends JsonOption {

@@ -1,8 +1,8 @@
 import type { RunState } from "@/lib/run/standing";
 import type { RunStatus } from "@/lib/view/status";
 import { EXIT, type JsonOption, present } from "./edge";
-import { colorsFor } from "./style";
-import { summaryText } from "./summary";
+import { colorsFor } from "./views/style";
+import { summaryText } from "./views/summary";
 
 const EXIT_CODES: Record<RunState, number> = {
   done: EXIT.done,

@@ -10,7 +10,7 @@ import {
   pullRequestPreview,
   pullRequestStatus,
   pullRequestSync,
-} from "@/server/operations/pull-requests";
+} from "@/server/operations/forge/pull-requests";
 import { cliContext, type JsonOption, present, requirePerson } from "./edge";
 
 interface RunOption extends JsonOption {

@@ -3,19 +3,19 @@ import { text as readAll } from "node:stream/consumers";
 import { Refused } from "@/lib/refusal";
 import { placeText } from "@/lib/review/place";
 import type { Scope } from "@/lib/review/scope";
-import { isApprovable } from "@/lib/run/accept-review";
 import { openFindings } from "@/lib/run/queries";
+import { isApprovable } from "@/lib/run/review/accept";
 import type { Finding } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
 import { type Context, perform } from "@/server/operations/define";
-import { requestReview } from "@/server/operations/manage-run";
-import * as operations from "@/server/operations/review";
-import { reviewDiff, reviewFile, reviewThreads } from "@/server/operations/review-views";
+import * as operations from "@/server/operations/review/review";
+import { reviewDiff, reviewFile, reviewThreads } from "@/server/operations/review/review-views";
+import { requestReview } from "@/server/operations/runs/manage-run";
 import { openRun } from "@/server/store/open-run";
 import { cliContext, present, requirePerson } from "./edge";
 import { presentStatus } from "./outcome";
-import { diffText, overviewText, type Review } from "./review-text";
-import { colorsFor, oneLine } from "./style";
+import { diffText, overviewText, type Review } from "./views/review";
+import { colorsFor, oneLine } from "./views/style";
 import type { RunOption } from "./which-run";
 
 /** An agent of a run could otherwise close what it was asked to fix, or approve its own work. */

@@ -3,12 +3,17 @@ import { printable } from "@/lib/printable";
 import { refusalOf } from "@/lib/refusal";
 import { shellWord } from "@/lib/words";
 import { perform } from "@/server/operations/define";
-import { handBackTask, handInTask, type Takeover, takeTask } from "@/server/operations/take-over";
+import {
+  handBackTask,
+  handInTask,
+  type Takeover,
+  takeTask,
+} from "@/server/operations/tasks/take-over";
 import { childEnvironment } from "@/server/process/environment";
 import { agrees } from "./ask";
 import { cliContext, present } from "./edge";
 import { presentStatus } from "./outcome";
-import { indented } from "./style";
+import { indented } from "./views/style";
 import type { RunOption } from "./which-run";
 
 export interface TakeoverOptions extends RunOption {

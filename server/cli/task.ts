@@ -1,15 +1,20 @@
 import type { z } from "zod";
 import { printable } from "@/lib/printable";
 import { Refused } from "@/lib/refusal";
-import { PERSON } from "@/lib/run/takeover";
+import { PERSON } from "@/lib/run/attempts/agent-session";
 import { listed, shellWord } from "@/lib/words";
+import { cancelTask } from "@/server/compat/ranni/dispatch";
+import { createTask, listTasks } from "@/server/compat/ruah/task-list";
+import { finishTask, mergeTask, previewMerge } from "@/server/compat/ruah/task-merge";
+import {
+  restartTask,
+  type Started,
+  startTask,
+  takeOverTask,
+} from "@/server/compat/ruah/task-start";
 import { type Operation, perform } from "@/server/operations/define";
-import { cancelTask } from "@/server/operations/dispatch";
-import { inspectTask } from "@/server/operations/manage-run";
-import { existingOpenRun } from "@/server/operations/open-run";
-import { createTask, listTasks } from "@/server/operations/task-list";
-import { finishTask, mergeTask, previewMerge } from "@/server/operations/task-merge";
-import { restartTask, type Started, startTask, takeOverTask } from "@/server/operations/task-start";
+import { inspectTask } from "@/server/operations/runs/manage-run";
+import { existingOpenRun } from "@/server/operations/runs/open-run";
 import { cliContext, type JsonOption, present } from "./edge";
 import { interruption } from "./interrupt";
 import { showLogs } from "./logs";
@@ -21,7 +26,7 @@ import {
   previewText,
   rowsText,
   startedText,
-} from "./task-view";
+} from "./views/task";
 
 /** The flags of a command are its operation's input, which checks them. */
 type Flags = JsonOption & Record<string, unknown>;

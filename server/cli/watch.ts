@@ -6,8 +6,8 @@ import { narrate } from "@/lib/view/narrate";
 import { lastAction } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
 import type { RunHandle } from "@/server/store/open-run";
-import { liveFrame } from "./live-view";
-import { colorsFor } from "./style";
+import { liveFrame } from "./views/live-view";
+import { colorsFor } from "./views/style";
 
 const FRAME_MS = 200;
 

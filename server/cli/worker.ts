@@ -3,15 +3,15 @@ import os from "node:os";
 import path from "node:path";
 import { builtInAgent } from "@/lib/agents/catalog";
 import { printable } from "@/lib/printable";
-import { Refused } from "@/lib/refusal";
+import { Refused, refuseFaults } from "@/lib/refusal";
 import { offerText } from "@/lib/view/workers";
 import { counted } from "@/lib/words";
 import { installedAgents } from "@/server/agents/detect";
-import { gitVersionFault, refuseFaults } from "@/server/driver/preflight";
-import { hasQueueUrl, noQueueNamed } from "@/server/driver/queue-choice";
-import { Link } from "@/server/driver/remote/link";
-import { VERSION } from "@/server/driver/remote/protocol";
-import { QueueWorker } from "@/server/driver/remote/worker";
+import { gitVersionFault } from "@/server/driver/start/preflight";
+import { hasQueueUrl, noQueueNamed } from "@/server/executors/queue-choice";
+import { Link } from "@/server/executors/remote/link";
+import { VERSION } from "@/server/executors/remote/protocol";
+import { QueueWorker } from "@/server/executors/remote/worker";
 
 export interface WorkerOptions {
   provider?: string[];

@@ -3,20 +3,20 @@ import { dependantsOf } from "@/lib/plan/graph";
 import type { Task } from "@/lib/plan/plan";
 import { printable } from "@/lib/printable";
 import { Refused } from "@/lib/refusal";
-import { claimsClash } from "@/lib/run/claims";
+import { claimsClash } from "@/lib/run/graph/file-claims";
 import { listed, shellWord } from "@/lib/words";
+import { createWorkflow, findWorkflow, listWorkflows } from "@/server/compat/ruah/workflows";
 import { perform } from "@/server/operations/define";
-import { runStatusOperation } from "@/server/operations/inspect-run";
-import { createWorkflow, findWorkflow, listWorkflows } from "@/server/operations/workflows";
+import { runStatusOperation } from "@/server/operations/runs/inspect-run";
 import { loadPlan } from "@/server/plan/load";
 import { openRun } from "@/server/store/open-run";
 import { resume as resumeRun, start } from "./commands/run";
 import { cliContext, type JsonOption, present } from "./edge";
 import { showLogs } from "./logs";
 import { presentStatus } from "./outcome";
-import { showPlan } from "./plan-view";
 import type { RunOptions } from "./run-options";
-import { oneLine, widest } from "./style";
+import { showPlan } from "./views/plan";
+import { oneLine, widest } from "./views/style";
 
 export interface WorkflowRunOptions extends RunOptions {
   dryRun?: boolean;

@@ -1,24 +1,24 @@
 import { ok, orThrow, refusalOf } from "@/lib/refusal";
+import { reservationsOf } from "@/lib/run/attempts/agent-session";
 import { holdOf, isApplied } from "@/lib/run/queries";
 import { type Effect, isApplyDue, nextEffects, type Schedule, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
-import { reservationsOf } from "@/lib/run/takeover";
+import type { Executor } from "@/server/executors/executor";
+import { LocalExecutor } from "@/server/executors/local";
 import { driverLockFile } from "@/server/store/files";
 import { tryLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import type { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
-import { apply } from "./apply";
-import { Branch } from "./branch";
-import { Claim, sweepClaims } from "./claim";
-import type { Executor } from "./executor";
-import { dependsOnTarget, followTarget } from "./follow-target";
+import { Claim, sweepClaims } from "@/server/workshop/claim";
+import { Workshop } from "@/server/workshop/workshop";
 import { Jobs } from "./jobs";
-import { LocalExecutor } from "./local-executor";
+import { apply } from "./landing/apply";
+import { Branch } from "./landing/branch";
+import { dependsOnTarget, followTarget } from "./landing/follow-target";
+import { push } from "./landing/push";
 import { Notifier } from "./notifier";
-import { push } from "./push";
-import { Workshop } from "./workshop";
 
 /** How often the log is read for other processes' intents, and git for other people's doings. */
 const LOG_POLL_MS = 200;
@@ -34,7 +34,9 @@ type ExecutorKind = new (workshop: Workshop, log: RunLog) => Executor;
 
 /** The queue's libraries are loaded only for a run that uses them. */
 async function executorKindOf(run: Run): Promise<ExecutorKind> {
-  return run.fleet ? (await import("./remote/remote-executor")).RemoteExecutor : LocalExecutor;
+  return run.fleet
+    ? (await import("@/server/executors/remote/remote-executor")).RemoteExecutor
+    : LocalExecutor;
 }
 
 /** Performs one run's effects: it reconciles the log with git, then dispatches, until it rests. */

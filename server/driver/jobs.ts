@@ -1,9 +1,9 @@
-import { limitOf } from "@/lib/run/fleet";
+import { limitOf } from "@/lib/run/fleet/fleet";
 import { attemptOf, isAttemptWanted } from "@/lib/run/queries";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
+import type { Executor } from "@/server/executors/executor";
 import type { RunLog } from "@/server/store/run-log";
 import { offer } from "@/server/store/send";
-import type { Executor } from "./executor";
 
 interface Followed {
   kind: "attempt" | "gate";

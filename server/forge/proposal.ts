@@ -2,7 +2,7 @@ import { redact } from "@/lib/agents/redact";
 import { pullRequestBody, pullRequestTitle } from "@/lib/forge/body";
 import { FORGE_WORDS, type PullRequestText } from "@/lib/forge/forge";
 import { Refused } from "@/lib/refusal";
-import { isPublishable } from "@/lib/run/pull-request";
+import { isPublishable } from "@/lib/run/delivery/pull-request";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted } from "@/lib/words";
 import { git, tryGit } from "@/server/git/git";

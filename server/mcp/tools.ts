@@ -1,44 +1,44 @@
 import type { ToolName } from "@/lib/roles/policy";
-import type { Operation } from "@/server/operations/define";
-import {
-  cancelTask,
-  dispatchTask,
-  getPendingResults,
-  listActiveWorkers,
-  waitForResults,
-} from "@/server/operations/dispatch";
-import { listRuns, runStatusOperation } from "@/server/operations/inspect-run";
-import {
-  inspectTask,
-  requestReview,
-  runWithTask,
-  waitForRun,
-} from "@/server/operations/manage-run";
-import { checkPlan } from "@/server/operations/plans";
-import { resumeRun } from "@/server/operations/resume-run";
-import { addComment, approveRun, requestChanges } from "@/server/operations/review";
-import { reviewDiff } from "@/server/operations/review-views";
 import {
   advanceIntegration,
   claimIntegration,
   recordIntegrationOutcome,
-} from "@/server/operations/role-integration";
+} from "@/server/compat/ramune/integration";
 import {
   applyOps,
   endRoleSession,
   readGraph,
   resumeRoleSession,
   startRoleSession,
-} from "@/server/operations/role-session";
+} from "@/server/compat/ramune/session";
 import {
   abandonAssignment,
   claimReady,
   recordResult,
   requestReplan,
   submitCandidate,
-} from "@/server/operations/role-work";
-import { startRun } from "@/server/operations/start-run";
-import { answerTask, retryTask, skipTask, stopRun } from "@/server/operations/steer-run";
+} from "@/server/compat/ramune/work";
+import {
+  cancelTask,
+  dispatchTask,
+  getPendingResults,
+  listActiveWorkers,
+  waitForResults,
+} from "@/server/compat/ranni/dispatch";
+import type { Operation } from "@/server/operations/define";
+import { addComment, approveRun, requestChanges } from "@/server/operations/review/review";
+import { reviewDiff } from "@/server/operations/review/review-views";
+import { listRuns, runStatusOperation } from "@/server/operations/runs/inspect-run";
+import {
+  inspectTask,
+  requestReview,
+  runWithTask,
+  waitForRun,
+} from "@/server/operations/runs/manage-run";
+import { checkPlan } from "@/server/operations/runs/plans";
+import { resumeRun } from "@/server/operations/runs/resume-run";
+import { startRun } from "@/server/operations/runs/start-run";
+import { answerTask, retryTask, skipTask, stopRun } from "@/server/operations/tasks/steer-run";
 
 /** A manager names the tasks it dispatched without naming a run, even once a newer run exists. */
 function findingItsRun(operation: Operation): Operation {

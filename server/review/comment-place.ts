@@ -4,7 +4,7 @@ import { Refused } from "@/lib/refusal";
 import { MOST_SHOWN_BYTES } from "@/lib/review/files";
 import { type Lines, linesOf } from "@/lib/review/hunks";
 import { shownCommits } from "@/lib/review/scope";
-import type { CommentPlace } from "@/lib/run/accept-review";
+import type { CommentPlace } from "@/lib/run/review/accept";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
 import type { Repository } from "@/server/git/repository";

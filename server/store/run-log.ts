@@ -1,6 +1,6 @@
 import { ok, type Result } from "@/lib/refusal";
 import type { Recorded, RunEvent } from "@/lib/run/events";
-import { fold, record } from "@/lib/run/evolve";
+import { fold, record } from "@/lib/run/fold";
 import type { Run } from "@/lib/run/state";
 import { CHECKPOINT_EVERY, type Checkpoints } from "./checkpoints";
 import type { Database } from "./sqlite";

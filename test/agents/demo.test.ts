@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import which from "which";
 import { perform } from "@/server/operations/define";
-import { createDemoRepository, startDemo } from "@/server/operations/demo";
+import { createDemoRepository, startDemo } from "@/server/operations/runs/demo";
 import { getWorkspace } from "@/server/workspaces/registry";
 import { NEVER, scratch } from "../process/helpers";
 import { adoptEnvironment } from "../rig/model/real-agent";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CLOSING_TAG, FinalText, OPENING_TAG } from "@/lib/agents/final-text";
-import { readResultBlock } from "@/lib/run/result-block";
+import { readResultBlock } from "@/lib/run/attempts/result-block";
 
 const block = (summary: string) =>
   `${OPENING_TAG}${JSON.stringify({ status: "done", summary })}${CLOSING_TAG}`;

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { expect, onTestFailed, test } from "vitest";
 import { review } from "@/examples/shortlink/demo-agent/review.js";
-import { createDemoRepository } from "@/server/operations/demo";
+import { createDemoRepository } from "@/server/operations/runs/demo";
 import { INPUT_TOKENS } from "../rig/model/apis";
 import { adoptEnvironment, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
 import { expectExampleApplied, weft } from "./example";

@@ -11,7 +11,7 @@ import { BODY_LIMIT } from "@/lib/forge/forge";
 import { issueClosedBy } from "@/lib/forge/issue-spec";
 import { fenced, inert, table } from "@/lib/forge/markdown";
 import { orThrow } from "@/lib/refusal";
-import { fold, record } from "@/lib/run/evolve";
+import { fold, record } from "@/lib/run/fold";
 
 const REPOSITORY = "https://github.com/acme/notes";
 const parse = (text) => unified().use(remarkParse).use(remarkGfm).parse(text).children;

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { matchesAny } from "@/lib/plan/claims";
 import { accept } from "@/lib/run/accept";
-import { fold, record } from "@/lib/run/evolve";
-import { checkResult } from "@/lib/run/result-block";
+import { checkResult } from "@/lib/run/attempts/result-block";
+import { fold, record } from "@/lib/run/fold";
 import { schedule } from "@/lib/run/schedule";
 
 const PATHS = ["src/a.ts", "src/api/b.ts", "docs/c.md"];

@@ -5,7 +5,7 @@ import path from "node:path";
 import { onTestFinished } from "vitest";
 import { faultText } from "@/lib/plan/reading";
 import { perform } from "@/server/operations/define";
-import { checkPlan } from "@/server/operations/plans";
+import { checkPlan } from "@/server/operations/runs/plans";
 
 /** A temporary folder with these files. What is not text or bytes is saved as JSON. */
 export function folderWith(files = {}) {

@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { perform } from "@/server/operations/define";
-import { findPlans } from "@/server/operations/plans";
+import { findPlans } from "@/server/operations/runs/plans";
 import { check, contextIn, folderWith, repositoryWith, weft } from "./folder";
 import { SAMPLES } from "./samples";
 

@@ -262,6 +262,6 @@ test("a run without a queue loads none of its libraries", async () => {
     .filter(({ url }) => url.includes("/dist/"))
     .map(({ url }) => readFileSync(new URL(url), "utf8"))
     .join();
-  expect(loaded.includes("// server/driver/local-executor.ts")).toBe(true);
+  expect(loaded.includes("// server/executors/local.ts")).toBe(true);
   expect(loaded.match(/node_modules\/(bullmq|ioredis)\//)?.[0]).toBeUndefined();
 });

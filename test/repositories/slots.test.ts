@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { SlotPool } from "@/server/driver/slot-pool";
 import { openRepository } from "@/server/git/repository";
+import { SlotPool } from "@/server/workshop/slot-pool";
 import { writesOwnFile } from "../rig/rig";
 import { gitIn, oneTask } from "./helpers";
 

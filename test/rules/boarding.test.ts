@@ -3,8 +3,8 @@ import { standing } from "@/lib/run/standing";
 import { runGraph } from "@/lib/view/graph-run";
 import { runStatus } from "@/lib/view/status";
 import { waitExplainer } from "@/lib/view/waits";
-import { colorsFor } from "@/server/cli/style";
-import { summaryText } from "@/server/cli/summary";
+import { colorsFor } from "@/server/cli/views/style";
+import { summaryText } from "@/server/cli/views/summary";
 import { Model, saying, task } from "./model";
 
 const PASSED = { kind: "passed" as const, flaky: false, warnings: [] };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { preferredAgent } from "@/lib/run/agent-choice";
+import { preferredAgent } from "@/lib/run/attempts/agent-choice";
 import { standing } from "@/lib/run/standing";
 import { runStatus } from "@/lib/view/status";
 import { agentEnding, Model, saying, task } from "./model";

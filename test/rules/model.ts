@@ -2,7 +2,7 @@ import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { accept, type Intent } from "@/lib/run/accept";
 import type { Recorded, RunEvent } from "@/lib/run/events";
-import { fold, record } from "@/lib/run/evolve";
+import { fold, record } from "@/lib/run/fold";
 import { schedule } from "@/lib/run/schedule";
 import type { Run } from "@/lib/run/state";
 import { resultBlock } from "../rig/steered";

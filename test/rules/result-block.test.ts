@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { promptFor } from "@/lib/prompts/prompt";
-import { dropsAddedLine } from "@/lib/run/dropped-lines";
-import { readResultBlock } from "@/lib/run/result-block";
+import { dropsAddedLine } from "@/lib/run/attempts/dropped-lines";
+import { readResultBlock } from "@/lib/run/attempts/result-block";
 import { resultBlock } from "../rig/steered";
 import { Model, task } from "./model";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
-import { fold } from "@/lib/run/evolve";
 import { flatten, unflatten } from "@/lib/run/flat";
+import { fold } from "@/lib/run/fold";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { World } from "./world";

@@ -1,5 +1,5 @@
 import { graphFaults } from "@/lib/plan/check";
-import { AUTOMATIC } from "@/lib/run/evolve-work";
+import { AUTOMATIC } from "@/lib/run/attempts/reducers";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
 import { agentEnding, Model, saying, snapshotOf, task } from "./model";

@@ -1,7 +1,7 @@
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { DEFAULT_SETTINGS, type Role, type Settings } from "@/lib/config/settings";
 import type { Recorded, RunEvent } from "@/lib/run/events";
-import { fold } from "@/lib/run/evolve";
+import { fold } from "@/lib/run/fold";
 import type { Outcome } from "@/lib/run/state";
 
 export const EDITS = { base: "base", head: "edited", files: ["a.txt"] };

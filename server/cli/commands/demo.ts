@@ -11,8 +11,8 @@ review finding. The agent is a script, not a model; everything else is real.
 async function demo(options: ForegroundOptions): Promise<void> {
   const { runInForeground } = await import("../foreground");
   const { perform } = await import("@/server/operations/define");
-  const { createDemoRepository, DEMO_RUN } = await import("@/server/operations/demo");
-  const { startRunHere } = await import("@/server/operations/start-run");
+  const { createDemoRepository, DEMO_RUN } = await import("@/server/operations/runs/demo");
+  const { startRunHere } = await import("@/server/operations/runs/start-run");
   const stream = options.json ? process.stderr : process.stdout;
 
   stream.write(`${INTRODUCTION}\n`);

@@ -14,7 +14,7 @@ import { perform } from "@/server/operations/define";
 import { cliContext, type JsonOption, present } from "../edge";
 import { readSecret } from "../read-secret";
 
-const operations = () => import("@/server/operations/forges");
+const operations = () => import("@/server/operations/forge/forges");
 
 function describe(connection: Connection): string {
   const { kind, host, account } = connection;

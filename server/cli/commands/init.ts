@@ -10,7 +10,7 @@ export function registerInit(program: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (options: JsonOption & { force?: boolean }) => {
       const { perform } = await import("@/server/operations/define");
-      const { init } = await import("@/server/operations/plans");
+      const { init } = await import("@/server/operations/runs/plans");
       const result = await perform(init, { force: options.force }, cliContext());
       present(options, result, ({ path, notes }) =>
         printable(

@@ -6,8 +6,8 @@ import { registerStatus } from "./status";
 
 async function list(options: JsonOption): Promise<void> {
   const { perform } = await import("@/server/operations/define");
-  const { listRuns } = await import("@/server/operations/inspect-run");
-  const { runListText } = await import("../run-list");
+  const { listRuns } = await import("@/server/operations/runs/inspect-run");
+  const { runListText } = await import("@/server/cli/views/run-list");
   present(options, await perform(listRuns, {}, cliContext()), ({ runs }) => runListText(runs));
 }
 

@@ -33,7 +33,7 @@ function describe(files: ManagedFile[]): string {
 
 async function run(what: Installable, options: InstallOptions): Promise<void> {
   const { perform } = await import("@/server/operations/define");
-  const { install, installForUser } = await import("@/server/operations/install");
+  const { install, installForUser } = await import("@/server/operations/machine/install");
   const operation = options.user ? installForUser : install;
   const files = await perform(operation, { what, target: options.target }, cliContext());
   const outcomes = files.map(({ state, ...file }) => ({ ...file, outcome: OUTCOMES[state] }));

@@ -20,7 +20,7 @@ export function registerPlan(program: Command): void {
     .addOption(new Option("--mermaid", "print the graph as a Mermaid flowchart").conflicts("json"))
     .option("--json", "print the check as JSON")
     .action(async (plan: string, options: PlanCommandOptions) => {
-      const { showPlan } = await import("../plan-view");
+      const { showPlan } = await import("@/server/cli/views/plan");
       await showPlan(plan, options);
     });
 }

@@ -16,7 +16,7 @@ Exit codes: 0 done, 1 failed, 2 refused, 3 waiting for you, 130 interrupted.`;
 export async function start(plan: string, options: RunOptions & PlanOptions): Promise<void> {
   const { runInForeground } = await import("../foreground");
   const { perform } = await import("@/server/operations/define");
-  const { startRunHere } = await import("@/server/operations/start-run");
+  const { startRunHere } = await import("@/server/operations/runs/start-run");
   const { spec, into } = options;
   const input = {
     plan,
@@ -32,7 +32,7 @@ export async function start(plan: string, options: RunOptions & PlanOptions): Pr
 export async function resume(run: string | undefined, options: RunOptions): Promise<void> {
   const { runInForeground } = await import("../foreground");
   const { perform } = await import("@/server/operations/define");
-  const { resumeRunHere } = await import("@/server/operations/resume-run");
+  const { resumeRunHere } = await import("@/server/operations/runs/resume-run");
   const input = {
     run,
     spec: options.spec,

@@ -3,7 +3,7 @@ import type { RunStatus } from "@/lib/view/status";
 import { cliContext } from "../edge";
 import { addRunOption, type RunOption } from "../which-run";
 
-type Steering = typeof import("@/server/operations/steer-run") &
+type Steering = typeof import("@/server/operations/tasks/steer-run") &
   typeof import("@/server/operations/define");
 
 async function act(
@@ -11,7 +11,7 @@ async function act(
   step: (steering: Steering) => Promise<RunStatus>,
 ): Promise<void> {
   const steering = {
-    ...(await import("@/server/operations/steer-run")),
+    ...(await import("@/server/operations/tasks/steer-run")),
     ...(await import("@/server/operations/define")),
   };
   const { presentStatus } = await import("../outcome");

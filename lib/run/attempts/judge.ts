@@ -1,0 +1,206 @@
+import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
+import type { AgentEnd, AgentReport } from "@/lib/agents/report";
+import type { RunEvent } from "@/lib/run/events";
+import { outsideClaims } from "@/lib/run/graph/file-claims";
+import { attemptsOf, isReadOnly, isReview, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
+import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
+import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
+import { firstLine, listed } from "@/lib/words";
+import { runsCommand } from "./agent-choice";
+import type { Failure } from "./failure";
+import { type Reading, readResultBlock } from "./result-block";
+
+/** What git found in an attempt's worktree. */
+export interface Snapshot {
+  edits: Edits;
+  /** Files with conflict markers. */
+  markers: string[];
+  /** Submodules that were edited, and repositories made inside the worktree. */
+  nested: string[];
+  /** Files in which a resolver lost lines that one side had added. */
+  dropped: string[];
+  /** What was kept apart from the edits, in words that follow the task's name. */
+  remarks?: string[];
+  /** How the agent took git elsewhere, as in "switched to the branch x"; null if it did not. */
+  strayed: string | null;
+}
+
+export type Ending =
+  | { kind: "agent"; report: AgentReport }
+  /** Handed in by whoever claimed the attempt, or by Weft when no agent was needed. */
+  | { kind: "reported"; reading: Reading }
+  | { kind: "failed"; failure: Failure }
+  | { kind: "interrupted"; why: string };
+
+export interface Judgement {
+  outcome: Outcome;
+  events: RunEvent[];
+}
+
+const MINUTE = 60_000;
+/** How long to leave a provider alone when it names no time. */
+const UNSTATED_LIMIT_WAIT = 15 * MINUTE;
+const FIRST_BACKOFF = 15_000;
+const MOST_BACKOFFS = 7;
+
+function failed(failure: Failure): Judgement {
+  return { outcome: { kind: "failed", failure }, events: [] };
+}
+
+function paused(attempt: Attempt, pause: ProviderPause): Judgement {
+  return {
+    outcome: { kind: "interrupted", cause: pause.reason, why: pause.message },
+    events: attempt.provider
+      ? [{ type: "provider-paused", provider: attempt.provider, pause }]
+      : [],
+  };
+}
+
+function overloadsInARow(run: Run, work: Work): number {
+  const ended = attemptsOf(run, work).filter(({ outcome }) => outcome !== null);
+  const lastOther = ended.findLastIndex(
+    ({ outcome }) => outcome?.kind !== "interrupted" || outcome.cause !== "overloaded",
+  );
+  return ended.length - lastOther - 1;
+}
+
+function judgeUnfinished(
+  run: Run,
+  attempt: Attempt,
+  { end, tail }: { end: Exclude<AgentEnd, { kind: "finished" }>; tail: string },
+  now: number,
+): Judgement {
+  switch (end.kind) {
+    case "stopped":
+      return { outcome: { kind: "interrupted", cause: "stopped", why: "Stopped." }, events: [] };
+    case "crashed":
+      return failed({ reason: "crashed", message: end.message, tail });
+    case "timed-out":
+      return failed({ reason: "timed-out", seconds: end.seconds, tail });
+    case "idle": {
+      // Some agents wait silently at a limit. Only earlier entries of the chain give way, so a
+      // chain that is silent throughout ends in a failure and not in a loop.
+      const { fallback } = run.settings;
+      const hasNext = fallback.length > 0 && fallback.at(-1) !== attempt.provider;
+      if (end.spoke || !hasNext || attempt.provider === null) {
+        return failed({ reason: "idle", seconds: end.seconds, tail });
+      }
+      const message = `${attempt.provider} said nothing for ${end.seconds} s, as it may at a usage limit.`;
+      const until = now + UNSTATED_LIMIT_WAIT + end.seconds * 1000 * fallback.length;
+      return paused(attempt, { reason: "silent", until, message });
+    }
+    case "usage-limit": {
+      const until = end.resetsAt && end.resetsAt > now ? end.resetsAt : now + UNSTATED_LIMIT_WAIT;
+      return paused(attempt, { reason: "usage-limit", until, message: end.message });
+    }
+    case "overloaded": {
+      const earlier = overloadsInARow(run, workOf(run, attempt.work));
+      if (earlier >= MOST_BACKOFFS)
+        return failed({ reason: "crashed", message: end.message, tail });
+      const until = now + FIRST_BACKOFF * 2 ** earlier;
+      return paused(attempt, { reason: "overloaded", until, message: end.message });
+    }
+    case "login": {
+      const message = `${attempt.provider} cannot work: ${firstLine(end.message, 300)}`;
+      return {
+        outcome: { kind: "interrupted", cause: "login", why: message },
+        events: [{ type: "hold-placed", hold: { kind: "login", message, hint: end.fix } }],
+      };
+    }
+  }
+}
+
+/** False for a program that is judged by its exit code and its diff. A review always needs one. */
+export function needsResultBlock(run: Run, attempt: Attempt): boolean {
+  const work = workOf(run, attempt.work);
+  if (isReview(work)) return true;
+  if (attempt.holder !== null || runsCommand(work, attempt.role)) return false;
+  const provider =
+    Object.entries(run.settings.providers).find(([name]) => name === attempt.provider)?.[1] ??
+    BUILT_IN_AGENTS.find(({ name }) => name === attempt.provider);
+  return provider?.resultBlock ?? true;
+}
+
+function readFinalText(run: Run, attempt: Attempt, text: string): Reading {
+  const reading = readResultBlock(text);
+  if ("block" in reading || needsResultBlock(run, attempt)) return reading;
+  const summary = firstLine(text.trim().split("\n").at(-1) ?? "");
+  return { block: { status: "done", summary, message: "", unknownKeys: [] } };
+}
+
+export function faultInEdits(run: Run, work: Work, snapshot: Snapshot): Failure | null {
+  if (snapshot.strayed) return { reason: "strayed", how: snapshot.strayed };
+  if (snapshot.nested.length > 0) return { reason: "nested-repository", paths: snapshot.nested };
+  if (snapshot.markers.length > 0) return { reason: "conflict-markers", paths: snapshot.markers };
+  const paths = outsideClaims(run, work, snapshot.edits.files);
+  return paths.length > 0 ? { reason: "outside-claims", paths } : null;
+}
+
+function judgeResult(
+  run: Run,
+  attempt: Attempt,
+  { reading, tail }: { reading: Reading; tail: string },
+  snapshot: Snapshot | null,
+): Judgement {
+  if ("problem" in reading) return failed({ reason: "bad-result", problem: reading.problem, tail });
+  const { block } = reading;
+  const said = block.message || block.summary;
+  if (block.status === "error") return failed({ reason: "agent-error", message: said });
+  if (block.status === "needs_help") {
+    return {
+      outcome: { kind: "needs-help", question: said || "(It gave no question.)" },
+      events: [],
+    };
+  }
+
+  const work = workOf(run, attempt.work);
+  const isEmpty = (snapshot?.edits.files.length ?? 0) === 0;
+  const unchanged = isEmpty && block.unchanged === true;
+  const outcome: Outcome = { kind: "done", summary: block.summary, unchanged };
+  if (isReview(work)) {
+    const problem = reportProblem(run, work, block);
+    if (problem) return failed({ reason: "bad-result", problem, tail });
+    return { outcome, events: reportEvents(run, work, block) };
+  }
+  if (isReadOnly(work, attempt.role)) return { outcome, events: [] };
+
+  if (!snapshot) {
+    const message = "its worktree was deleted before its edits could be saved.";
+    return failed({ reason: "crashed", message, tail });
+  }
+  const fault = faultInEdits(run, work, snapshot);
+  if (fault) return failed(fault);
+  const mustChange =
+    work.kind === "task" && !runsCommand(work, attempt.role) && subtasksOf(run, work).length === 0;
+  if (isEmpty && mustChange && !unchanged) return failed({ reason: "no-change" });
+
+  const events = noteEvents(work, block);
+  if (snapshot.dropped.length > 0) {
+    const text = `${nameOf(work)}: the resolver dropped or rewrote lines that one side had added in ${listed(snapshot.dropped)}.`;
+    events.push({ type: "noticed", text, work: work.id });
+  }
+  return { outcome, events };
+}
+
+/** Decides what an attempt came to. Changed files come from git, never from the agent's word. */
+export function judge(
+  run: Run,
+  attempt: Attempt,
+  { ending, snapshot }: { ending: Ending; snapshot: Snapshot | null },
+  now: number,
+): Judgement {
+  switch (ending.kind) {
+    case "failed":
+      return failed(ending.failure);
+    case "interrupted":
+      return { outcome: { kind: "interrupted", cause: "stopped", why: ending.why }, events: [] };
+    case "reported":
+      return judgeResult(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
+    case "agent": {
+      const { end, tail } = ending.report;
+      if (end.kind !== "finished") return judgeUnfinished(run, attempt, { end, tail }, now);
+      const reading = readFinalText(run, attempt, end.text);
+      return judgeResult(run, attempt, { reading, tail }, snapshot);
+    }
+  }
+}

@@ -1,0 +1,221 @@
+import { UNKNOWN_USAGE } from "@/lib/agents/report";
+import type { Task, TaskId } from "@/lib/plan/plan";
+import type { Draft } from "@/lib/run/draft";
+import type { WorkEvent } from "@/lib/run/events";
+import { attemptOf, attemptsOf, isReadOnly, isReview, workOf } from "@/lib/run/queries";
+import type { Reducers } from "@/lib/run/reducers";
+import type { Attempt, Control, Edits, Outcome, Work, WorkKind } from "@/lib/run/state";
+
+export const AUTOMATIC: Control = { starts: "auto", lands: "auto" };
+
+function newWork(kind: WorkKind, task: Task, control: Control): Work {
+  return {
+    id: task.id,
+    kind,
+    task,
+    planned: null,
+    outdated: false,
+    phase: task.done ? "done" : "pending",
+    control,
+    attempts: [],
+    current: null,
+    spent: {},
+    saved: null,
+    setback: null,
+    conflicts: [],
+    question: null,
+    answers: [],
+    summary: null,
+    unchanged: false,
+    agent: null,
+    skipGate: false,
+    recheck: false,
+    commit: null,
+    subject: null,
+    findings: [],
+    cancelReason: null,
+    dispatch: null,
+    integration: null,
+  };
+}
+
+/** Adds work that Weft itself calls for. */
+export function addOwnWork(
+  draft: Draft,
+  own: { id: TaskId; kind: WorkKind; title: string },
+  details: Partial<Work>,
+): void {
+  const task: Task = { id: own.id, title: own.title, content: "", dependencies: [], done: false };
+  draft.put("work", own.id, { ...newWork(own.kind, task, AUTOMATIC), ...details });
+}
+
+export function reopen(draft: Draft, work: Work): void {
+  const last = attemptsOf(draft.run, work).at(-1);
+  const wasCutShort = work.phase === "cancelled" && last?.outcome?.kind === "interrupted";
+  const keptEdits = wasCutShort ? editsToKeep(work, last, last.edits) : work.saved;
+  draft.work(work.id, {
+    phase: "pending",
+    recheck: false,
+    spent: {},
+    saved: work.phase === "done" || isReview(work) ? null : keptEdits,
+    question: null,
+    cancelReason: null,
+  });
+  draft.leaveTrain(work.id);
+}
+
+/** Read-only work keeps none of its own edits, only what its subtasks land into it. */
+function editsToKeep(work: Work, attempt: Attempt, edits: Edits | null): Edits | null {
+  if (isReview(work)) return null;
+  if (!isReadOnly(work, attempt.role)) return edits ?? work.saved;
+  return work.saved ?? (edits && { base: edits.base, head: edits.base, files: [] });
+}
+
+function afterAttempt(
+  work: Work,
+  attempt: Attempt,
+  outcome: Outcome,
+  edits: Edits | null,
+): Partial<Work> {
+  const spent = { ...work.spent, [attempt.role]: (work.spent[attempt.role] ?? 0) + 1 };
+  const saved = editsToKeep(work, attempt, edits);
+  switch (outcome.kind) {
+    case "interrupted":
+      return { phase: "pending", saved };
+    case "needs-help":
+      return { phase: "blocked", saved, question: outcome.question };
+    case "failed":
+      return { phase: "pending", saved, spent, setback: outcome.failure };
+    case "done":
+      return {
+        phase: isReview(work) ? "done" : "ready",
+        saved,
+        spent,
+        setback: null,
+        conflicts: [],
+        // Dependants want to hear what the worker built, not how a conflict was settled.
+        summary: attempt.role === "resolver" ? (work.summary ?? outcome.summary) : outcome.summary,
+        unchanged: outcome.unchanged,
+      };
+  }
+}
+
+export const workReducers: Reducers<WorkEvent> = {
+  "tasks-added"(draft, { tasks, control, unplanned }) {
+    for (const task of tasks) {
+      const planned = unplanned ? null : task;
+      draft.put("work", task.id, { ...newWork("task", task, control), planned });
+    }
+    draft.run.tasks = [...draft.run.tasks, ...tasks];
+    draft.run.revision += 1;
+  },
+  "task-edited"(draft, { task }) {
+    const { run } = draft;
+    const { task: old, agent } = workOf(run, task.id);
+    const keepsAgent = old.provider === task.provider && old.model === task.model;
+    draft.work(task.id, { task, agent: keepsAgent ? agent : null });
+    run.tasks = run.tasks.map((each) => (each.id === task.id ? task : each));
+    run.train = run.train.map((car) => (car.work === task.id ? { ...car, gate: null } : car));
+    run.revision += 1;
+  },
+  "task-reread"(draft, { work, planned }) {
+    draft.work(work, { planned });
+    const others = draft.run.removed.filter((id) => id !== work);
+    draft.run.removed = planned ? others : [...others, work];
+  },
+  "work-outdated"(draft, { work: id }) {
+    const work = workOf(draft.run, id);
+    // Whoever holds an attempt from outside answers for it, and is not stopped.
+    if (work.current !== null && attemptOf(draft.run, work.current).holder !== null) return;
+    draft.work(id, { outdated: true });
+    if (work.phase !== "running") reopen(draft, work);
+  },
+  "control-changed"(draft, { work, control, skipGate }) {
+    draft.work(work, { control, skipGate });
+  },
+  "work-failed"(draft, { work }) {
+    draft.work(work, { phase: "failed" });
+  },
+  "work-blocked"(draft, { work, question }) {
+    draft.work(work, { phase: "blocked", question });
+    draft.leaveTrain(work);
+  },
+  "work-cancelled"(draft, { work, reason }) {
+    draft.work(work, {
+      phase: "cancelled",
+      current: null,
+      commit: null,
+      cancelReason: reason,
+      recheck: false,
+    });
+    draft.leaveTrain(work);
+  },
+  "work-reopened"(draft, { work, agent }) {
+    reopen(draft, workOf(draft.run, work));
+    if (agent) draft.work(work, { agent });
+  },
+  answered(draft, { work: id, answer }) {
+    const { answers, question } = workOf(draft.run, id);
+    draft.work(id, {
+      phase: "pending",
+      question: null,
+      answers: [...answers, { question: question ?? "", answer }],
+    });
+  },
+  "attempt-started"(
+    draft,
+    { attempt: id, work: workId, role, provider, model, holder, start, at },
+  ) {
+    const work = workOf(draft.run, workId);
+    draft.put("attempts", id, {
+      id,
+      work: workId,
+      role,
+      number: attemptsOf(draft.run, work).filter((earlier) => earlier.role === role).length + 1,
+      provider,
+      model,
+      holder,
+      start,
+      placement: null,
+      session: null,
+      startedAt: at,
+      endedAt: null,
+      outcome: null,
+      rejection: null,
+      edits: null,
+      usage: UNKNOWN_USAGE,
+    });
+    draft.run.liveAttempts = [...draft.run.liveAttempts, id];
+    draft.work(workId, { phase: "running", current: id, attempts: [...work.attempts, id] });
+    if (work.integration) draft.work(workId, { integration: null });
+    if (role === "worker") draft.work(workId, { outdated: false });
+  },
+  "attempt-placed"(draft, { attempt, placement }) {
+    draft.attempt(attempt, { placement });
+    const { work, start } = attemptOf(draft.run, attempt);
+    if (start.kind === "merge" && placement.conflicts.length > 0) {
+      draft.work(work, { conflicts: placement.conflicts });
+    }
+  },
+  "session-opened"(draft, { attempt, session }) {
+    draft.attempt(attempt, { session });
+  },
+  "work-checkpointed"(draft, { work, edits }) {
+    draft.work(work, { saved: edits });
+    const attempt = workOf(draft.run, work).attempts.at(-1);
+    if (attempt) draft.attempt(attempt, { edits });
+  },
+  "attempt-ended"(draft, { attempt: id, outcome, edits, usage, at }) {
+    const { run } = draft;
+    const attempt = attemptOf(run, id);
+    draft.attempt(id, { outcome, edits, usage, endedAt: at });
+    run.liveAttempts = run.liveAttempts.filter((live) => live !== id);
+    if (usage.costUsd !== null) run.costUsd = (run.costUsd ?? 0) + usage.costUsd;
+    const work = workOf(run, attempt.work);
+    if (work.current !== id) return;
+    draft.work(work.id, { current: null, ...afterAttempt(work, attempt, outcome, edits) });
+    if (work.outdated && (attempt.role === "worker" || outcome.kind === "done")) {
+      reopen(draft, workOf(run, work.id));
+    }
+  },
+};

@@ -1,0 +1,119 @@
+import { addOwnWork } from "@/lib/run/attempts/reducers";
+import type { Draft } from "@/lib/run/draft";
+import type { ReviewEvent } from "@/lib/run/events";
+import { workWhere } from "@/lib/run/queries";
+import type { Reducers } from "@/lib/run/reducers";
+import type { Finding, FindingId, RaisedFinding, Remark } from "@/lib/run/state";
+
+function newFinding(raised: RaisedFinding, held: boolean, raisedAt: number): Finding {
+  return {
+    ...raised,
+    state: "open",
+    note: null,
+    evidence: null,
+    held,
+    submitted: !held,
+    awaitsFixer: false,
+    remarks: [],
+    raisedAt,
+  };
+}
+
+function remark(draft: Draft, id: FindingId, entry: Remark): void {
+  draft.finding(id, { remarks: [...(draft.run.findings.get(id)?.remarks ?? []), entry] });
+}
+
+export const reviewReducers: Reducers<ReviewEvent> = {
+  "review-requested"({ run }) {
+    run.reviewRequested = true;
+    run.fixPassesSpent = 0;
+  },
+  "review-finished"({ run }) {
+    run.reviewRequested = false;
+  },
+  "round-opened"({ run }, { commit, at }) {
+    run.approval = null;
+    run.rounds = [
+      ...run.rounds,
+      {
+        number: run.rounds.length + 1,
+        commit,
+        covers: commit,
+        gate: null,
+        gateVerdict: null,
+        reviewer: null,
+        tester: null,
+        cases: [],
+        nothingToRun: false,
+        superseded: false,
+        startedAt: at,
+      },
+    ];
+  },
+  "round-gated"(draft, { verdict }) {
+    draft.round({ gateVerdict: verdict });
+  },
+  "review-assigned"(draft, { work, kind, findings }) {
+    const { rounds, tip } = draft.run;
+    const title = `${kind === "review" ? "Code review" : "Live test"} ${rounds.length}`;
+    addOwnWork(draft, { id: work, kind, title }, { subject: tip, findings });
+    draft.round(kind === "review" ? { reviewer: work } : { tester: work });
+  },
+  "cases-reported"(draft, { cases, nothingToRun }) {
+    draft.round({ cases, nothingToRun });
+  },
+  "finding-raised"(draft, { finding, held, at }) {
+    draft.put("findings", finding.id, newFinding(finding, held, at));
+  },
+  "comment-edited"(draft, { finding, at }) {
+    draft.put("findings", finding.id, newFinding(finding, true, at));
+  },
+  "finding-judged"(draft, { finding, fixed, evidence, at }) {
+    // What a person closed, only they reopen.
+    if (draft.run.findings.get(finding)?.state === "resolved") draft.finding(finding, { evidence });
+    else draft.finding(finding, { state: fixed ? "fixed" : "open", evidence, held: false });
+    remark(draft, finding, { kind: fixed ? "fixed" : "not-fixed", text: evidence, at });
+  },
+  "finding-noted"(draft, { finding, note, at }) {
+    draft.finding(finding, { note });
+    remark(draft, finding, { kind: "note", text: note, at });
+  },
+  "finding-held"(draft, { finding }) {
+    draft.finding(finding, { held: true });
+  },
+  "finding-resolved"(draft, { finding, at }) {
+    draft.finding(finding, { state: "resolved", held: false, awaitsFixer: false });
+    remark(draft, finding, { kind: "resolved", text: "", at });
+  },
+  "finding-reopened"(draft, { finding: id, reply = "", at }) {
+    const finding = draft.run.findings.get(id);
+    const wasOpen = finding?.state === "open";
+    if (!wasOpen) draft.finding(id, { state: "open", held: finding?.severity !== "minor" });
+    remark(draft, id, { kind: wasOpen ? "reply" : "reopened", text: reply, at });
+  },
+  "changes-requested"(draft, { findings, commit, at }) {
+    const { run } = draft;
+    const awaitsFixer = commit !== undefined;
+    for (const id of findings) draft.finding(id, { held: false, submitted: true, awaitsFixer });
+    run.fixPassesSpent = 0;
+    run.approval = null;
+    run.reviewRequested = run.kind === "open";
+    if (commit) {
+      run.humanReviews = [...run.humanReviews, { verdict: "changes-requested", commit, at }];
+    }
+  },
+  "fix-assigned"(draft, { work, findings }) {
+    const pass = workWhere(draft.run, ({ kind }) => kind === "fix").length + 1;
+    addOwnWork(draft, { id: work, kind: "fix", title: `Fix pass ${pass}` }, { findings });
+    for (const id of findings) draft.finding(id, { awaitsFixer: false });
+    draft.run.fixPassesSpent += 1;
+  },
+  approved({ run }, { commit, overrode, at }) {
+    run.approval = { commit, overrode, at };
+    run.humanReviews = [...run.humanReviews, { verdict: "approved", commit, at }];
+  },
+  "run-dropped"({ run }) {
+    run.dropped = true;
+    run.approval = null;
+  },
+};

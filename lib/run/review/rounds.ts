@@ -1,0 +1,210 @@
+import type { RunEvent } from "@/lib/run/events";
+import {
+  currentRound,
+  isReview,
+  isSettled,
+  nextWorkId,
+  openFindings,
+  workOf,
+  workWhere,
+} from "@/lib/run/queries";
+import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
+import { gateState, startGates } from "@/lib/run/train/plan";
+import { casesOf, liveChecks } from "./cases";
+
+/** How far the review of the whole has come. */
+export type ReviewStage =
+  /** Tasks, a fix or a merge have yet to land. */
+  | { at: "building" }
+  | { at: "round-due" }
+  | { at: "gating"; round: Round }
+  | { at: "reviewing"; round: Round }
+  | { at: "fix-due"; findings: Finding[] }
+  /** Findings are open and `fixPasses` is spent. */
+  | { at: "exhausted"; findings: Finding[] }
+  | { at: "person" }
+  | { at: "passed" };
+
+type ReviewKind = "review" | "test";
+
+const JUDGED_BY: Record<ReviewKind, FindingSource[]> = {
+  review: ["human", "forge", "reviewer"],
+  test: ["tester"],
+};
+
+const FIX_ORDER: FindingSource[] = ["human", "forge", "gate", "reviewer", "tester"];
+
+/** The open blockers and majors that start a fix: people's first. */
+export function findingsToFix(run: Run): Finding[] {
+  return openFindings(run)
+    .filter((finding) => !finding.held)
+    .sort((a, b) => FIX_ORDER.indexOf(a.source) - FIX_ORDER.indexOf(b.source));
+}
+
+export function blockedMustCases(run: Run, round: Round): string[] {
+  const musts = casesOf(run)
+    .filter(({ priority }) => priority === "must")
+    .map(({ id }) => id);
+  return round.cases
+    .filter(({ id, result }) => result === "blocked" && musts.includes(id))
+    .map(({ id }) => id);
+}
+
+function needsPerson(run: Run, round: Round): boolean {
+  if (run.settings.humanReview || blockedMustCases(run, round).length > 0) return true;
+  return [...run.findings.values()].some(
+    ({ source, state, held }) =>
+      (held && state === "open") || (source === "human" && state === "fixed"),
+  );
+}
+
+/** With the agents' review off, a live check that a person asked for still gets its tester. */
+function reviewKinds(run: Run): ReviewKind[] {
+  if (run.settings.review) return ["review", "test"];
+  return liveChecks(run).length > 0 ? ["test"] : [];
+}
+
+function assignee(round: Round, kind: ReviewKind): string | null {
+  return kind === "review" ? round.reviewer : round.tester;
+}
+
+function needsAgents(run: Run, round: Round): boolean {
+  if (round.gateVerdict !== "passed") return false;
+  const isOwed = (kind: ReviewKind): boolean => {
+    const id = assignee(round, kind);
+    return id === null || workOf(run, id).phase !== "done";
+  };
+  if (!reviewKinds(run).some(isOwed)) return false;
+  return workWhere(run, (work) => work.phase === "done" && work.attempts.length > 0).length > 0;
+}
+
+function holdsUpReview(run: Run, work: Work): boolean {
+  if (isReview(work) || isSettled(work)) return false;
+  // An open run is reviewed as it stands: only what is on its way to the branch is waited for.
+  if (run.kind === "open" && work.kind === "task") {
+    return work.phase === "landing" || (work.phase === "running" && work.control.lands === "auto");
+  }
+  return true;
+}
+
+export function reviewStage(run: Run): ReviewStage {
+  for (const work of run.work.values()) if (holdsUpReview(run, work)) return { at: "building" };
+  if (run.foreign) return { at: "building" };
+  const round = currentRound(run);
+  if (!round) return { at: "round-due" };
+  if (!round.gateVerdict) return { at: "gating", round };
+  if (needsAgents(run, round)) return { at: "reviewing", round };
+  if (run.approval) return { at: "passed" };
+  const findings = findingsToFix(run);
+  if (findings.length > 0) {
+    // What a person sent gets a pass even where `fixPasses` is 0.
+    const mayFix =
+      run.fixPassesSpent < run.settings.fixPasses || findings.some((found) => found.awaitsFixer);
+    return { at: mayFix ? "fix-due" : "exhausted", findings };
+  }
+  return { at: needsPerson(run, round) ? "person" : "passed" };
+}
+
+export function nextFindingId(run: Run, offset = 0): string {
+  return `f${run.findings.size + offset + 1}`;
+}
+
+/** The gate keeps one finding across rounds. */
+function concludeGate(run: Run, round: Round): RunEvent[] {
+  const commands = run.settings.validate;
+  const gate = commands.length > 0 ? gateState(run, round.gate) : ({ kind: "off" } as const);
+  if (gate.kind === "running") return [];
+  if (gate.kind === "due") {
+    return startGates(run, [{ purpose: "final", work: null, commit: round.commit, commands }]);
+  }
+  const known = [...run.findings.values()].find(
+    ({ source, state }) => source === "gate" && state !== "resolved",
+  );
+  if (gate.kind !== "failed") {
+    const passed: RunEvent = { type: "round-gated", verdict: "passed" };
+    if (known?.state !== "open") return [passed];
+    const evidence = gate.kind === "off" ? "The gate was turned off." : "The gate passed.";
+    return [{ type: "finding-judged", finding: known.id, fixed: true, evidence }, passed];
+  }
+  const detail = `\`${gate.command}\` ${gate.cause}.\n${gate.tail}`;
+  const finding: RunEvent = known
+    ? { type: "finding-judged", finding: known.id, fixed: false, evidence: detail }
+    : {
+        type: "finding-raised",
+        held: false,
+        finding: {
+          id: nextFindingId(run),
+          source: "gate",
+          severity: "blocker",
+          title: `The gate fails on the whole: ${gate.command}`,
+          detail,
+          file: null,
+          line: null,
+          commit: round.commit,
+          caseId: null,
+        },
+      };
+  return [finding, { type: "round-gated", verdict: "failed" }];
+}
+
+function assignReviews(run: Run, round: Round): RunEvent[] {
+  return reviewKinds(run)
+    .filter((kind) => {
+      const id = assignee(round, kind);
+      return id === null || workOf(run, id).phase === "cancelled";
+    })
+    .map((kind) => ({
+      type: "review-assigned",
+      work: nextWorkId(run, kind),
+      kind,
+      findings: findingsToFix(run)
+        .filter(({ source, awaitsFixer }) => JUDGED_BY[kind].includes(source) && !awaitsFixer)
+        .map(({ id }) => id),
+    }));
+}
+
+/** A review of a commit that is no longer the result would be paid for and thrown away. */
+export function cancelStaleReviews(run: Run): RunEvent[] {
+  if (run.rounds.length === 0) return [];
+  const round = currentRound(run);
+  const wanted = round ? reviewKinds(run).map((kind) => assignee(round, kind)) : [];
+  const isStale = (work: Work): boolean =>
+    isReview(work) && !isSettled(work) && !wanted.includes(work.id);
+  return workWhere(run, isStale).map(({ id }) => ({
+    type: "work-cancelled",
+    work: id,
+    reason: "What it was reviewing has changed.",
+  }));
+}
+
+/** With no reviewer to judge a fix, its findings go back to the person who raised them. */
+function holdUnjudged(run: Run): RunEvent[] {
+  if (run.settings.review) return [];
+  const lastFix = workWhere(run, ({ kind }) => kind === "fix").at(-1);
+  const judged: FindingSource[] = ["gate", ...reviewKinds(run).flatMap((kind) => JUDGED_BY[kind])];
+  return findingsToFix(run)
+    .filter(({ source, awaitsFixer }) => !judged.includes(source) && !awaitsFixer)
+    .filter(({ id }) => lastFix?.findings.includes(id))
+    .map(({ id }) => ({ type: "finding-held", finding: id }));
+}
+
+export function scheduleReview(run: Run): RunEvent[] {
+  if (run.kind === "open" && !run.reviewRequested) return [];
+  const stage = reviewStage(run);
+  switch (stage.at) {
+    case "round-due":
+      return [...holdUnjudged(run), { type: "round-opened", commit: run.tip }];
+    case "gating":
+      return concludeGate(run, stage.round);
+    case "reviewing":
+      return assignReviews(run, stage.round);
+    case "fix-due": {
+      const findings = stage.findings.map(({ id }) => id);
+      return [{ type: "fix-assigned", work: nextWorkId(run, "fix"), findings }];
+    }
+    case "passed":
+      return run.kind === "open" ? [{ type: "review-finished" }] : [];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,139 @@
+import type { TaskId } from "@/lib/plan/plan";
+import { addOwnWork } from "@/lib/run/attempts/reducers";
+import type { Draft } from "@/lib/run/draft";
+import type { TrainEvent } from "@/lib/run/events";
+import { currentRound, isSettled, workOf, workWhere } from "@/lib/run/queries";
+import type { Reducers } from "@/lib/run/reducers";
+import type { Car, Sha, Work } from "@/lib/run/state";
+
+function changeCar(draft: Draft, work: TaskId | null, change: Partial<Car>): void {
+  draft.run.train = draft.run.train.map((car) => (car.work === work ? { ...car, ...change } : car));
+}
+
+function finish(draft: Draft, work: Work, commit: Sha | null): void {
+  draft.work(work.id, { phase: "done", commit, recheck: false, setback: null });
+  draft.leaveTrain(work.id);
+  if (work.kind === "fix") draft.round({ superseded: true });
+}
+
+function landInParent(draft: Draft, parentId: TaskId, work: Work, commit: Sha): void {
+  const { saved } = workOf(draft.run, parentId);
+  if (!saved) return;
+  const files = [...new Set([...saved.files, ...(work.saved?.files ?? [])])];
+  draft.work(parentId, { saved: { base: saved.base, head: commit, files } });
+}
+
+function landOnBranch(draft: Draft, work: Work, commit: Sha, at: number): void {
+  const { run } = draft;
+  if (work.kind === "merge" && work.subject) {
+    // What an agent wrote to make the merge work has been reviewed by nobody.
+    if (work.attempts.length === 0 && currentRound(run)) draft.round({ covers: commit });
+    // An open run's target holds the run's own commits, which its diff must still show.
+    if (run.kind === "sealed" && !run.applied) run.diffBase = work.subject;
+    if (work.pushed?.diffBase) run.diffBase = work.pushed.diffBase;
+  }
+  run.landings = [...run.landings, { work: work.id, commit, parent: run.tip, at }];
+  run.tip = commit;
+}
+
+function moveBranch(
+  draft: Draft,
+  { tip, lost, foreign }: { tip: Sha; lost: TaskId[]; foreign: boolean },
+): void {
+  const { run } = draft;
+  for (const id of lost) {
+    const { kind } = workOf(run, id);
+    // Apply merges the target again by itself, from wherever it is by then.
+    if (kind === "merge") {
+      draft.work(id, { phase: "cancelled", commit: null, cancelReason: "The branch was reset." });
+      run.diffBase = run.base;
+    } else {
+      draft.work(id, { phase: "ready", commit: null, spent: {} });
+    }
+  }
+  run.landings = run.landings.filter((landing) => !lost.includes(landing.work));
+  run.tip = tip;
+  run.announced = null;
+  run.foreign = foreign ? { gate: null } : null;
+  run.approval = null;
+  draft.round({ superseded: true });
+}
+
+export const trainReducers: Reducers<TrainEvent> = {
+  "car-boarded"(draft, { work, into }) {
+    draft.work(work, { phase: "landing" });
+    draft.run.train = [...draft.run.train, { work, into, build: null, gate: null }];
+  },
+  "car-built"(draft, { work, build }) {
+    changeCar(draft, work, { build, gate: null });
+  },
+  "car-ejected"(draft, { work, failure, edits }) {
+    const author = workOf(draft.run, work).attempts.at(-1);
+    if (author) draft.attempt(author, { rejection: failure });
+    const conflicts = failure.reason === "conflict" ? failure.paths : [];
+    draft.work(work, {
+      phase: "pending",
+      setback: failure,
+      saved: edits,
+      conflicts,
+      recheck: false,
+    });
+    draft.leaveTrain(work);
+  },
+  "landing-announced"({ run }, { work, commit, onto }) {
+    run.announced = { work, commit, onto };
+  },
+  "landing-withdrawn"({ run }) {
+    run.announced = null;
+  },
+  landed(draft, { work: id, commit, at }) {
+    const work = workOf(draft.run, id);
+    const into = draft.run.train.find((car) => car.work === id)?.into ?? null;
+    if (into === null) landOnBranch(draft, work, commit, at);
+    else landInParent(draft, into, work, commit);
+    draft.run.announced = null;
+    finish(draft, work, commit);
+  },
+  "work-settled"(draft, { work }) {
+    finish(draft, workOf(draft.run, work), null);
+  },
+  "gate-started"(draft, { gate: id, purpose, work, commit, commands, at }) {
+    const gate = { id, purpose, work, commit, commands, startedAt: at };
+    draft.put("gates", id, { ...gate, endedAt: null, result: null });
+    draft.run.liveGates = [...draft.run.liveGates, id];
+    if (purpose === "car") changeCar(draft, work, { gate: id });
+    if (purpose === "final") draft.round({ gate: id });
+    if (purpose === "branch") draft.run.foreign = { gate: id };
+  },
+  "gate-ended"(draft, { gate, result, at }) {
+    draft.gate(gate, { result, endedAt: at });
+    draft.run.liveGates = draft.run.liveGates.filter((live) => live !== gate);
+  },
+  "branch-moved": moveBranch,
+  "base-moved"(draft, { base, lost }) {
+    const { run } = draft;
+    const merging = workWhere(run, (work) => work.kind === "merge" && !isSettled(work));
+    for (const { id } of merging) {
+      const cancelReason = `${run.target} was rewritten.`;
+      draft.work(id, { phase: "cancelled", current: null, cancelReason });
+      draft.leaveTrain(id);
+    }
+    moveBranch(draft, { tip: base, lost, foreign: false });
+    // What was applied is the user's now, whatever they have made of it.
+    Object.assign(run, { base, diffBase: base, targetSeen: base, landings: [] });
+    run.applied &&= run.applied.mode === "none" ? null : { ...run.applied, commit: base };
+    run.holds = run.holds.filter(({ kind }) => kind !== "apply");
+  },
+  "branch-cleared"({ run }) {
+    run.foreign = null;
+  },
+  "target-moved"(draft, { work, edits, pushed }) {
+    if (!pushed) draft.run.targetSeen = edits.head;
+    draft.run.holds = draft.run.holds.filter(({ kind }) => kind !== "apply");
+    addOwnWork(
+      draft,
+      { id: work, kind: "merge", title: `Merge of ${pushed?.branch ?? draft.run.target}` },
+      { phase: "ready", saved: edits, subject: edits.head, ...(pushed && { pushed }) },
+    );
+  },
+};

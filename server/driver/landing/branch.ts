@@ -1,0 +1,146 @@
+import { Refused } from "@/lib/refusal";
+import { attemptRef, forksAtBase, workOf } from "@/lib/run/queries";
+import type { Build, Hold, Run, Sha, Work } from "@/lib/run/state";
+import { commitMessage } from "@/lib/run/train/commit-message";
+import { isBeingRebased } from "@/server/git/checkout-update";
+import { commitSigned, commitTree, wantsSigning } from "@/server/git/merge";
+import {
+  branchRef,
+  checkoutOf,
+  isAncestor,
+  mayBeCheckedOut,
+  resolveCommit,
+  setRef,
+  swapRef,
+} from "@/server/git/refs";
+import type { Repository } from "@/server/git/repository";
+import type { RunLog } from "@/server/store/run-log";
+import { offer, send } from "@/server/store/send";
+import type { Workshop } from "@/server/workshop/workshop";
+import { observeBranch } from "./target";
+
+/** Builds the train's commits, moves the run's branch, and keeps the log true to it. */
+export class Branch {
+  private readonly repository: Repository;
+  private signs: boolean | null = null;
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly log: RunLog,
+  ) {
+    this.repository = workshop.repository;
+  }
+
+  async build(id: string, onto: Sha): Promise<void> {
+    const run = this.log.read();
+    try {
+      const build = await this.buildOf(run, workOf(run, id), onto);
+      offer(this.log, { type: "record-build", work: id, build });
+    } catch (error) {
+      // A key that has locked itself overnight stops the landings, and not the agents.
+      if (!(error instanceof Refused) || error.refusal.code !== "signing") throw error;
+      const { message, hint } = error.refusal;
+      send(this.log, { type: "place-hold", hold: { kind: "signing", message, hint } });
+    }
+  }
+
+  async land(id: string): Promise<void> {
+    const intoParent = this.log.read().train.some((car) => car.work === id && car.into !== null);
+    if (!intoParent && (await this.holdWhileCheckedOut())) return;
+    const announcing = offer(this.log, { type: "announce-landing", work: id });
+    if (!announcing.ok || !announcing.value.announced) return;
+    const run = announcing.value;
+    const { commit, onto } = announcing.value.announced;
+    if (intoParent) {
+      await setRef(
+        this.repository,
+        attemptRef(run, `${workOf(run, id).attempts.at(-1)}-landed`),
+        commit,
+      );
+    }
+    const move = { from: onto, to: commit, why: `weft: land ${id}` };
+    if (intoParent || (await swapRef(this.repository, branchRef(run.branch), move))) {
+      send(this.log, { type: "conclude-landing", landed: true });
+    } else {
+      await this.reconcile();
+    }
+  }
+
+  /** Moving a branch under someone's checkout would show there as edits that undo the landing. */
+  async holdWhileCheckedOut(): Promise<boolean> {
+    const use = await this.useOf(this.log.read().branch);
+    if (use) send(this.log, { type: "place-hold", hold: { kind: "branch", ...use } });
+    else if (this.log.read().holds.length > 0)
+      send(this.log, { type: "lift-hold", kind: "branch" });
+    return use !== null;
+  }
+
+  private async useOf(branch: string): Promise<Omit<Hold, "kind"> | null> {
+    if (isBeingRebased(this.repository, branch)) {
+      const hint = "Finish or abort the rebase, then switch to another branch.";
+      return { message: `${branch} is being rebased, so nothing can land on it.`, hint };
+    }
+    const checkout = mayBeCheckedOut(this.repository, branch)
+      ? await checkoutOf(this.repository, branch)
+      : null;
+    if (checkout === null) return null;
+    const message = `${branch} is checked out in ${checkout}, so nothing can land on it.`;
+    return { message, hint: "Switch that checkout to another branch." };
+  }
+
+  /** Git is the truth: records whatever happened to the branch that the log does not know. */
+  async reconcile(): Promise<void> {
+    const tip = await this.actualTip();
+    const { announced } = this.log.read();
+    if (announced) {
+      const isKnown = (await resolveCommit(this.repository, announced.commit)) !== null;
+      const landed = isKnown && (await isAncestor(this.repository, announced.commit, tip));
+      send(this.log, { type: "conclude-landing", landed });
+    }
+    const run = this.log.read();
+    if (tip !== run.tip) await observeBranch({ repository: this.repository, log: this.log }, tip);
+  }
+
+  /** Builds again the cars whose commits git pruned while no driver ran. */
+  async rebuildPruned(): Promise<void> {
+    for (const { work, build } of this.log.read().train) {
+      if (build?.kind !== "commit" || (await resolveCommit(this.repository, build.commit)))
+        continue;
+      if (await resolveCommit(this.repository, build.onto)) await this.build(work, build.onto);
+    }
+  }
+
+  /** A branch that was deleted is made again, where it was if git still has that commit. */
+  private async actualTip(): Promise<Sha> {
+    const run = this.log.read();
+    const ref = branchRef(run.branch);
+    const found = await resolveCommit(this.repository, ref);
+    if (found) return found;
+    const tip = (await resolveCommit(this.repository, run.tip)) ?? run.base;
+    await swapRef(this.repository, ref, { from: null, to: tip, why: "weft: start" });
+    return tip;
+  }
+
+  private async buildOf(run: Run, work: Work, onto: Sha): Promise<Build> {
+    const { saved, subject } = work;
+    if (!saved) throw new Error(`${work.id} is on the train with no edits.`);
+    const isPlainTarget = work.kind === "merge" && saved.head === subject;
+    if (isPlainTarget && saved.base === onto) return { onto, kind: "commit", commit: saved.head };
+
+    const { tree, conflicts } = await this.workshop.merge(saved, onto, forksAtBase(run, work));
+    if (conflicts.length > 0) return { onto, kind: "conflict", paths: conflicts };
+    const parents = work.kind === "merge" && subject ? [onto, subject] : [onto];
+    const message = commitMessage(run, work);
+    // The user may turn signing off to get past a key that stopped working.
+    this.signs = this.signs !== false && (await wantsSigning(this.repository));
+    const commit = this.signs
+      ? await commitSigned(
+          this.repository,
+          { tree, parents, message },
+          run.settings.timeouts.signing,
+        )
+      : await commitTree(this.repository, tree, parents, message);
+    if (work.kind !== "merge") this.workshop.manifests.noteMerge(commit, saved, onto);
+    return { onto, kind: "commit", commit };
+  }
+}

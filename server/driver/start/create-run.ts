@@ -1,0 +1,134 @@
+import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import type { Settings } from "@/lib/config/settings";
+import type { Task } from "@/lib/plan/plan";
+import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
+import { AUTOMATIC } from "@/lib/run/attempts/reducers";
+import type { RunEvent, RunStarted } from "@/lib/run/events";
+import type { Fleet } from "@/lib/run/fleet/fleet";
+import type { GateResult, Sha } from "@/lib/run/state";
+import type { Watcher } from "@/server/executors/executor";
+import type { GateOnWorker } from "@/server/executors/remote/start";
+import { tryGit } from "@/server/git/git";
+import { branchRef, resolveCommit, swapRef } from "@/server/git/refs";
+import type { Repository } from "@/server/git/repository";
+import { driverLockFile, runFolder } from "@/server/store/files";
+import { withLock } from "@/server/store/lock";
+import type { RunHandle } from "@/server/store/open-run";
+import { openStore } from "@/server/store/store";
+import { runGate } from "@/server/workshop/gate-job";
+import { type RunFacts, Workshop } from "@/server/workshop/workshop";
+import { survey } from "./survey";
+
+/** The day, and enough chance that two runs started together differ. */
+export function newRunId(): string {
+  const day = new Date().toISOString().slice(0, 10).replaceAll("-", "");
+  return `${day}-${randomBytes(3).toString("hex")}`;
+}
+
+export function runBranch(id: string): string {
+  return `graph/${id}`;
+}
+
+export function baseRefusal(
+  settings: Settings,
+  result: Extract<GateResult, { kind: "failed" }>,
+): Refusal {
+  const what = `\`${result.command}\` ${result.cause}.\n${result.tail.trimEnd()}`.trimEnd();
+  const note =
+    "It ran on your last commit, in a fresh worktree without ignored files such as .env (see `copy`).";
+  if (settings.setup.includes(result.command)) {
+    const hint = `${note} Fix it, or \`setup\` in weft.json.`;
+    return { code: "setup-failed", message: `Setup fails: ${what}`, hint };
+  }
+  const hint = `${note} Fix it, or pass --allow-red-base if the tasks are meant to.`;
+  return { code: "red-base", message: `The gate fails before any task has run: ${what}`, hint };
+}
+
+/** Runs setup and the gate on the untouched base, in the slot that the first task will get. */
+export async function gateBase(
+  workshop: Workshop,
+  run: RunFacts & { base: Sha },
+  watcher: Watcher,
+  onWorker?: GateOnWorker,
+): Promise<GateResult> {
+  const { setup, validate: commands } = run.settings;
+  const all = [...setup, ...commands].join(" && ");
+  if (all) watcher.progress(`Checking the untouched base: ${all}`);
+  const gate = { id: "g1", task: null, purpose: "base", commit: run.base, commands } as const;
+  const ofWorker = await onWorker?.(gate);
+  // A run that does not exist yet could not say that it waits for a worker.
+  if (ofWorker === null)
+    watcher.progress("No worker is connected, so it is checked on this machine.");
+  const result = ofWorker ?? (await runGate(workshop, run, gate, watcher.signal));
+  if (result.kind !== "dropped") return result;
+  throw new Refused("interrupted", "Stopped before the run began.", "Nothing was started.");
+}
+
+async function baseEvents(
+  workshop: Workshop,
+  started: RunStarted,
+  watcher: Watcher,
+  onWorker?: GateOnWorker,
+): Promise<RunEvent[]> {
+  const { settings, base: commit } = started;
+  const result = await gateBase(workshop, started, watcher, onWorker);
+  const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
+  if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
+  const commands = settings.validate;
+  return [
+    { type: "gate-started", gate: "g1", work: null, purpose: "base", commit, commands },
+    { type: "gate-ended", gate: "g1", result },
+  ];
+}
+
+/** Checks the base, then records the run. A refusal leaves nothing behind. No driver is started. */
+export async function createRun(
+  repository: Repository,
+  started: RunStarted,
+  tasks: Task[],
+  watcher: Watcher,
+  queue: Pick<Fleet, "elastic"> | null = null,
+): Promise<RunHandle> {
+  const { faults, notices, remarks } = await survey(repository, started);
+  refuseFaults(faults);
+  // The notices are told as the run begins, which a slow or failing gate would make too late.
+  const isGated = started.settings.setup.length + started.settings.validate.length > 0;
+  for (const text of [...remarks, ...(isGated ? notices : [])]) watcher.progress(text);
+  const store = openStore(repository);
+  const workshop = new Workshop(repository, started.id);
+  // The lock tells `weft clean` that these worktrees are in use, though no run names them yet.
+  return withLock(driverLockFile(repository, started.id), async () => {
+    const checkBase = async (onWorker?: GateOnWorker): Promise<RunEvent[]> =>
+      isGated ? baseEvents(workshop, started, watcher, onWorker) : [];
+    const gating = queue
+      ? (await import("@/server/executors/remote/start")).beginOnQueue(
+          repository,
+          started,
+          watcher,
+          checkBase,
+        )
+      : checkBase();
+    const baseGate = await gating.catch(async (error: unknown) => {
+      await workshop.pool.removeAll();
+      await rm(runFolder(repository, started.id), { recursive: true, force: true });
+      throw error;
+    });
+    for (const ref of [started.branch, started.target].map(branchRef)) {
+      if (await resolveCommit(repository, ref)) continue;
+      await swapRef(repository, ref, { from: null, to: started.base, why: "weft: start" });
+    }
+    const parting = await tryGit(repository, [
+      "merge-base",
+      started.base,
+      branchRef(started.target),
+    ]);
+    const log = store.create({ ...started, targetSeen: parting.stdout.trim() || undefined }, [
+      ...notices.map((text): RunEvent => ({ type: "noticed", text, work: null })),
+      ...(queue ? [{ type: "queue-chosen", queue } as const] : []),
+      ...baseGate,
+      { type: "tasks-added", tasks, control: AUTOMATIC },
+    ]);
+    return { repository, log };
+  });
+}

@@ -1,0 +1,174 @@
+import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
+import path from "node:path";
+import { messageOf, type Refusal } from "@/lib/refusal";
+import type { Run, Sha } from "@/lib/run/state";
+import { counted, listed } from "@/lib/words";
+import { git, nulSeparated, tryGit } from "@/server/git/git";
+import { lfsState } from "@/server/git/lfs";
+import { branchRef, resolveCommit } from "@/server/git/refs";
+import type { Repository } from "@/server/git/repository";
+import {
+  hasSubmodules,
+  sourceOf,
+  staleSubmodule,
+  submodulesIn,
+  usersCheckouts,
+} from "@/server/git/submodules";
+import { dataFolder } from "@/server/paths";
+import { filesToCopy, notIgnored } from "@/server/workshop/copy-files";
+
+/** What a look at the repository found, before anything is started in it. */
+export interface Survey {
+  /** These would make the run fail. */
+  faults: Refusal[];
+  /** These change what agents see or what is applied, so they stay on the run's record. */
+  notices: string[];
+  /** These are said once. */
+  remarks: string[];
+}
+
+export type Surveyed = Pick<Run, "settings" | "base" | "target"> & {
+  origin: Pick<Run["origin"], "planPath" | "specPath">;
+};
+
+type Found = Partial<Survey>;
+
+/** Weft reads these from the checkout, so they need no commit. */
+const OWN_FILES = ["weft.json", "REVIEW.md", "TESTING.md", ".worktreeinclude"];
+
+function folders(repository: Repository): Found {
+  for (const folder of [repository.commonDir, dataFolder()]) {
+    try {
+      mkdirSync(folder, { recursive: true });
+      accessSync(folder, constants.W_OK);
+    } catch (error) {
+      const message = `Weft cannot write to ${folder}: ${messageOf(error)}`;
+      const hint =
+        "If an agent's sandbox started Weft, run it outside the sandbox. WEFT_HOME moves the data folder.";
+      return { faults: [{ code: "read-only", message, hint }] };
+    }
+  }
+  if (!realpathSync(dataFolder()).startsWith(repository.cwd + path.sep)) return {};
+  const notice = `Worktrees are made inside your checkout, in ${dataFolder()}, where tools may pick up your own files, such as node_modules. Set WEFT_HOME to a folder outside it.`;
+  return { notices: [notice] };
+}
+
+async function uncommitted(repository: Repository, run: Surveyed): Promise<Found> {
+  const { planPath, specPath } = run.origin;
+  const copied = await filesToCopy(repository.cwd, run.settings.copy);
+  const inputs = [planPath, specPath].flatMap((file) =>
+    file && existsSync(file) ? path.relative(repository.cwd, realpathSync(file)) : [],
+  );
+  const known = [...OWN_FILES, ...inputs, ...copied];
+  const isKnown = (file: string): boolean =>
+    known.some((own) => `${file}/`.startsWith(`${own}/`) || own.startsWith(file));
+  const status = ["status", "--porcelain", "-z", "--no-renames", "-unormal"];
+  const lines = nulSeparated(await git(repository, status)).filter((l) => !isKnown(l.slice(3)));
+  const names = (isUntracked: boolean): string[] =>
+    lines.filter((line) => line.startsWith("??") === isUntracked).map((line) => line.slice(3));
+  const say = (files: string[], text: string): string[] =>
+    files.length > 0 ? [`${text}: ${listed(files)}.`] : [];
+  return {
+    notices: [
+      ...say(names(false), "Agents start from your last commit, without your uncommitted edits to"),
+      ...say(
+        await notIgnored(repository.cwd, copied),
+        "`copy` matches files that git does not ignore. Agents get them, but they are never committed",
+      ),
+    ],
+    remarks: say(names(true), "Agents will not see these untracked files"),
+  };
+}
+
+async function lfs(repository: Repository, base: Sha): Promise<Found> {
+  const state = await lfsState(repository, base);
+  const fault = (message: string, hint: string): Found => ({
+    faults: [{ code: "lfs", message: `This repository uses Git LFS, but ${message}`, hint }],
+  });
+  switch (state.kind) {
+    case "unused":
+      return {};
+    case "not-installed":
+      return fault("git-lfs is not installed.", "Install it, then run `git lfs install`.");
+    case "not-set-up":
+      return fault("git is not set up for it.", "Run `git lfs install`, then `git lfs pull`.");
+    case "pointers-only":
+      return { notices: ["Git LFS is set to skip downloads, so agents see only pointer files."] };
+    case "ready":
+      if (state.missing.length === 0) return {};
+      return fault(`it lacks the content of ${listed(state.missing)}.`, "Run `git lfs pull`.");
+  }
+}
+
+async function submodules(repository: Repository, base: Sha): Promise<Found> {
+  if (!hasSubmodules(repository)) return {};
+  const checkouts = await usersCheckouts(repository);
+  const queue = await submodulesIn(repository, base);
+  const faults: Refusal[] = [];
+  const absent: string[] = [];
+  for (const submodule of queue) {
+    const source = await sourceOf(checkouts, submodule);
+    if (source === "stale") faults.push(staleSubmodule(submodule));
+    else if (source === "absent") absent.push(submodule.path);
+    else queue.push(...(await submodulesIn(source, submodule.commit, submodule.path)));
+  }
+  const notice = `Submodules that you have not checked out are empty for agents too: ${listed(absent)}. \`git submodule update --init --recursive\` fills them.`;
+  return { faults, notices: absent.length > 0 ? [notice] : [] };
+}
+
+async function sparseness(repository: Repository): Promise<Found> {
+  const { stdout } = await tryGit(repository, ["config", "--type=bool", "core.sparseCheckout"]);
+  const notice =
+    "This checkout is sparse, and so are the worktrees: agents and the gate see only the folders that you see.";
+  return stdout === "true\n" ? { notices: [notice] } : {};
+}
+
+async function hooks(repository: Repository): Promise<Found> {
+  // Weft's own calls set core.hooksPath, so the last value listed is ours.
+  const paths = await git(repository, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+  const own = paths.split("\n").at(-2) ?? path.join(repository.commonDir, "hooks");
+  const found = ["pre-commit", "commit-msg"].filter((hook) =>
+    existsSync(path.resolve(repository.cwd, own, hook)),
+  );
+  const remark = `Your git hooks (${listed(found)}) do not run on Weft's commits. Put their checks in \`validate\`.`;
+  return found.length > 0 ? { remarks: [remark] } : {};
+}
+
+async function distance(repository: Repository, { base, target }: Surveyed): Promise<Found> {
+  const commit = await resolveCommit(repository, branchRef(target));
+  if (commit === null || commit === base) return {};
+  if ((await tryGit(repository, ["merge-base", commit, base])).code !== 0) {
+    const message = `${target} shares no history with HEAD, so the result could not be applied to it.`;
+    const hint = "Choose another branch. In a shallow clone, run `git fetch --unshallow`.";
+    return { faults: [{ code: "unrelated-target", message, hint }] };
+  }
+  const ahead = Number(await git(repository, ["rev-list", "--count", `${commit}..${base}`]));
+  const notice = `The run starts from HEAD, which has ${counted(ahead, "commit")} that ${target} lacks. Applying the result brings those along.`;
+  return ahead > 0 ? { notices: [notice] } : {};
+}
+
+function sandbox(): Found {
+  const remark =
+    "This looks like a sandbox without network, where agents cannot reach their models. If they fail, run Weft outside it.";
+  return process.env.CODEX_SANDBOX_NETWORK_DISABLED ? { remarks: [remark] } : {};
+}
+
+export async function survey(repository: Repository, run: Surveyed): Promise<Survey> {
+  const found = await Promise.all([
+    folders(repository),
+    lfs(repository, run.base).then(async (ofLfs) =>
+      // Without its LFS filter, git cannot tell what is uncommitted.
+      ofLfs.faults ? [ofLfs] : [await uncommitted(repository, run), ofLfs],
+    ),
+    submodules(repository, run.base),
+    sparseness(repository),
+    hooks(repository),
+    distance(repository, run),
+    sandbox(),
+  ]).then((all) => all.flat());
+  return {
+    faults: found.flatMap(({ faults }) => faults ?? []),
+    notices: found.flatMap(({ notices }) => notices ?? []),
+    remarks: found.flatMap(({ remarks }) => remarks ?? []),
+  };
+}

@@ -1,0 +1,79 @@
+import type { Ending } from "@/lib/run/attempts/judge";
+import { attemptOf } from "@/lib/run/queries";
+import type { Attempt, Gate, GateResult } from "@/lib/run/state";
+import { recoverAgent } from "@/server/agents/run-agent";
+import { endMarked } from "@/server/process/tree";
+import { logFolder } from "@/server/store/files";
+import type { RunLog } from "@/server/store/run-log";
+import { offer, send } from "@/server/store/send";
+import { type AttemptHost, orderFor, runAttempt } from "@/server/workshop/attempt-job";
+import { salvageAttempt, saveAttempt, startingPoint } from "@/server/workshop/attempt-worktree";
+import { clearDesk, layOutDesk } from "@/server/workshop/desk";
+import { requestFor, runGate } from "@/server/workshop/gate-job";
+import { Slot } from "@/server/workshop/slot";
+import { StashGuard } from "@/server/workshop/stash-guard";
+import type { Workshop } from "@/server/workshop/workshop";
+import type { AttemptResult, Executor } from "./executor";
+
+/** Runs attempts and gates as processes on this machine. */
+export class LocalExecutor implements Executor {
+  readonly outlivesDriver = false;
+  private readonly stash: StashGuard;
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly log: RunLog,
+  ) {
+    this.stash = new StashGuard({ repository: workshop.repository, log });
+  }
+
+  async startAttempt(attempt: Attempt, signal: AbortSignal): Promise<AttemptResult> {
+    const { workshop, log } = this;
+    const run = log.read();
+    const point = await startingPoint(workshop, attempt.start);
+    const host: AttemptHost<AttemptResult> = {
+      place: async (slot) => {
+        await this.stash.pin();
+        const placement = { ...point, worktree: slot.folder };
+        send(log, { type: "place-attempt", attempt: attempt.id, placement });
+      },
+      layOutDesk: (port) => layOutDesk(workshop.repository, log.read(), attempt, port),
+      onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
+      wrapUp: (slot, ending) => this.wrapUp(attempt, slot, ending),
+    };
+    return runAttempt(workshop, run, orderFor(run, attempt, point), host, signal);
+  }
+
+  startGate(gate: Gate, signal: AbortSignal): Promise<GateResult> {
+    const run = this.log.read();
+    return runGate(this.workshop, run, requestFor(run, gate), signal);
+  }
+
+  async adoptAttempt(attempt: Attempt): Promise<AttemptResult> {
+    await endMarked(this.workshop.markerOf(attempt.id));
+    const report = recoverAgent(logFolder(this.workshop.repository, this.log.id, attempt.id));
+    const ending: Ending = report
+      ? { kind: "agent", report }
+      : { kind: "interrupted", why: "Its driver ended while it worked." };
+    return this.wrapUp(attempt, attempt.placement && Slot.open(attempt.placement.worktree), ending);
+  }
+
+  async adoptGate(gate: Gate): Promise<GateResult> {
+    await endMarked(this.workshop.markerOf(gate.id));
+    return { kind: "dropped" };
+  }
+
+  private async wrapUp(
+    { id, work }: Attempt,
+    slot: Slot | null,
+    ending: Ending,
+  ): Promise<AttemptResult> {
+    const { repository } = this.workshop;
+    if (!slot?.isIntact) await salvageAttempt({ repository, log: this.log }, id);
+    const run = this.log.read();
+    const snapshot = await saveAttempt(repository, run, attemptOf(run, id), slot);
+    await this.stash.check(work);
+    await clearDesk(repository, run.id, id);
+    return { ending, snapshot };
+  }
+}

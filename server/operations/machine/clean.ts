@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { openRepository } from "@/server/git/repository";
+import { defineOperation } from "@/server/operations/define";
+import { clean } from "@/server/upkeep/clean";
+
+export const cleanRuns = defineOperation({
+  name: "clean",
+  description:
+    "Frees the worktrees and delivered branches of runs that are at rest. Work that exists nowhere else is kept.",
+  scope: "repository",
+  readOnly: false,
+  input: z.strictObject({
+    run: z.string().min(1).optional().describe("Only this run; by default every one."),
+    dryRun: z.boolean().default(false).describe("Only say what would be removed."),
+    force: z
+      .boolean()
+      .default(false)
+      .describe("Also remove saved edits, logs, and whole runs that were not applied."),
+  }),
+  handler: async (options, { cwd }) => clean(await openRepository(cwd), options),
+});

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { runListing } from "@/lib/view/run-list";
+import { openRepository } from "@/server/git/repository";
+import { defineOperation } from "@/server/operations/define";
+import { observe, openRun, statusOf } from "@/server/store/open-run";
+import { runLogs } from "@/server/store/store";
+import { runId } from "./run-input";
+
+export const runStatusOperation = defineOperation({
+  name: "run-status",
+  description: "Where a run stands, what it waits for, and its tasks and findings.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({ run: runId }),
+  handler: async ({ run }, { cwd }) => statusOf(await openRun(cwd, run)),
+});
+
+export const listRuns = defineOperation({
+  name: "list-runs",
+  description: "The repository's runs, newest first.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({}),
+  async handler(_input, { cwd }) {
+    const repository = await openRepository(cwd);
+    const runs = runLogs(repository).map((log) => {
+      const { run, observed } = observe({ repository, log });
+      return runListing(run, observed);
+    });
+    return { runs };
+  },
+});

@@ -1,0 +1,70 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { analyse } from "@/lib/plan/analysis";
+import { withoutApplied } from "@/lib/plan/applied";
+import { criticalPath } from "@/lib/plan/graph";
+import type { PlanCheck } from "@/lib/plan/report";
+import { selectionFields } from "@/lib/plan/selection-schema";
+import { initConfig } from "@/server/config/init";
+import { openRepository } from "@/server/git/repository";
+import { defineOperation } from "@/server/operations/define";
+import { findPlans as findIn } from "@/server/plan/find";
+import { appliedRuns } from "@/server/plan/history";
+import { inspectPlan, shownPath } from "@/server/plan/inspect";
+
+export const checkPlan = defineOperation({
+  name: "check-plan",
+  description:
+    "Reads and checks a plan, and runs nothing. Faults come back as data, beside the tasks that could be read.",
+  scope: "repository",
+  readOnly: true,
+  input: z.object({
+    plan: z.string().min(1).describe("A task folder, or a plan file in another tool's format."),
+    ...selectionFields,
+  }),
+  handler: async ({ plan: path, ...selection }, { cwd }): Promise<PlanCheck> => {
+    const planPath = resolve(cwd, path);
+    const { faults, question, choices, specPath, ...read } = await inspectPlan(
+      planPath,
+      selection,
+      cwd,
+    );
+    const repository = await openRepository(cwd).catch(() => null);
+    const applied = repository ? await appliedRuns(repository, planPath, selection) : [];
+    const { plan, appliedBy } = withoutApplied(read.plan, applied);
+    return {
+      format: plan.format,
+      tasks: plan.tasks,
+      criticalPath: criticalPath(plan.tasks),
+      warnings: plan.warnings,
+      cases: plan.cases,
+      spec: specPath && shownPath(specPath, cwd),
+      faults,
+      question,
+      choices,
+      appliedBy,
+      analysis: analyse(plan),
+    };
+  },
+});
+
+export const findPlans = defineOperation({
+  name: "find-plans",
+  description: "Lists the plans and likely specs in the checkout, most recent first.",
+  scope: "repository",
+  readOnly: true,
+  input: z.object({}),
+  handler: async (_input, { cwd }) => findIn((await openRepository(cwd)).cwd),
+});
+
+export const init = defineOperation({
+  name: "init",
+  description: "Writes a starter weft.json, with the setup and gate commands that it detects.",
+  scope: "repository",
+  readOnly: false,
+  input: z.object({ force: z.boolean().optional().describe("Replace an existing weft.json.") }),
+  handler: async ({ force }, { cwd }) =>
+    initConfig((await openRepository(cwd)).cwd, force ?? false),
+});
+
+export const planOperations = [checkPlan, findPlans, init] as const;

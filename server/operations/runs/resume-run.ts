@@ -1,0 +1,165 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { z } from "zod";
+import { markDone } from "@/lib/plan/applied";
+import { refuseFaults } from "@/lib/refusal";
+import { addsCommands, commandsOf } from "@/lib/run/commands";
+import type { Reread } from "@/lib/run/graph/reread";
+import { isSettled, userTasks } from "@/lib/run/queries";
+import type { Run } from "@/lib/run/state";
+import { differences } from "@/lib/view/plan-difference";
+import { loadSettings } from "@/server/config/load";
+import { ensureDriver, untilNotStopping } from "@/server/driver/background";
+import { takeUpMovedTarget } from "@/server/driver/landing/target";
+import { branchFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
+import { checkQueue, resumesOnQueue } from "@/server/executors/queue-choice";
+import type { Repository } from "@/server/git/repository";
+import { type Context, defineOperation } from "@/server/operations/define";
+import { loadPlan } from "@/server/plan/load";
+import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
+import { sendAll } from "@/server/store/send";
+import { overridesSchema, readInputs, runId, usesQueue } from "./run-input";
+import { withUsableExecutors } from "./run-plan";
+
+const input = z.strictObject({
+  run: runId,
+  spec: z.string().min(1).optional(),
+  settings: overridesSchema.prefault({}),
+  into: z.string().min(1).optional(),
+  queue: usesQueue,
+});
+
+type Given = z.output<typeof input>;
+
+function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
+  const { model, ...earlier } = run.origin.overrides;
+  // A model that was chosen for one provider means nothing to another.
+  const keepsModel =
+    model !== undefined && (given.provider ?? run.settings.provider) === run.settings.provider;
+  return { ...earlier, ...(keepsModel && { model }), ...given };
+}
+
+/** Reads the run's files again. For one that is gone, the copy in the log stands. */
+export async function rereadRun(
+  repository: Repository,
+  run: Run,
+  given: Omit<Given, "run">,
+  context: Context,
+): Promise<Reread & { isLimited: boolean }> {
+  const { planPath, selection } = run.origin;
+  const checkout = existsSync(run.origin.checkout) ? run.origin.checkout : repository.cwd;
+  const isThere = (file: string | null): file is string => {
+    if (file !== null && !existsSync(file))
+      context.progress(`${file} is gone; the run's copy is used.`);
+    return file !== null && existsSync(file);
+  };
+  const found = isThere(planPath) ? await loadPlan(planPath, selection) : null;
+  const specPath = given.spec ? path.resolve(context.cwd, given.spec) : run.origin.specPath;
+  const readable = given.spec || isThere(specPath) ? specPath : null;
+  const inputs = await readInputs(
+    checkout,
+    readable,
+    found?.plan.cases ?? run.inputs.cases,
+    context,
+  );
+
+  const overrides = overridesFor(run, given.settings);
+  const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides });
+  const provider = loaded.settings.provider ?? run.settings.provider;
+  const settings = await withProvider({ ...loaded.settings, provider });
+  const plan =
+    found &&
+    (await withUsableExecutors(repository, found.plan, settings, overrides, {
+      onQueue: given.queue ?? run.fleet !== null,
+    }));
+  const doneBefore = new Set(run.tasks.flatMap(({ id, done }) => (done ? id : [])));
+  const tasks = plan && markDone(plan.tasks, doneBefore);
+  const commands = commandsOf(settings, tasks ?? run.tasks);
+  // Those that the run has already were consented to when it got them.
+  if (addsCommands(commandsOf(run.settings, run.tasks), commands)) context.consent?.(commands);
+  return {
+    origin: { ...run.origin, checkout, specPath, overrides },
+    settings,
+    inputs: { ...inputs, spec: inputs.spec ?? run.inputs.spec },
+    target: given.into ?? run.target,
+    tasks,
+    isLimited: loaded.isLimited,
+  };
+}
+
+function showPlanChanges(run: Run, reread: Reread, { progress }: Context): void {
+  const changes = differences(run, reread).filter(({ task }) => task !== null);
+  if (changes.length > 0) progress("The plan has changed on disk:");
+  for (const { text, lines } of changes) progress([`  ${text}`, ...lines].join("\n    "));
+}
+
+/** `after` is the last event from before the resume. */
+async function reopen(given: Given, context: Context): Promise<RunHandle & { after: number }> {
+  const handle = await openRun(context.cwd, given.run);
+  const { repository, log } = handle;
+  await untilNotStopping(handle);
+  const run = log.read();
+  const { state, applied } = statusOf(handle);
+  if (state === "done" && applied) return { ...handle, after: run.seq };
+
+  const isDriven = isDriverAlive(handle);
+  const onQueue = resumesOnQueue(run, given.queue, isDriven);
+  if (onQueue && !isDriven) await checkQueue(repository, run.base);
+  const { isLimited, ...reread } = await rereadRun(repository, run, given, context);
+  const settled = new Set(userTasks(run).flatMap((work) => (isSettled(work) ? work.id : [])));
+  const unfinished = (reread.tasks ?? run.tasks).filter(({ id }) => !settled.has(id));
+  // An open run is reviewed only on request, and its tasks may all be for a person.
+  const [settings, forAgents] =
+    run.kind === "open"
+      ? [
+          { ...reread.settings, review: run.reviewRequested && reread.settings.review },
+          unfinished.filter(({ id }) => run.work.get(id)?.control.starts === "auto"),
+        ]
+      : [reread.settings, unfinished];
+  refuseFaults([
+    ...(await setupFaults(repository, settings, forAgents, { onQueue })),
+    await branchFault(repository, reread.target),
+  ]);
+  showPlanChanges(run, reread, context);
+  const resumed = sendAll(log, [
+    { type: "resume", reread },
+    { type: "choose-queue", queue: onQueue ? { elastic: !isLimited } : null },
+  ]);
+  // What was done elsewhere is on the target, and the tasks that depend on it need that code.
+  if (resumed.tasks.some(({ id, done }) => done && run.work.get(id)?.task.done === false)) {
+    await takeUpMovedTarget(handle);
+  }
+  return { ...handle, after: run.seq };
+}
+
+export const resumeRun = defineOperation({
+  name: "resume-run",
+  description:
+    "Goes on with a run in the background, with fresh attempts and fix passes. Its plan, spec and config are read again.",
+  scope: "repository",
+  readOnly: false,
+  input,
+  async handler(given, context) {
+    const handle = await reopen(given, context);
+    await ensureDriver(handle);
+    return statusOf(handle);
+  },
+});
+
+/** The same without a driver, for a terminal that drives the run itself. */
+export const resumeRunHere = { ...resumeRun, handler: reopen };
+
+export const resumeChanges = defineOperation({
+  name: "resume-changes",
+  description: "How the plan, spec and config on disk differ from what a run last read.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({ run: runId }),
+  async handler(given, context) {
+    const { repository, log } = await openRun(context.cwd, given.run);
+    // Looking runs nothing, so it needs no approval.
+    const looking = { ...context, consent: undefined };
+    const reread = await rereadRun(repository, log.read(), { settings: {} }, looking);
+    return { changes: differences(log.read(), reread) };
+  },
+});

@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { z } from "zod";
+import type { Settings } from "@/lib/config/settings";
+import type { TestCase } from "@/lib/plan/plan";
+import { selectionFields } from "@/lib/plan/selection-schema";
+import { messageOf, Refused } from "@/lib/refusal";
+import type { Inputs } from "@/lib/run/state";
+import type { Context } from "@/server/operations/define";
+import { readSpecText } from "@/server/plan/spec";
+import { readText } from "@/server/plan/text";
+
+export const runId = z.string().min(1).optional().describe("The run's id; by default the latest.");
+
+export const requestId = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe("Makes a repeated request harmless.");
+
+/** The URL is never an operation's input: it stays in the environment of the process. */
+export const usesQueue = z
+  .boolean()
+  .optional()
+  .describe(
+    "Run agents and gates on the remote workers of WEFT_QUEUE. By default a new run does if that is set, and a resumed one as before.",
+  );
+
+const name = z.string().trim().min(1);
+
+/** The settings that a flag or a form can give. They beat the config file; null unsets one. */
+export const overridesSchema = z
+  .strictObject({
+    provider: name,
+    model: name.nullable(),
+    concurrency: z.int().min(1).max(1000),
+    validate: z.array(z.string()),
+    humanReview: z.boolean(),
+    review: z.boolean(),
+    apply: z.enum(["commits", "uncommitted", "none"]),
+    allowRedBase: z.boolean(),
+    budgetUsd: z.number().positive().nullable(),
+    permissions: z.enum(["narrow", "full"]),
+  })
+  .partial()
+  .transform((given): Partial<Settings> => {
+    const validate = given.validate?.filter((command) => command.trim() !== "");
+    const entries = Object.entries({ ...given, validate });
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  });
+
+export const selectionSchema = z.strictObject(selectionFields);
+
+async function readSpec(specPath: string): Promise<Inputs["spec"]> {
+  try {
+    return { name: path.basename(specPath), text: await readSpecText(specPath) };
+  } catch (error) {
+    const cause = existsSync(specPath) ? `cannot be read: ${messageOf(error)}` : "does not exist.";
+    throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Give --spec a text file.");
+  }
+}
+
+/** Copies the spec and the guides in from the user's checkout, committed or not. */
+export async function readInputs(
+  root: string,
+  specPath: string | null,
+  cases: TestCase[],
+  { checkFile }: Pick<Context, "checkFile"> = {},
+): Promise<Inputs> {
+  const guides = ["REVIEW.md", "TESTING.md"].map((name) => path.join(root, name));
+  for (const file of specPath === null ? guides : [specPath, ...guides]) await checkFile?.(file);
+  const guide = async (file: string): Promise<string | null> =>
+    existsSync(path.join(root, file)) ? readText(path.join(root, file)) : null;
+  return {
+    spec: specPath === null ? null : await readSpec(specPath),
+    reviewGuide: await guide("REVIEW.md"),
+    testingGuide: await guide("TESTING.md"),
+    cases,
+  };
+}
+
+/** The MCP edge fills it in, and does not show it. */
+export const clientName = name
+  .max(200)
+  .default("manager")
+  .describe("Who asks. Results go to the name that dispatched the task.");
+
+// Some MCP clients give up on a call after a minute.
+export const waitSeconds = z.number().min(0).max(3600).default(50).describe("The longest wait.");
+
+export function withinSeconds(seconds: number, signal: AbortSignal): AbortSignal {
+  const timeUp = new AbortController();
+  setTimeout(() => timeUp.abort(), seconds * 1000).unref();
+  signal.addEventListener("abort", () => timeUp.abort(), { once: true });
+  return timeUp.signal;
+}

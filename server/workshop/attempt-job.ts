@@ -1,0 +1,151 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import type { AgentReport } from "@/lib/agents/report";
+import { runsCommand } from "@/lib/run/attempts/agent-choice";
+import type { Ending } from "@/lib/run/attempts/judge";
+import { checkResult } from "@/lib/run/attempts/result-block";
+import { attemptsOf, isReadOnly, isReview, workOf } from "@/lib/run/queries";
+import type { Attempt, Run, Work } from "@/lib/run/state";
+import { totalUsage } from "@/lib/view/status";
+import type { AgentRequest } from "@/server/agents/request";
+import { runAgent } from "@/server/agents/run-agent";
+import { furnish, type StartingPoint } from "./attempt-worktree";
+import { located } from "./custom-command";
+import type { Desk } from "./desk";
+import type { Slot } from "./slot";
+import type { Job, RunFacts, Workshop } from "./workshop";
+
+/** All that a machine needs of the run's log to carry out an attempt. Plain JSON. */
+export interface AttemptOrder {
+  id: string;
+  task: string | null;
+  point: StartingPoint;
+  /** It needs a worktree that has seen nothing else. */
+  isFresh: boolean;
+  /** A resolver with no conflict left to resolve. */
+  isMoot: boolean;
+  /** The agent's folder inside the worktree. */
+  dir: string;
+  agent: Pick<AgentRequest, "provider" | "custom" | "model" | "role" | "readOnly">;
+  /** Null unless scripts that were written for ruah may run in it. They read these. */
+  ruah: Record<string, string> | null;
+  /** The attempt that this one goes on from. Its session can be resumed only in its worktree. */
+  earlier: { worktree: string; resume: AgentRequest["resume"] } | null;
+}
+
+/** What differs between the driver's machine and a remote worker. */
+export interface AttemptHost<Result> {
+  /** The slot is ready, and the agent is about to start. */
+  place(slot: Slot): Promise<void>;
+  layOutDesk(port: number): Promise<Desk>;
+  onSession(session: string): void;
+  /** Saves the slot's edits. */
+  wrapUp(slot: Slot, ending: Ending): Promise<Result>;
+}
+
+export const STOPPED: Ending = { kind: "interrupted", why: "Stopped." };
+
+function ruahVariables(run: Run, { task, kind }: Work): AttemptOrder["ruah"] {
+  if (kind !== "task" || (run.kind !== "open" && run.origin.format !== "ruah")) return null;
+  return {
+    RUAH_TASK: task.id,
+    RUAH_FILES: (task.files ?? []).join(","),
+    ...(task.parent !== undefined && { RUAH_PARENT_TASK: task.parent }),
+  };
+}
+
+/** The attempt before this one, if it was cut short or asked something, and so has more to say. */
+function unfinishedPredecessor(run: Run, attempt: Attempt): AttemptOrder["earlier"] {
+  const attempts = attemptsOf(run, workOf(run, attempt.work));
+  const before = attempts.at(-2);
+  const kind = before?.outcome?.kind;
+  const isSameAgent = before?.role === attempt.role && before.provider === attempt.provider;
+  if (!isSameAgent || !before.placement || (kind !== "interrupted" && kind !== "needs-help")) {
+    return null;
+  }
+  const { session } = before;
+  const usedSoFar = totalUsage(attempts.filter((each) => each.session === session));
+  return { worktree: before.placement.worktree, resume: session ? { session, usedSoFar } : null };
+}
+
+export function orderFor(run: Run, attempt: Attempt, point: StartingPoint): AttemptOrder {
+  const { id, role, model, start } = attempt;
+  const work = workOf(run, attempt.work);
+  const provider = attempt.provider ?? "command";
+  const custom = runsCommand(work, role)
+    ? { command: ["sh", "-c", work.task.command ?? ""] }
+    : Object.entries(run.settings.providers).find(([name]) => name === provider)?.[1];
+  return {
+    id,
+    task: work.kind === "task" ? work.id : null,
+    point,
+    isFresh: isReview(work),
+    isMoot: role === "resolver" && start.kind === "merge" && point.conflicts.length === 0,
+    dir: role === "worker" ? (work.task.dir ?? "") : "",
+    agent: { provider, custom: custom ?? null, model, role, readOnly: isReadOnly(work, role) },
+    ruah: ruahVariables(run, work),
+    earlier: unfinishedPredecessor(run, attempt),
+  };
+}
+
+async function callAgent(
+  job: Job,
+  slot: Slot,
+  { agent, dir, ruah, earlier }: AttemptOrder,
+  host: AttemptHost<unknown>,
+): Promise<AgentReport> {
+  const { settings, origin } = job.run;
+  const desk = await host.layOutDesk(job.port);
+  writeFileSync(path.join(job.logFolder, "prompt.md"), desk.prompt);
+  const cwd = path.join(slot.folder, dir);
+  mkdirSync(cwd, { recursive: true });
+  const roots = { worktree: slot.folder, checkout: origin.checkout };
+  const request: AgentRequest = {
+    ...agent,
+    custom: agent.custom && { ...agent.custom, command: located(agent.custom.command, roots) },
+    permissions: settings.permissions,
+    cwd,
+    worktree: slot.folder,
+    prompt: desk.prompt,
+    env: {
+      ...job.env,
+      ...desk.env,
+      ...(ruah && { ...ruah, RUAH_WORKTREE: slot.folder, RUAH_ROOT: origin.checkout }),
+    },
+    extraFolders: [desk.folder],
+    resume: earlier?.worktree === slot.folder ? earlier.resume : null,
+    logFolder: job.logFolder,
+    marker: job.marker,
+    timeouts: settings.timeouts,
+    onSession: host.onSession,
+  };
+  return runAgent(request, job.signal);
+}
+
+/** Runs an attempt in one of the workshop's slots, from setup to the saving of its edits. */
+export async function runAttempt<Result>(
+  workshop: Workshop,
+  run: RunFacts,
+  order: AttemptOrder,
+  host: AttemptHost<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
+  const { id, point } = order;
+  const job = await workshop.openJob(run, id, order.task, signal);
+  const slot = await (order.isFresh
+    ? workshop.pool.takeFresh(id, point.head)
+    : workshop.pool.take(point.head, order.earlier?.worktree));
+  const work = async (): Promise<Ending> => {
+    const failure = await furnish(workshop, job, slot, point);
+    if (signal.aborted) return STOPPED;
+    if (failure) return { kind: "failed", failure: { reason: "setup-failed", ...failure } };
+    await host.place(slot);
+    if (!order.isMoot) return { kind: "agent", report: await callAgent(job, slot, order, host) };
+    const summary = "It now merges cleanly, so no agent was needed.";
+    return { kind: "reported", reading: checkResult({ status: "done", summary, unchanged: true }) };
+  };
+  const result = await host.wrapUp(slot, await work());
+  // Not reached if saving failed: the slot then stays taken, with the edits in it.
+  await workshop.pool.giveBack(slot);
+  return result;
+}

@@ -1,0 +1,139 @@
+import { existsSync, readFileSync } from "node:fs";
+import path from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { isLockFile } from "@/lib/plan/claims";
+import { dropsAddedLine } from "@/lib/run/attempts/dropped-lines";
+import type { Snapshot } from "@/lib/run/attempts/judge";
+import { attemptOf, attemptRef, attemptsOf, nameOf, workOf } from "@/lib/run/queries";
+import type { Attempt, AttemptId, Placement, Run, Sha, Start } from "@/lib/run/state";
+import { listed } from "@/lib/words";
+import { filesBetween, LITERAL_PATHS, PLAIN_DIFF } from "@/server/git/changes";
+import { git, tryGit } from "@/server/git/git";
+import { withWholePointers } from "@/server/git/lfs";
+import { commitTree } from "@/server/git/merge";
+import { resolveCommit } from "@/server/git/refs";
+import type { Repository } from "@/server/git/repository";
+import { logFolder } from "@/server/store/files";
+import type { RunHandle } from "@/server/store/open-run";
+import { send } from "@/server/store/send";
+import { keepEditedCopies } from "./copy-files";
+import { type CommandFailure, Slot } from "./slot";
+import type { Job, Workshop } from "./workshop";
+
+export type StartingPoint = Omit<Placement, "worktree">;
+
+export async function startingPoint(
+  workshop: Pick<Workshop, "repository" | "merge">,
+  start: Start,
+): Promise<StartingPoint> {
+  if (start.kind === "fresh") return { base: start.base, head: start.base, conflicts: [] };
+  if (start.kind === "continue") {
+    return { base: start.edits.base, head: start.edits.head, conflicts: [] };
+  }
+  const merged = await workshop.merge(start.edits, start.onto);
+  const { conflicts } = merged;
+  const tree = await withWholePointers(workshop.repository, merged, start.onto);
+  const head = await commitTree(workshop.repository, tree, [start.onto], "Merged, to be resolved");
+  return { base: start.onto, head, conflicts };
+}
+
+/** Readies a slot for an attempt, with any earlier edits in it as uncommitted changes. */
+export async function furnish(
+  workshop: Workshop,
+  job: Job,
+  slot: Slot,
+  { base, head, conflicts }: StartingPoint,
+): Promise<CommandFailure | null> {
+  const preparation = workshop.preparationFor(job);
+  if (head === base) return slot.prepare(base, preparation);
+  // Markers or a broken manifest can fail setup, and mending those is what the agent is for.
+  if (conflicts.length > 0 || (await slot.prepare(head, preparation))) {
+    const failure = await slot.prepare(base, preparation);
+    if (failure) return failure;
+    await slot.reset(head);
+    await slot.copyIn(preparation);
+  }
+  await slot.showAsEditsOf(base);
+  return null;
+}
+
+/** The conflicted files in which the resolved commit lacks a line that one side had added. */
+export async function droppedSides(
+  repository: Repository,
+  run: Run,
+  attempt: Attempt,
+  resolved: Sha,
+): Promise<string[]> {
+  const work = workOf(run, attempt.work);
+  const start = attemptsOf(run, work).findLast((each) => each.start.kind === "merge")?.start;
+  if (attempt.role !== "resolver" || start?.kind !== "merge") return [];
+  const dropped: string[] = [];
+  for (const file of work.conflicts.filter((conflict) => !isLockFile(conflict))) {
+    const { stdout: text } = await tryGit(repository, ["cat-file", "blob", `${resolved}:${file}`]);
+    for (const side of [start.onto, start.edits.head]) {
+      const args = ["diff", ...PLAIN_DIFF, "-U0", start.edits.base, side, "--", file];
+      const patch = await git(repository, args, { env: LITERAL_PATHS });
+      if (dropsAddedLine(patch, text) && !dropped.includes(file)) dropped.push(file);
+    }
+  }
+  return dropped;
+}
+
+/** Puts a slot's edits on a ref. Edited copies of the checkout's files go to `folder`. */
+export async function saveSlot(
+  slot: Slot,
+  { base, ref }: { base: Sha; ref: string },
+  { checkout, folder }: { checkout: string; folder: string },
+): Promise<Omit<Snapshot, "dropped">> {
+  const saved = await slot.save(base, ref);
+  const copies = await keepEditedCopies(slot.copied, { checkout, worktree: slot.folder, folder });
+  if (copies.length > 0) {
+    saved.remarks.push(
+      `its changes to ${listed(copies)} do not land, since what \`copy\` brings is never committed. They are kept in ${folder}.`,
+    );
+  }
+  return saved;
+}
+
+function snapshotFile(repository: Repository, run: Run, attempt: Attempt): string {
+  return path.join(logFolder(repository, run.id, attempt.id), "snapshot.json");
+}
+
+/**
+ * Puts an attempt's edits on its ref, once: its slot may hold another job's files by the time
+ * anyone asks again. Null if it never had a worktree, or that was deleted.
+ */
+export async function saveAttempt(
+  repository: Repository,
+  run: Run,
+  attempt: Attempt,
+  slot: Slot | null,
+): Promise<Snapshot | null> {
+  const file = snapshotFile(repository, run, attempt);
+  if (existsSync(file)) return JSON.parse(readFileSync(file, "utf8")) as Snapshot;
+  if (!attempt.placement) return null;
+  const { base } = attempt.placement;
+  const ref = attemptRef(run, attempt.id);
+  if (!slot?.isIntact) {
+    const head = await resolveCommit(repository, ref);
+    if (!head) return null;
+    const edits = { base, head, files: await filesBetween(repository, base, head) };
+    return { edits, markers: [], nested: [], dropped: [], strayed: null };
+  }
+  const folder = path.join(path.dirname(file), "copied");
+  const saved = await saveSlot(slot, { base, ref }, { checkout: run.origin.checkout, folder });
+  const dropped = await droppedSides(repository, run, attempt, saved.edits.head);
+  const snapshot = { ...saved, dropped };
+  writeFileAtomic.sync(file, JSON.stringify(snapshot));
+  return snapshot;
+}
+
+/** Tells of the files in an attempt's worktree that git has forgotten, once they are on a ref. */
+export async function salvageAttempt({ repository, log }: RunHandle, id: AttemptId): Promise<void> {
+  const run = log.read();
+  const { placement, work } = attemptOf(run, id);
+  if (!placement) return;
+  const place = { base: placement.base, ref: attemptRef(run, `${id}-found`) };
+  const remark = await Slot.salvage(repository, placement.worktree, place);
+  if (remark) send(log, { type: "notice", text: `${nameOf(workOf(run, work))}: ${remark}`, work });
+}

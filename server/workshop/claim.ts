@@ -1,0 +1,244 @@
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { TaskId } from "@/lib/plan/plan";
+import { orThrow, Refused, refusalOf } from "@/lib/refusal";
+import { acceptAll, type Step } from "@/lib/run/accept";
+import { type Found, staleClaim } from "@/lib/run/accept-outside";
+import { explain } from "@/lib/run/attempts/failure";
+import type { Ending } from "@/lib/run/attempts/judge";
+import { checkResult } from "@/lib/run/attempts/result-block";
+import {
+  attemptOf,
+  attemptRef,
+  attemptsOf,
+  isSettled,
+  nameOf,
+  subtasksOf,
+  workOf,
+} from "@/lib/run/queries";
+import type { Attempt, AttemptId, Edits, Placement, Run, Sha } from "@/lib/run/state";
+import { filesBetween } from "@/server/git/changes";
+import { operationIn } from "@/server/git/checkout-update";
+import { git } from "@/server/git/git";
+import { type Merged, mergeEdits } from "@/server/git/merge";
+import { setRef } from "@/server/git/refs";
+import { logFolder, worktreesFolder } from "@/server/store/files";
+import { withLock } from "@/server/store/lock";
+import type { RunHandle } from "@/server/store/open-run";
+import { send } from "@/server/store/send";
+import { droppedSides, furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
+import { clearDesk, layOutDesk } from "./desk";
+import { Slot } from "./slot";
+import { Workshop } from "./workshop";
+
+const CLAIM_FOLDER = /^claim-(a\d+)$/;
+
+/** Where the holder of a claim works, and what they are to do there. */
+export interface Briefing {
+  worktree: string;
+  instructions: string;
+}
+
+/**
+ * An attempt that someone outside works on, in a worktree of its own. Any process may act on it,
+ * one at a time. The worktree stays until its task has landed or is cancelled.
+ */
+export class Claim {
+  constructor(
+    private readonly handle: RunHandle,
+    readonly id: AttemptId,
+    /** A free slot to make its worktree in, for the sake of the agent's session there. */
+    private readonly slot?: string,
+  ) {}
+
+  private get run(): Run {
+    return this.handle.log.read();
+  }
+
+  private get attempt(): Attempt {
+    return attemptOf(this.run, this.id);
+  }
+
+  /** Makes its worktree and runs setup there. A claim that cannot have one is ended. */
+  async furnish(signal: AbortSignal): Promise<Briefing> {
+    try {
+      return await this.alone(() => this.makeWorktree(signal));
+    } catch (error) {
+      await this.abandon("Its worktree could not be made.");
+      throw error;
+    }
+  }
+
+  /** Goes on in the worktree of an earlier claim of the same task. */
+  moveInto(placement: Placement): void {
+    send(this.handle.log, { type: "place-attempt", attempt: this.id, placement });
+  }
+
+  /** Saves the edits so far, and brings in the subtasks that have landed. */
+  checkpoint(): Promise<void> {
+    return this.alone(() =>
+      this.report((found) => [{ type: "checkpoint", attempt: this.id, ...found }]),
+    );
+  }
+
+  /** `result` is what an agent would put in its result block. `guards` may refuse it. */
+  handIn(result: object, guards: Step[] = []): Promise<void> {
+    return this.alone(async () => {
+      const isCurrent = workOf(this.run, this.attempt.work).current === this.id;
+      if (!isCurrent) orThrow({ ok: false, refusal: staleClaim(this.id) });
+      await this.end({ kind: "reported", reading: checkResult(result) }, guards);
+    });
+  }
+
+  /** Ends it with its edits kept and no attempt spent. One that has ended is left alone. */
+  abandon(why: string, guards: Step[] = []): Promise<void> {
+    return this.alone(async () => {
+      orThrow(acceptAll(this.run, guards, Date.now()));
+      if (!this.attempt.outcome) await this.end({ kind: "interrupted", why }, guards);
+    });
+  }
+
+  /** Removes its worktree. What was written there after the claim ended goes on a ref first. */
+  clearAway(): Promise<void> {
+    return this.alone(async () => {
+      const { run, attempt } = this;
+      const { repository, log } = this.handle;
+      const slot = Slot.open(this.folder);
+      if (!slot) await salvageAttempt(this.handle, this.id);
+      if (slot && attempt.placement) {
+        const ref = attemptRef(run, `${this.id}-late`);
+        const { edits } = await slot.save(attempt.placement.base, ref);
+        const known = attempt.edits?.head ?? attempt.placement.head;
+        if ((await filesBetween(repository, known, edits.head)).length === 0) {
+          await git(repository, ["update-ref", "-d", ref]);
+        } else {
+          const text = `${nameOf(workOf(run, attempt.work))}: edits made after claim ${this.id} ended did not land. They are kept on ${ref}.`;
+          send(log, { type: "notice", text, work: null });
+        }
+      }
+      await Slot.remove(repository, this.folder);
+    });
+  }
+
+  private get folder(): string {
+    const own = path.join(worktreesFolder(this.handle.repository, this.run.id), `claim-${this.id}`);
+    return this.attempt.placement?.worktree ?? this.slot ?? own;
+  }
+
+  private alone<Value>(action: () => Promise<Value>): Promise<Value> {
+    const folder = logFolder(this.handle.repository, this.handle.log.id, this.id);
+    return withLock(path.join(folder, "claim.lock"), action);
+  }
+
+  private async makeWorktree(signal: AbortSignal): Promise<Briefing> {
+    const { repository, log } = this.handle;
+    const { run, attempt, folder } = this;
+    const workshop = new Workshop(repository, run.id);
+    const job = await workshop.openJob(run, this.id, attempt.work, signal);
+    // The workshop would merge in one of the driver's slots.
+    const merge = (edits: Edits, onto: Sha): Promise<Merged> => mergeEdits(repository, edits, onto);
+    const point = await startingPoint({ repository, merge }, attempt.start);
+    mkdirSync(path.dirname(folder), { recursive: true });
+    const failed = await furnish(
+      workshop,
+      job,
+      Slot.open(folder) ?? (await Slot.create(repository, folder, point.head)),
+      point,
+    );
+    signal.throwIfAborted();
+    if (failed) {
+      const failure = { reason: "setup-failed", ...failed } as const;
+      await this.end({ kind: "failed", failure });
+      throw new Refused("setup-failed", explain(failure), "Fix it, or `setup` in weft.json.");
+    }
+    const placement = { ...point, worktree: folder };
+    const placed = send(log, { type: "place-attempt", attempt: this.id, placement });
+    const { prompt } = await layOutDesk(repository, placed, this.attempt, job.port);
+    return { worktree: folder, instructions: prompt };
+  }
+
+  private async end(ending: Ending, guards: Step[] = []): Promise<void> {
+    await this.report((found) => [
+      ...guards,
+      { type: "hand-in", attempt: this.id, ending, ...found },
+    ]);
+    await clearDesk(this.handle.repository, this.run.id, this.id);
+  }
+
+  private async report(stepsFor: (found: Found) => Step[]): Promise<void> {
+    let received: Sha | null = null;
+    while (true) {
+      const found = await this.look(received);
+      received = found.includes;
+      const sent = this.handle.log.append((run, now) => acceptAll(run, stepsFor(found), now));
+      if (sent.ok || sent.refusal.code !== "overtaken") return void orThrow(sent);
+      await delay(50);
+    }
+  }
+
+  /** `received` is the work's saved commit as of the last look, if that went unrecorded. */
+  private async look(received: Sha | null): Promise<Found> {
+    const { run, attempt } = this;
+    const work = workOf(run, attempt.work);
+    const { saved } = work;
+    const includes = saved?.head ?? null;
+    const slot = attempt.placement && Slot.open(attempt.placement.worktree);
+    if (!slot || !attempt.placement) return { snapshot: null, includes };
+
+    const { base } = attempt.placement;
+    const ref = attemptRef(run, this.id);
+    const isMidway = operationIn(slot.worktree.gitDir) !== null;
+    let found = await slot.save(base, ref);
+    // A branch or a commit of their own is how people work; only half a rebase is not their result.
+    const strayed = isMidway ? found.strayed : null;
+    const startedWith = attempt.start.kind === "fresh" ? null : attempt.start.edits.head;
+    const known = received ?? attempt.edits?.head ?? startedWith;
+    if (saved && known && known !== saved.head && subtasksOf(run, work).length > 0) {
+      const landed = { ...saved, base: known };
+      const { tree } = await mergeEdits(slot.worktree, landed, found.edits.head);
+      await git(slot.worktree, ["read-tree", "-u", "-m", found.edits.head, tree]);
+      found = await slot.save(base, ref);
+    }
+    const dropped = await droppedSides(this.handle.repository, run, attempt, found.edits.head);
+    return { snapshot: { ...found, dropped, strayed }, includes };
+  }
+}
+
+/** A cancelled task's retry goes on from all that its worktree holds, handed in or not. */
+export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void> {
+  const { repository, log } = handle;
+  const work = workOf(log.read(), id);
+  const last = attemptsOf(log.read(), work).at(-1);
+  if (work.phase !== "cancelled" || !last?.holder || !last.outcome) return;
+  await new Claim(handle, last.id).checkpoint().catch((error: unknown) => {
+    // It has just been taken up again.
+    if (refusalOf(error).code !== "stale") throw error;
+  });
+  // Late edits may be a tidying up, so what was handed in stays within reach.
+  const [before, after] = [last.edits, attemptOf(log.read(), last.id).edits];
+  if (before && after && (await filesBetween(repository, before.head, after.head)).length > 0) {
+    await setRef(repository, attemptRef(log, `${last.id}-handed-in`), before.head);
+  }
+}
+
+/** Removes the claims' worktrees whose tasks have landed or were cancelled. */
+export async function sweepClaims(handle: RunHandle): Promise<void> {
+  const run = handle.log.read();
+  const pool = worktreesFolder(handle.repository, run.id);
+  const claims = [...run.attempts.values()].filter(({ holder }) => holder !== null);
+  for (const name of existsSync(pool) ? readdirSync(pool) : []) {
+    const first =
+      run.attempts.get(CLAIM_FOLDER.exec(name)?.[1] ?? "") ??
+      claims.find(({ placement }) => placement?.worktree === path.join(pool, name));
+    if (!first) continue;
+    const work = workOf(handle.log.read(), first.work);
+    const attempts = attemptsOf(handle.log.read(), work);
+    if (!isSettled(work) || attempts.some(({ outcome }) => outcome === null)) continue;
+    const last = attempts.findLast(
+      ({ placement }) => placement?.worktree === path.join(pool, name),
+    );
+    await keepLateEdits(handle, work.id);
+    await new Claim(handle, (last ?? first).id).clearAway();
+  }
+}

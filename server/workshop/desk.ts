@@ -1,0 +1,147 @@
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { cp } from "node:fs/promises";
+import path from "node:path";
+import type { Role } from "@/lib/config/settings";
+import {
+  findingsOf,
+  type Materials,
+  MOST_INLINE_CHARACTERS,
+  promptFor,
+} from "@/lib/prompts/prompt";
+import { messageOf } from "@/lib/refusal";
+import { repliesTo } from "@/lib/review/place";
+import { workOf } from "@/lib/run/queries";
+import { casesOf } from "@/lib/run/review/cases";
+import type { Attempt, Run } from "@/lib/run/state";
+import { firstLine } from "@/lib/words";
+import { recoverAgent } from "@/server/agents/run-agent";
+import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
+import { git } from "@/server/git/git";
+import type { Repository } from "@/server/git/repository";
+import { discardFolder } from "@/server/git/worktree";
+import { appendNotice } from "@/server/process/transcript";
+import { followFindings } from "@/server/review/follow";
+import { deskFolder, logFolder } from "@/server/store/files";
+
+/** What an agent is handed: files outside its worktree, and the prompt that points to them. */
+export interface Desk {
+  folder: string;
+  prompt: string;
+  env: Record<string, string>;
+}
+
+const MOST_REPORT_CHARACTERS = 50_000;
+
+/** The final messages of the latest round's reviewer and tester. */
+function latestReports(repository: Repository, run: Run): { role: Role; text: string }[] {
+  const round = run.rounds.at(-1);
+  return [round?.reviewer, round?.tester].flatMap((id) => {
+    const attempt = id ? run.attempts.get(workOf(run, id).attempts.at(-1) ?? "") : undefined;
+    const end = attempt && recoverAgent(logFolder(repository, run.id, attempt.id))?.end;
+    if (!attempt || end?.kind !== "finished") return [];
+    return [{ role: attempt.role, text: end.text.slice(-MOST_REPORT_CHARACTERS) }];
+  });
+}
+
+/** The result so far, for the roles that work on the whole. */
+async function layOutWhole(
+  repository: Repository,
+  run: Run,
+  { diffPath, tasksPath }: { diffPath: string; tasksPath: string },
+): Promise<Pick<Materials, "diffPath" | "diff" | "files">> {
+  const tasks = run.tasks.map(({ id, title, content }) => `# Task ${id}: ${title}\n\n${content}\n`);
+  writeFileSync(tasksPath, tasks.join("\n"));
+  await git(repository, [
+    "diff",
+    ...PLAIN_DIFF,
+    "-M",
+    `--output=${diffPath}`,
+    run.diffBase,
+    run.tip,
+  ]);
+  const fits = statSync(diffPath).size <= MOST_INLINE_CHARACTERS;
+  const files = await filesBetween(repository, run.diffBase, run.tip);
+  return { diffPath, diff: fits ? readFileSync(diffPath, "utf8") : null, files };
+}
+
+export async function layOutDesk(
+  repository: Repository,
+  run: Run,
+  attempt: Attempt,
+  port: Materials["port"],
+): Promise<Desk> {
+  const folder = deskFolder(repository, run.id, attempt.id);
+  const file = (name: string): string => path.join(folder, name);
+  mkdirSync(file("evidence"), { recursive: true });
+  const { spec } = run.inputs;
+  if (spec) writeFileSync(file("spec.md"), spec.text);
+
+  const work = workOf(run, attempt.work);
+  const paths = { diffPath: file("changes.diff"), tasksPath: file("tasks.md") };
+  const isOfOneTask = attempt.role === "worker" || attempt.role === "resolver";
+  const materials: Materials = {
+    port,
+    specPath: spec && file("spec.md"),
+    tasksPath: paths.tasksPath,
+    evidencePath: file("evidence"),
+    conflicts: attempt.role === "resolver" ? work.conflicts : [],
+    findings: await followFindings(repository, findingsOf(run, work), run.tip),
+    reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
+    ...(isOfOneTask
+      ? { diffPath: null, diff: null, files: [] }
+      : await layOutWhole(repository, run, paths)),
+  };
+  const context = {
+    task: work.kind === "task" ? work.task : null,
+    spec: materials.specPath,
+    diff: materials.diffPath,
+    findings: materials.findings.map((finding) => ({ ...finding, replies: repliesTo(finding) })),
+    cases: attempt.role === "tester" ? casesOf(run) : [],
+    conflicts: materials.conflicts,
+  };
+  writeFileSync(file("context.json"), JSON.stringify(context, null, 2));
+  const env = {
+    WEFT_ROLE: attempt.role,
+    WEFT_ATTEMPT: String(attempt.number),
+    WEFT_CONTEXT: file("context.json"),
+    WEFT_EVIDENCE: file("evidence"),
+  };
+  return { folder, env, prompt: promptFor(run, attempt, materials) };
+}
+
+function holdsAnything(folder: string): boolean {
+  const isFolder = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return isFolder && readdirSync(folder).length > 0;
+}
+
+/** Keeps the evidence with the attempt's log, and removes the rest. */
+export async function clearDesk(
+  repository: Repository,
+  run: string,
+  attempt: string,
+): Promise<void> {
+  const folder = deskFolder(repository, run, attempt);
+  const evidence = path.join(folder, "evidence");
+  const log = logFolder(repository, run, attempt);
+  try {
+    if (holdsAnything(evidence)) {
+      // A link or a pipe that an agent left there is not evidence.
+      const filter = (source: string): boolean =>
+        lstatSync(source).isFile() || lstatSync(source).isDirectory();
+      await cp(evidence, path.join(log, "evidence"), { recursive: true, filter });
+      await discardFolder(evidence);
+    }
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    // An agent decides what is in there, and that must not keep its result from being recorded.
+    appendNotice(log, `Not all of its evidence was kept: ${firstLine(messageOf(error))}`);
+  }
+}
