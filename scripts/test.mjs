@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import which from "which";
 import { installPackages } from "./apt.mjs";
 import { findBrowser } from "./browser.mjs";
@@ -8,6 +9,13 @@ const PACKAGES = { "git-lfs": "git-lfs", "ssh-keygen": "openssh-client", openssl
 if (!which.sync("valkey-server", { nothrow: true })) PACKAGES["redis-server"] = "redis-server";
 const missing = Object.keys(PACKAGES).filter((program) => !which.sync(program, { nothrow: true }));
 if (missing.length > 0) await installPackages(...missing.map((program) => PACKAGES[program]));
+// The test on a folder that ignores case is skipped without these, and says so.
+if (
+  existsSync("/dev/fuse") &&
+  spawnSync("/usr/bin/python3", ["-c", "import fusepy"]).status !== 0
+) {
+  await installPackages("python3-fusepy", "fuse3");
+}
 
 const { status } = spawnSync(
   process.execPath,

@@ -12,6 +12,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Sha } from "@/lib/run/state";
 import { type Change, changesBetween, exists, GITLINK_MODE } from "./changes";
 import { type GitOptions, type GitPlace, type GitResult, git, nulSeparated, tryGit } from "./git";
+import { type NameKey, nameKeyIn, respellings } from "./letter-case";
 import { branchRef } from "./refs";
 import type { Repository } from "./repository";
 import { withIndexOf } from "./spare-index";
@@ -48,8 +49,13 @@ function statOf(checkout: GitPlace, file: string): Stats | null {
   }
 }
 
-/** Which of these files differ on disk from `commit`. */
-async function differingFrom(checkout: GitPlace, commit: Sha, files: string[]): Promise<string[]> {
+/** Which of these files differ on disk from `commit`. One with two names must differ under both. */
+async function differingFrom(
+  checkout: GitPlace,
+  commit: Sha,
+  files: string[],
+  oldNames: Map<string, string>,
+): Promise<string[]> {
   if (files.length === 0) return [];
   return withIndexOf(checkout, commit, async (env) => {
     const update = [
@@ -64,13 +70,19 @@ async function differingFrom(checkout: GitPlace, commit: Sha, files: string[]): 
     await git(checkout, update, { env, input: files.join("\0") });
     const args = ["diff-index", "--cached", "--name-only", "-z", commit];
     const differing = new Set(nulSeparated(await git(checkout, args, { env })));
+    for (const [newName, oldName] of oldNames) {
+      if (!differing.has(newName)) differing.delete(oldName);
+      if (!differing.has(oldName)) differing.delete(newName);
+    }
     return files.filter((file) => differing.has(file));
   });
 }
 
 /** The user's files that sit where the result needs a folder, or inside what it makes a file. */
-function obstacles(checkout: GitPlace, changes: Change[]): string[] {
-  const removed = new Set(changes.filter(({ after }) => !exists(after)).map(({ path }) => path));
+function obstacles(checkout: GitPlace, changes: Change[], keyOf: NameKey): string[] {
+  const removed = new Set(
+    changes.filter(({ after }) => !exists(after)).map(({ path }) => keyOf(path)),
+  );
   const found = new Set<string>();
   for (const { path: file, after } of changes) {
     if (!exists(after) || after.mode === GITLINK_MODE) continue;
@@ -80,7 +92,8 @@ function obstacles(checkout: GitPlace, changes: Change[]): string[] {
     const parts = file.split("/");
     const above = parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
     for (const other of [...above, ...inside.map((name) => `${file}/${name}`)]) {
-      if (statOf(checkout, other)?.isDirectory() === false && !removed.has(other)) found.add(other);
+      const isFile = statOf(checkout, other)?.isDirectory() === false;
+      if (isFile && !removed.has(keyOf(other))) found.add(other);
     }
   }
   return [...found];
@@ -112,7 +125,7 @@ export interface Overlap {
   /** Files of the user's that the result would overwrite. */
   blocking: string[];
   /** Uncommitted files that are already as the result has them. */
-  identical: string[];
+  identical: Change[];
 }
 
 /** Compares what is uncommitted in a checkout at `from` with what moving it to `to` would write. */
@@ -126,7 +139,8 @@ export async function findOverlap(
     .filter(({ before, after }) => before.mode !== GITLINK_MODE && after.mode !== GITLINK_MODE)
     .map(({ path }) => path)
     .filter((file) => !statOf(checkout, file)?.isDirectory() && !leftOut.has(file));
-  const inTheWay = obstacles(checkout, changes);
+  const keyOf = nameKeyIn(checkout);
+  const inTheWay = obstacles(checkout, changes, keyOf);
   if (inTheWay.length > 0) return { changes, blocking: inTheWay, identical: [] };
 
   const status = nulSeparated(
@@ -136,25 +150,38 @@ export async function findOverlap(
     new Set(status.filter((line) => pattern.test(line)).map((line) => line.slice(3)));
   // Staged and then edited again: the index holds a version that exists nowhere else.
   const onlyInIndex = staged(/^\S\S/);
-  const touched = await differingFrom(checkout, from, files);
-  let different = await differingFrom(checkout, to, touched);
-  const identical = touched.filter((file) => !different.includes(file));
-  if (ownEarlier) different = await differingFrom(checkout, ownEarlier, different);
-  const blocking = [...new Set([...different, ...files.filter((file) => onlyInIndex.has(file))])];
-  return { changes, blocking, identical };
+  const oldNames = respellings(changes, keyOf);
+  const touched = new Set(await differingFrom(checkout, from, files, oldNames));
+  const unlikeResult = new Set(await differingFrom(checkout, to, [...touched], oldNames));
+  const identical = changes.filter(({ path }) => touched.has(path) && !unlikeResult.has(path));
+  const different = ownEarlier
+    ? await differingFrom(checkout, ownEarlier, [...unlikeResult], oldNames)
+    : [...unlikeResult];
+  const blocking = new Set([
+    ...different.map((file) => oldNames.get(file) ?? file),
+    ...files.filter((file) => onlyInIndex.has(file)),
+  ]);
+  return { changes, blocking: [...blocking], identical };
 }
 
 /** Fast-forwards the checked-out branch. Returns git's complaint if it would not. */
 export async function fastForward(
   checkout: GitPlace,
   to: Sha,
-  identical: string[],
+  identical: Change[],
 ): Promise<string | null> {
   // Git refuses to overwrite even an identical file, unless the index already holds it.
-  const stage = ["update-index", "--add", "--remove", "-z", "--stdin"];
-  const staging =
-    identical.length > 0 && (await tryPatiently(checkout, stage, { input: identical.join("\0") }));
-  if (staging && staging.code !== 0) return staging.stderr.trim();
+  const removed = identical.filter(({ after }) => !exists(after));
+  const written = identical.filter(({ after }) => exists(after));
+  for (const [how, changes] of [
+    ["--force-remove", removed],
+    ["--add", written],
+  ] as const) {
+    if (changes.length === 0) continue;
+    const input = changes.map(({ path }) => path).join("\0");
+    const staging = await tryPatiently(checkout, ["update-index", how, "-z", "--stdin"], { input });
+    if (staging.code !== 0) return staging.stderr.trim();
+  }
   const flags = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
   const result = await tryPatiently(
     checkout,

@@ -25,6 +25,8 @@ export interface RigOptions {
   /** The repository's folder name, and more arguments for `git init`. */
   name?: string;
   init?: string[];
+  /** Where the repository is made, if not in the rig's folder. */
+  root?: string;
 }
 
 /** A worker that writes `<task>.txt`. */
@@ -48,7 +50,7 @@ export function eventually<Value>(check: () => Value | Promise<Value>) {
 /** A real repository, the built CLI, and agents that the test steers. All is removed afterwards. */
 export async function createRig(options: RigOptions = {}) {
   const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), "weft-rig-")));
-  const root = path.join(folder, options.name ?? "repo");
+  const root = options.root ?? path.join(folder, options.name ?? "repo");
   const env: Record<string, string> = {
     PATH: process.env.PATH,
     HOME: path.join(folder, "home"),
