@@ -71,15 +71,27 @@ export async function resolve(conflicts) {
   return { summary: `Kept both sides in ${conflicts.join(", ")}.` };
 }
 
+/** A person's suggestion is exact text, so even a script can follow it. */
+function followSuggestion({ file, quote, suggestion }) {
+  const text = readFileSync(file, "utf8");
+  if (!text.includes(quote)) return "The lines of this suggestion have changed.";
+  writeFileSync(
+    file,
+    text.replace(quote, () => suggestion),
+  );
+  return "Made the suggested change.";
+}
+
+async function fixOne(finding) {
+  await say(`Looking into: ${finding.title}`);
+  if (finding.suggestion) return followSuggestion(finding);
+  if (!finding.title.includes("unescaped")) return "The demo's script has no patch for this.";
+  await apply("escape-addresses");
+  return "The address is escaped now, and a test shortens one that holds a script tag.";
+}
+
 export async function fix(findings) {
-  for (const { title } of findings) await say(`Looking into: ${title}`);
-  const isKnown = ({ title }) => title.includes("unescaped");
-  if (findings.some(isKnown)) await apply("escape-addresses");
-  const notes = findings.map((finding) => ({
-    id: finding.id,
-    note: isKnown(finding)
-      ? "The address is escaped now, and a test shortens one that holds a script tag."
-      : "The demo's script has no patch for this.",
-  }));
+  const notes = [];
+  for (const finding of findings) notes.push({ id: finding.id, note: await fixOne(finding) });
   return { summary: notes.map(({ note }) => note).join(" "), notes };
 }

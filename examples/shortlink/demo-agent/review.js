@@ -1,4 +1,5 @@
 // The reviewer: two rules, tried on every line that the diff adds.
+import { readFileSync } from "node:fs";
 
 const RULES = [
   {
@@ -42,7 +43,11 @@ function findingsIn(diff) {
   );
 }
 
-function verdictOn({ id, title }, found) {
+function verdictOn({ id, title, file, suggestion }, found) {
+  if (suggestion) {
+    const fixed = readFileSync(file, "utf8").includes(suggestion);
+    return { id, fixed, evidence: `${file} ${fixed ? "has" : "lacks"} the suggested text.` };
+  }
   if (!RULES.some((rule) => rule.title === title)) {
     return { id, fixed: false, evidence: "The demo's script cannot judge this finding." };
   }
