@@ -5,6 +5,10 @@ export type PlanOptions = PlanSelection;
 
 export function addPlanOptions(command: Command): Command {
   return command
+    .optionsGroup("Part of a plan:")
+    .option("--only <ids...>", "only these tasks, and those that they depend on")
+    .option("--again", "include the tasks that an earlier run has already built")
+    .optionsGroup("Other tools' plans:")
     .addOption(
       new Option("--format <format>", "the plan's format, if the guess is wrong").choices(
         PLAN_FORMATS,
@@ -14,8 +18,7 @@ export function addPlanOptions(command: Command): Command {
     .option("--epic <id>", "beads, Backlog.md: only the tasks under this one")
     .option("--label <label>", "beads, Backlog.md: only the tasks with this label")
     .option("--parallel-stories", "spec-kit: let user stories run side by side")
-    .option("--only <ids...>", "only these tasks, with what they need")
-    .option("--again", "also the tasks that an earlier run applied");
+    .optionsGroup("Options:");
 }
 
 /** Holds only the flags that were given, so that it can be laid over an earlier selection. */

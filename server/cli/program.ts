@@ -18,9 +18,11 @@ export async function runProgram(): Promise<void> {
 
   const program = new Command("weft")
     .description(
-      "Coding agents build a graph of tasks in parallel; only what passed the gate lands.",
+      "Coding agents build a plan's tasks in parallel. Weft accepts only the commits that pass the gate: your project's own checks, such as its tests.",
     )
     .version(version)
+    // Names alone leave room for each summary on one line.
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   registerCommands(program);

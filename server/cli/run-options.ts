@@ -30,30 +30,48 @@ export function positive(kind: "whole number" | "number"): (text: string) => num
 
 export function addForegroundOptions(command: Command): Command {
   return command
+    .optionsGroup("Watching:")
     .option("--detach", "run in the background, and return at once")
     .option("--web", "watch the run in the browser")
-    .option("--json", "print one JSON document; progress goes to stderr");
+    .option("--json", "print one JSON document; progress goes to stderr")
+    .optionsGroup("Options:");
 }
 
 export function addSettingOptions(command: Command): Command {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
-  return command
-    .option("--spec <file>", "the spec that the tasks implement")
-    .option("--provider <name>", "claude, codex, opencode, qwen, aider, or one from weft.json")
-    .option("--model <model>", "the model for that provider")
-    .option("--concurrency <n>", "agents at once (3 unless configured)", positive("whole number"))
-    .option("--validate <command>", "the gate; repeat it for several commands", collect)
-    .option("--into <branch>", "the target branch, made if missing (default: the current one)")
-    .option("--human-review", "pause for your review before applying")
-    .option("--review", "run the reviewer and the tester (the default)")
-    .option("--no-review", "skip the reviewer and the tester; the final gate still runs")
-    .option("--no-merge", "leave the result on the run's branch")
+  command.option("--spec <file>", "the file that says what the tasks should add up to");
+
+  command
+    .optionsGroup("Where the result goes:")
+    .option("--into <branch>", "this branch, made if missing (default: the current one)")
     .addOption(
-      new Option("--apply <mode>", "how the result reaches the target")
+      new Option("--apply <mode>", "as commits (the default), as edits to your files, or not yet")
         .choices(["commits", "uncommitted", "none"])
         .conflicts("merge"),
     )
-    .option("--allow-red-base", "start even if the gate already fails")
+    .option("--no-merge", "leave it on the run's own branch, as --apply none does");
+
+  command
+    .optionsGroup("Checks and review:")
+    .option(
+      "--validate <command>",
+      "the gate: a check that every commit must pass, such as `npm test`; repeat it for several",
+      collect,
+    )
+    .option("--allow-red-base", "start even if the gate fails on your last commit")
+    .option("--human-review", "wait for your approval before applying the result")
+    .option("--review", "have agents review and try the result (the default)")
+    .option("--no-review", "skip that; the gate still runs on the result");
+
+  return command
+    .optionsGroup("Agents and cost:")
+    .option("--provider <name>", "claude, codex, opencode, qwen, aider, or one from weft.json")
+    .option("--model <model>", "the model for that provider")
+    .option(
+      "--concurrency <n>",
+      "how many agents work at once (3 unless configured)",
+      positive("whole number"),
+    )
     .option("--budget <usd>", "pause the run at this cost", positive("number"))
     .option("--no-budget", "go on at any cost")
     .addOption(
@@ -61,7 +79,8 @@ export function addSettingOptions(command: Command): Command {
         "narrow",
         "full",
       ]),
-    );
+    )
+    .optionsGroup("Options:");
 }
 
 /** These go into the environment, from which the URL reaches neither a log nor an agent. */
@@ -87,11 +106,13 @@ export function asksForQueue({ queue }: RunOptions): boolean | undefined {
 }
 
 export function addRunOptions(command: Command): Command {
-  addQueueOptions(
-    addSettingOptions(command),
+  addForegroundOptions(addSettingOptions(command)).optionsGroup("Other machines:");
+  return addQueueOptions(
+    command,
     "run agents and gates on `weft worker`s, through this Valkey or Redis (or WEFT_QUEUE)",
-  ).option("--no-queue", "run them on this machine, whatever WEFT_QUEUE says");
-  return addForegroundOptions(command);
+  )
+    .option("--no-queue", "run them on this machine, whatever WEFT_QUEUE says")
+    .optionsGroup("Options:");
 }
 
 type Overrides = Pick<

@@ -24,22 +24,33 @@ import { registerWorkflow } from "./workflow";
  */
 export function registerCommands(program: Command): void {
   program.showSuggestionAfterError();
+
+  program.commandsGroup("Every day:");
   registerRun(program);
   registerInspect(program);
+  registerReview(program);
+  registerPr(program);
+  registerManager(program);
+
+  program.commandsGroup("Prepare and look after a project:");
+  registerDemo(program);
+  registerInit(program);
+  registerPlan(program);
+  registerUpkeep(program);
+  registerInstall(program);
+  registerForge(program);
+  program.helpCommand("help [command]", "show a command's arguments and flags");
+
+  program.commandsGroup("Steer a run:");
   registerSteer(program);
   registerEdit(program);
   registerTakeover(program);
-  registerReview(program);
-  registerPlan(program);
-  registerInit(program);
-  registerUpkeep(program);
-  registerDemo(program);
-  registerForge(program);
-  registerPr(program);
+
+  program.commandsGroup("Serve other agents and machines:");
+  registerMcp(program);
+  registerWorker(program);
+
+  program.commandsGroup("Tasks by hand and workflows, as ruah spells them:");
   registerTask(program);
   registerWorkflow(program);
-  registerMcp(program);
-  registerInstall(program);
-  registerWorker(program);
-  registerManager(program);
 }

@@ -5,7 +5,7 @@ import { cliContext, type JsonOption, present } from "../edge";
 export function registerInit(program: Command): void {
   program
     .command("init")
-    .description("write a starter weft.json, with the setup and gate commands that it detects")
+    .description("write a weft.json with your project's setup and checks")
     .option("--force", "replace an existing weft.json")
     .option("--json", "print the result as JSON")
     .action(async (options: JsonOption & { force?: boolean }) => {

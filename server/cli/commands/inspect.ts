@@ -40,6 +40,6 @@ export function registerInspect(program: Command): void {
     );
 
   addRunOption(program.command("wait [run]"))
-    .description("wait until a run rests, and exit with its outcome")
+    .description("wait until a run finishes or needs you")
     .action(wait);
 }

@@ -41,7 +41,9 @@ async function run(what: Installable, options: InstallOptions): Promise<void> {
 }
 
 export function registerInstall(program: Command): void {
-  const install = program.command("install").description("set up agent clients to work with Weft");
+  const install = program
+    .command("install")
+    .description("add Weft's skills, MCP server or hooks to your agent");
   for (const what of Object.keys(SUMMARIES) as Installable[]) {
     const target = new Option("--target <client>", "the client to install for");
     install

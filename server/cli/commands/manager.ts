@@ -4,7 +4,7 @@ import type { ManagerFlags } from "../manager";
 export function registerManager(program: Command): void {
   program
     .command("manager")
-    .description("open the web app: workspaces, terminals and live runs")
+    .description("open the web app")
     .option("--port <number>", "port to listen on; 0 takes any free one (default: 7420)")
     .option("--no-open", "do not open the browser")
     .option("--host <address>", "listen on another address than 127.0.0.1, without encryption")

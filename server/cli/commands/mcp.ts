@@ -12,7 +12,7 @@ function roleFromEnvironment(): SessionRole | undefined {
 export function registerMcp(program: Command): void {
   program
     .command("mcp")
-    .description("serve MCP on stdio, so that an agent can dispatch tasks or take a role")
+    .description("serve MCP on stdio, so that your agent can use Weft")
     .addOption(
       new Option("--role <role>", "by default WEFT_ROLE, else orchestrator").choices(SESSION_ROLES),
     )

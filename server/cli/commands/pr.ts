@@ -5,7 +5,7 @@ const load = () => import("../pull-request");
 export function registerPr(program: Command): void {
   const pr = program
     .command("pr")
-    .description("push an applied run and open its pull request, or merge request")
+    .description("push a run's result and open its pull or merge request")
     .option("--draft", "open it as a draft")
     .option("--title <text>", "its title, in place of the spec's")
     .option("--body-file <file>", "its body, in place of the one Weft writes; - reads stdin")

@@ -18,7 +18,9 @@ function addScope(command: Command): Command {
 }
 
 export function registerReview(program: Command): void {
-  const review = program.command("review").description("read, comment on and approve a result");
+  const review = program
+    .command("review")
+    .description("read, comment on and approve a run's result");
 
   addScope(review.command("show", { isDefault: true }))
     .description("list the changed files, and each comment and finding with what became of it")

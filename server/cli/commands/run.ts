@@ -7,9 +7,10 @@ import { addRunOptions, asksForQueue, overridesOf, type RunOptions } from "../ru
 
 const EXAMPLES = `
 Examples:
-  weft ./tasks --spec PRD.md                 build, review and apply to the current branch
-  weft ./tasks --into feature/export --web   apply to a new branch, and watch in the browser
-  weft resume                                go on with the latest run
+  weft demo                          see a whole run, with no agent and no cost
+  weft ./tasks --spec PRD.md         build a plan on the current branch
+  weft ./tasks --into export --web   on a new branch, and watch in the browser
+  weft resume                        go on with the latest run
 
 Exit codes: 0 done, 1 failed, 2 refused, 3 waiting for you, 130 interrupted.`;
 
@@ -59,8 +60,10 @@ export function registerRun(program: Command): void {
 
   const run = program
     .command("run", { isDefault: true })
-    .summary("build a plan's tasks, review the whole and apply it")
-    .description("Builds a plan's tasks in parallel, reviews the whole, and applies it.")
+    .summary("build a plan's tasks, review the result and apply it")
+    .description(
+      "Has agents build a plan's tasks in parallel, review the result and fix it, and then applies it to your branch.",
+    )
     .argument("[plan]", "a folder of task files, or a plan file")
     .option("--resume [run]", "go on with a run, as `weft resume` does")
     .addOption(new Option("--run <run>").hideHelp())
@@ -84,9 +87,9 @@ export function registerRun(program: Command): void {
 
   const resumeCommand = program
     .command("resume")
-    .summary("go on with a run, with fresh attempts")
+    .summary("go on with a run that stopped, failed or is waiting")
     .description(
-      "Goes on with a run, with fresh attempts and fix passes. The plan, the spec and the config are read again. If the run is still going, this follows it.",
+      "Goes on with a run, and gives its tasks fresh attempts. The plan, the spec and the settings are read again. If the run is still going, this shows its progress.",
     )
     .argument("[run]", "by default the latest")
     .option("--run <run>", "the same as the argument");

@@ -28,7 +28,7 @@ export function registerSteer(program: Command): void {
     );
 
   addRunOption(program.command("skip <task>"))
-    .description("stop a task, and go on without it and its dependants")
+    .description("go on without a task and those that depend on it")
     .action((task: string, options: RunOption) =>
       act(options, ({ perform, skipTask }) =>
         perform(skipTask, { run: options.run, task }, cliContext()),
@@ -36,7 +36,7 @@ export function registerSteer(program: Command): void {
     );
 
   addRunOption(program.command("answer <task> <text...>"))
-    .description("answer a task that asked for help")
+    .description("answer an agent's question")
     .action((task: string, words: string[], options: RunOption) =>
       act(options, ({ perform, answerTask }) =>
         perform(answerTask, { run: options.run, task, answer: words.join(" ") }, cliContext()),
@@ -44,7 +44,7 @@ export function registerSteer(program: Command): void {
     );
 
   addRunOption(program.command("retry <task>"))
-    .description("give a failed, blocked or skipped task fresh attempts")
+    .description("try a failed, blocked or skipped task again")
     .option("--provider <name>", "the agent to try it with")
     .option("--model <model>", "the model to try it with")
     .action((task: string, options: RunOption & { provider?: string; model?: string }) => {

@@ -22,7 +22,7 @@ export function registerTakeover(program: Command): void {
     );
 
   addRunOption(program.command("hand-back <task>"))
-    .description("give a task that you took over back to its agent, with your edits")
+    .description("return a task that you took over to its agent")
     .action(async (task: string, options: RunOption) =>
       (await import("../take-over")).handBack(task, options),
     );

@@ -33,8 +33,12 @@ export function registerTask(program: Command): void {
         await run(this.args[0] ?? "", this.opts());
       });
 
-  withBrief(add("create <name>", "add a task that waits for your word", "create"))
-    .option("--files <globs>", "the files that only it may write to, parted by commas", commaList)
+  withBrief(add("create <name>", "add a task, which starts when you say so", "create"))
+    .option(
+      "--files <globs>",
+      "the files that only it may write to, separated by commas",
+      commaList,
+    )
     .option("--shared-files <globs>", "files that it writes to beside other tasks", commaList)
     .option("--read-files <globs>", "files that it only reads", commaList)
     .option("--base <branch>", "the branch to work on (default: the current one)")
@@ -50,9 +54,9 @@ export function registerTask(program: Command): void {
     "--summary <text>",
     "for its commit, and for the tasks that depend on it",
   );
-  add("merge <name>", "gate it and land it, on your branch or in its parent", "merge")
+  add("merge <name>", "run the gate, then commit it to your branch or its parent", "merge")
     .option("--dry-run", "report conflicts and broken claims, and change nothing")
-    .option("--skip-gates", "land it ungated; that stays on its record");
+    .option("--skip-gates", "merge it without the gate, which is recorded");
   add("list", "list the tasks, and what each waits for", "list");
   add("claimable", "list the tasks that can start now", "claimable");
   add("children <name>", "list its subtasks", "children");
@@ -60,7 +64,7 @@ export function registerTask(program: Command): void {
     "--patch",
     "with each attempt's patch",
   );
-  add("cancel <name>", "give it up, with its dependants; its edits are kept", "cancel");
+  add("cancel <name>", "give up on it and those that depend on it; edits are kept", "cancel");
   withStart(add("retry <name>", "start a failed, blocked or cancelled task again", "retry"));
   withBrief(
     withStart(

@@ -20,9 +20,9 @@ export function registerUpkeep(program: Command): void {
 
   program
     .command("clean")
-    .summary("free the disk space of runs that are at rest")
+    .summary("free the disk space of runs that are not moving")
     .description(
-      "Removes the worktrees and delivered branches of runs that are at rest. Work that exists nowhere else is kept, and so are the logs.",
+      "Removes the worktrees of runs that are not moving, and their branches once applied. Work that exists nowhere else is kept, and so are the logs.",
     )
     .argument("[run]", "by default every run")
     .option("--run <run>", "the same as the argument")
