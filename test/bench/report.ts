@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { chartOf } from "./chart";
 
 const FIGURES = "test/bench/figures.json";
-const PAGE = "docs/performance.md";
-const CHART = "docs/performance.svg";
+const CHART = "docs/images/performance.svg";
+const ROWS_FOR_USERS = /^(wall|scale|output|screen|opening|idle|workers)/;
 const TABLE = /(<!-- figures -->\n).*(<!-- end of figures -->)/s;
 
 function lineOf({ measure, baseline = "", value, unit, target, detail = "", load }) {
@@ -18,15 +18,23 @@ export function tableOf(figures) {
   return [head, "|---|---|--:|--:|---|--:|", ...figures.map(lineOf)].join("\n");
 }
 
-/** Replaces one row's figures, and draws the page's table and chart from all rows' latest. */
+function rewriteTable(page: string, figures: object[]) {
+  writeFileSync(
+    page,
+    readFileSync(page, "utf8").replace(
+      TABLE,
+      (_, start, end) => `${start}${tableOf(figures)}\n${end}`,
+    ),
+  );
+}
+
+/** Replaces one row's figures, and draws the pages' tables and the chart from all rows' latest. */
 export function publish(name: string, figures: object[]) {
   const rows = { ...JSON.parse(readFileSync(FIGURES, "utf8")), [name]: figures };
   writeFileSync(FIGURES, `${JSON.stringify(rows, null, 2)}\n`);
-  const all = Object.values(rows).flat();
-  const page = readFileSync(PAGE, "utf8");
-  writeFileSync(
-    PAGE,
-    page.replace(TABLE, (_, start, end) => `${start}${tableOf(all)}\n${end}`),
-  );
-  writeFileSync(CHART, chartOf(all));
+  const figuresFor = (users: boolean) =>
+    Object.keys(rows).flatMap((row) => (ROWS_FOR_USERS.test(row) === users ? rows[row] : []));
+  rewriteTable("docs/performance.md", figuresFor(true));
+  rewriteTable("docs/benchmarks.md", figuresFor(false));
+  writeFileSync(CHART, chartOf(Object.values(rows).flat()));
 }

@@ -92,7 +92,7 @@ describe("weft.json", () => {
   });
 
   test("the manual names every key", () => {
-    const page = readFileSync("docs/configuration.md", "utf8");
+    const page = readFileSync("docs/reference/configuration.md", "utf8");
     expect(Object.keys(configSchema.shape).filter((key) => !page.includes(`\`${key}\``))).toEqual(
       [],
     );
