@@ -8,7 +8,9 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { type Files, readIn, Steered, writeFiles } from "./steered";
 
-export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+/** WEFT_TEST_CLI names another build, such as a release that is being recorded. */
+export const CLI =
+  process.env.WEFT_TEST_CLI || fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const STEERED = fileURLToPath(new URL("./steered-process.mjs", import.meta.url));
 
 type Handler = (process: Steered) => unknown;
