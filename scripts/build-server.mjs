@@ -3,15 +3,6 @@ import { build } from "esbuild";
 import { BUNDLE_OPTIONS } from "./bundle-options.mjs";
 import { RULES_DEFINITION } from "./fingerprint.mjs";
 
-/** Zod's messages in some fifty languages are half its size, and nothing chooses among them. */
-const englishZod = {
-  name: "english-zod",
-  setup: (builder) =>
-    builder.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: 'export { default as en } from "./en.js";',
-    })),
-};
-
 const COMMON_JS = {
   ...BUNDLE_OPTIONS,
   format: "cjs",
@@ -28,13 +19,11 @@ await build({
   outdir: "dist/chunks",
   outExtension: { ".js": ".mjs" },
   splitting: true,
-  plugins: [englishZod],
 });
 await build({
   ...COMMON_JS,
-  entryPoints: ["server/cli/quick/*.ts"],
-  outdir: "dist/chunks",
-  outExtension: { ".js": ".cjs" },
+  entryPoints: ["server/cli/quick-hook.ts"],
+  outfile: "dist/chunks/hook.cjs",
 });
 await build({ ...COMMON_JS, entryPoints: ["server/cli/main.ts"], outfile: "dist/cli.js" });
 // Starting Node's loader of ES modules would take a tenth of a hook's time.

@@ -98,7 +98,7 @@ export const configSchema = closedObject({
     closedObject({
       agent: timeout("agent", "One attempt."),
       idle: timeout("idle", "An agent's silence."),
-      gate: timeout("gate", "A gate or setup."),
+      gate: timeout("gate", "A gate, setup or one call of git."),
       signing: timeout("signing", "Signing a commit."),
       lease: timeout("lease", "A remote worker's silence."),
       notify: timeout("notify", "The notify command."),

@@ -19,6 +19,7 @@ import { Branch } from "./landing/branch";
 import { dependsOnTarget, followTarget } from "./landing/follow-target";
 import { push } from "./landing/push";
 import { Notifier } from "./notifier";
+import { stoppable } from "./stoppable";
 
 /** How often the log is read for other processes' intents, and git for other people's doings. */
 const LOG_POLL_MS = 200;
@@ -222,7 +223,9 @@ export async function drive(handle: RunHandle, signal: AbortSignal): Promise<voi
     try {
       // Leaving can take a while. Unlocking for what came meanwhile would end a `weft wait` early.
       do {
-        await new Driver(handle, notifier, signal, await executorKindOf(handle.log.read())).drive();
+        const kind = await executorKindOf(handle.log.read());
+        const driver = new Driver(handle, notifier, signal, kind);
+        await stoppable(handle.log, signal, () => driver.drive());
         await notifier.finish();
       } while (isWanted());
     } catch (error) {

@@ -70,6 +70,7 @@ export async function overNetwork(
     // A connection that stalls would otherwise hold the run for ever.
     config: [...(options.config ?? []), "http.lowSpeedLimit=1", "http.lowSpeedTime=120"],
     signal: waiter.signal,
+    timeoutSeconds: Number.POSITIVE_INFINITY,
     onStderr: progressReader(waiter.progress),
   });
   if (result.code === 0) return result.stdout;

@@ -1,13 +1,19 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { Refused } from "@/lib/refusal";
-import { type Call, fitsShell, NOT_FOUND, runInKeptShell } from "@/server/process/kept-shell";
+import { onAwakeTime } from "@/server/process/awake-clock";
+import { endTree } from "@/server/process/tree";
+import { gitLimits } from "./limits";
 
 /** Where git runs. A slot names its git folder, so that a lost `.git` file cannot mislead git. */
 export interface GitPlace {
   cwd: string;
   gitDir?: string;
+  /** An index file to use in place of its own. */
+  index?: string;
 }
 
 export interface GitOptions {
@@ -15,7 +21,9 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** `key=value` settings for this call. */
   config?: string[];
+  /** Ends the call at once. Those of a driver or a job need none: see `limitGit`. */
   signal?: AbortSignal;
+  timeoutSeconds?: number;
   /** Written to file descriptor 3, where a credential helper can read it. */
   secret?: string;
   /** How its output is read; by default as UTF-8. */
@@ -29,7 +37,7 @@ export interface GitResult {
   stderr: string;
 }
 
-/** Config is shared with every agent's worktree, so nothing it names may run on our calls. */
+/** No hook or helper that the config names may run on our calls. */
 const SAFE_CONFIG = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -54,7 +62,7 @@ const WITHHELD_VARIABLES = [
   "WEFT_QUEUE",
 ];
 
-export function gitEnvironment(): NodeJS.ProcessEnv {
+function gitEnvironment(): NodeJS.ProcessEnv {
   const inherited = { ...process.env };
   for (const name of WITHHELD_VARIABLES) delete inherited[name];
   return { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
@@ -68,87 +76,81 @@ function notFound(cwd: string): Refused {
     : new Refused("no-folder", `${cwd} does not exist.`, "Restore the folder, or use another.");
 }
 
-/** Runs git and reports how it ended; a non-zero exit is the caller's to judge. */
+/** Calls `end` once the call has had its time, until the returned function is called. */
+function watchClock(command: string, options: GitOptions, end: (why: Refused) => void): () => void {
+  const { seconds, stop } = gitLimits();
+  const limit = options.timeoutSeconds ?? seconds;
+  let running = 0;
+  let stopping = 0;
+  return onAwakeTime((passed) => {
+    running += passed;
+    if (stop?.signal.aborted) stopping += passed;
+    if (stop && stopping > stop.graceSeconds) {
+      end(new Refused("git-stopped", `git ${command} was stopped.`, "Try again."));
+    } else if (running >= limit) {
+      const message = `git ${command} did not end within ${limit} s (timeouts.gate).`;
+      end(new Refused("git-timed-out", message, "A filter, such as LFS, may be stuck."));
+    }
+  });
+}
+
+/**
+ * Runs git and reports how it ended; a non-zero exit is the caller's to judge. A call that is
+ * cancelled or runs out of time throws, once git and all that it started are gone.
+ */
 export async function tryGit(
   place: GitPlace,
   args: readonly string[],
   options: GitOptions = {},
 ): Promise<GitResult> {
-  const { input, signal, secret, onStderr } = options;
+  const { input, signal, secret } = options;
+  signal?.throwIfAborted();
   const location = place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.cwd}`] : [];
   const config = [...SAFE_CONFIG, ...(options.config ?? [])].flatMap((entry) => ["-c", entry]);
-  const call: Call = {
-    command: ["git", ...location, ...config, ...args],
+  const id = randomUUID();
+  const child = spawn("git", [...location, ...config, ...args], {
     cwd: place.cwd,
-    env: gitEnvironment(),
-    variables: options.env ?? {},
-  };
-  const isFollowed = signal || onStderr || secret !== undefined;
-  if (isFollowed || typeof input === "object" || !fitsShell({ ...call, input })) {
-    return runAsChild(call, options);
-  }
-  const { code, stdout, stderr } = await runInKeptShell({ ...call, input });
-  // Nothing has run, and Node says more exactly why.
-  if (code === NOT_FOUND) return runAsChild(call, options);
-  return {
-    code,
-    stdout: stdout.toString(options.encoding),
-    stderr: stderr.toString().slice(-MOST_STDERR),
-  };
-}
-
-/** For a call that can be cancelled, is followed as it runs, or is handed more than plain text. */
-function runAsChild(
-  { command, cwd, env, variables }: Call,
-  options: GitOptions,
-): Promise<GitResult> {
-  return new Promise((resolve, reject) => {
-    options.signal?.throwIfAborted();
-    const child = spawn("git", command.slice(1), {
-      cwd,
-      env: { ...env, ...variables },
-      // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
-      detached: true,
-      stdio: [
-        options.input === undefined ? "ignore" : "pipe",
-        "pipe",
-        "pipe",
-        options.secret === undefined ? "ignore" : "pipe",
-      ],
-    });
-    const stdout: Buffer[] = [];
-    let stderr = "";
-    child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
-    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-MOST_STDERR);
-      options.onStderr?.(text);
-    });
-    // Git may exit without reading either; its exit code says what went wrong.
-    child.stdin?.on("error", () => {}).end(options.input);
-    (child.stdio?.[3] as Writable | null)?.on("error", () => {}).end(options.secret);
-
-    const abort = (): void => {
-      // Until Node has reaped the child, its pid is still ours and names our group.
-      const unreaped = child.exitCode === null && child.signalCode === null;
-      if (child.pid !== undefined && child.pid > 1 && unreaped) process.kill(-child.pid, "SIGTERM");
-      child.stdout?.destroy();
-      child.stderr?.destroy();
-    };
-    options.signal?.addEventListener("abort", abort, { once: true });
-    child.on("error", (error: NodeJS.ErrnoException) =>
-      reject(error.code === "ENOENT" ? notFound(cwd) : error),
-    );
-    child.on("close", (code) => {
-      options.signal?.removeEventListener("abort", abort);
-      if (options.signal?.aborted) reject(options.signal.reason);
-      else
-        resolve({
-          code: code ?? 128,
-          stdout: Buffer.concat(stdout).toString(options.encoding),
-          stderr,
-        });
-    });
+    env: { ...gitEnvironment(), GIT_INDEX_FILE: place.index, WEFT_GIT_CALL: id, ...options.env },
+    // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
+    detached: true,
+    stdio: [
+      input === undefined ? "ignore" : "pipe",
+      "pipe",
+      "pipe",
+      secret === undefined ? "ignore" : "pipe",
+    ],
   });
+  const stdout: Buffer[] = [];
+  let stderr = "";
+  child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-MOST_STDERR);
+    options.onStderr?.(text);
+  });
+  // Git may exit without reading either; its exit code says what went wrong.
+  child.stdin?.on("error", () => {}).end(input);
+  (child.stdio?.[3] as Writable | null)?.on("error", () => {}).end(secret);
+
+  const cut = new AbortController();
+  const cancel = (): void => cut.abort(signal?.reason);
+  signal?.addEventListener("abort", cancel);
+  const stopClock = watchClock(args[0] ?? "", options, (why) => cut.abort(why));
+  try {
+    const [code] = await once(child, "close", { signal: cut.signal });
+    return { code: code ?? 128, stdout: Buffer.concat(stdout).toString(options.encoding), stderr };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") throw notFound(place.cwd);
+    if (!cut.signal.aborted) throw error;
+    // Until Node has reaped the child, its pid is still ours and names our group.
+    const isUnreaped = child.exitCode === null && child.signalCode === null;
+    const group = isUnreaped ? (child.pid ?? null) : null;
+    await endTree({ mark: `WEFT_GIT_CALL=${id}`, group }, true);
+    for (const stream of child.stdio) stream?.destroy();
+    throw cut.signal.reason;
+  } finally {
+    stopClock();
+    signal?.removeEventListener("abort", cancel);
+  }
 }
 
 export function gitFailure(args: readonly string[], result: GitResult): Refused {

@@ -1,4 +1,4 @@
-import { Refused } from "@/lib/refusal";
+import { Refused, refusalOf } from "@/lib/refusal";
 import type { Edits, Sha } from "@/lib/run/state";
 import { type GitPlace, git, gitFailure, nulSeparated, tryGit } from "./git";
 
@@ -29,13 +29,14 @@ export async function commitSigned(
   timeoutSeconds: number,
 ): Promise<Sha> {
   const args = ["commit-tree", "-S", commit.tree, ...commit.parents.flatMap((sha) => ["-p", sha])];
-  const signal = AbortSignal.timeout(timeoutSeconds * 1000);
   const hint =
     "Unlock your signing key so that it works without a prompt, or run `git config commit.gpgSign false` here.";
-  const result = await tryGit(place, args, { input: commit.message, signal }).catch((error) => {
-    if (!signal.aborted) throw error;
-    throw new Refused("signing", `Signing a commit took over ${timeoutSeconds} s.`, hint);
-  });
+  const result = await tryGit(place, args, { input: commit.message, timeoutSeconds }).catch(
+    (error) => {
+      if (refusalOf(error).code !== "git-timed-out") throw error;
+      throw new Refused("signing", `Signing a commit took over ${timeoutSeconds} s.`, hint);
+    },
+  );
   if (result.code === 0) return result.stdout.trim();
   throw new Refused("signing", `Signing a commit failed: ${result.stderr.trim()}`, hint);
 }

@@ -1,8 +1,5 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
-import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { type GitPlace, git, gitFailure, tryGit } from "./git";
-import type { Repository } from "./repository";
 
 export function branchRef(branch: string): string {
   return `refs/heads/${branch}`;
@@ -50,30 +47,6 @@ export async function swapRef(
   if (result.code === 0) return true;
   if ((await resolveCommit(place, ref)) !== move.from) return false;
   throw gitFailure(args, result);
-}
-
-/** Follows a symbolic ref through its files. When in doubt, it may. */
-function mayLeadTo(commonDir: string, name: string, ref: string, depth = 0): boolean {
-  const file = path.join(commonDir, name);
-  try {
-    if (name === ref || depth > 4 || lstatSync(file).isSymbolicLink()) return true;
-    const next = /^ref:\s*(\S+)/.exec(readFileSync(file, "utf8"))?.[1];
-    return next !== undefined && mayLeadTo(commonDir, next, ref, depth + 1);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ENOENT";
-  }
-}
-
-/** Every landing asks, and the answer is nearly always no, which the HEAD files show without git. */
-export function mayBeCheckedOut({ commonDir }: Repository, branch: string): boolean {
-  if (existsSync(path.join(commonDir, "reftable"))) return true;
-  try {
-    const linked = readdirSync(path.join(commonDir, "worktrees"));
-    const heads = ["HEAD", ...linked.map((name) => `worktrees/${name}/HEAD`)];
-    return heads.some((head) => mayLeadTo(commonDir, head, branchRef(branch)));
-  } catch {
-    return true;
-  }
 }
 
 /** The folder of the checkout that has this branch checked out, or null. */

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { operationIn } from "./checkout-update";
-import { git } from "./git";
+import { git, tryGit } from "./git";
 import { mergeEdits } from "./merge";
-import { currentBranch, isAncestor, resolveCommit } from "./refs";
+import { currentBranch, isAncestor } from "./refs";
 import { type Leftovers, saveEdits } from "./snapshot";
 import type { Worktree } from "./worktree";
 
@@ -42,9 +42,9 @@ export async function bringBack(
   { base, asideRef, leftovers }: { base: Sha; asideRef: string; leftovers: Leftovers },
 ): Promise<string | null> {
   const operation = operationIn(worktree.gitDir);
-  if (operation === null && gitFile(worktree, "HEAD") === base) return null;
-  const branch = await currentBranch(worktree);
-  const head = (await resolveCommit(worktree, "HEAD")) ?? base;
+  const asked = await tryGit(worktree, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+  const [head = base, name = ""] = asked.code === 0 ? asked.stdout.split("\n") : [];
+  const branch = name === "HEAD" ? null : await currentBranch(worktree);
   const hasLeft = !(await isAncestor(worktree, base, head));
   if (operation === null && branch === null && !hasLeft) return null;
 

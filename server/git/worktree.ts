@@ -1,11 +1,12 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { rename } from "node:fs/promises";
 import path from "node:path";
+import { promisify } from "node:util";
 import type { Sha } from "@/lib/run/state";
-import { runInKeptShell } from "@/server/process/kept-shell";
 import { withLock } from "@/server/store/lock";
-import { type GitPlace, git, gitEnvironment, nulSeparated, tryGit } from "./git";
+import { type GitPlace, git, nulSeparated, tryGit } from "./git";
 import type { Repository } from "./repository";
 import { fillSubmodules, hasSubmodules } from "./submodules";
 
@@ -30,8 +31,8 @@ export function addWorktree(repository: Repository, folder: string, at: Sha): Pr
     // Forcing twice takes over the registration of a folder that was deleted or half made.
     const args = ["worktree", "add", "-f", "-f", "--detach", "--no-checkout", "--", folder, at];
     await git(repository, args);
-    const pointer = readFileSync(path.join(folder, ".git"), "utf8");
-    return { cwd: folder, gitDir: path.resolve(folder, pointer.replace(/^gitdir: /, "").trim()) };
+    const gitDir = await git({ cwd: folder }, ["rev-parse", "--absolute-git-dir"]);
+    return { cwd: folder, gitDir };
   });
 }
 
@@ -48,14 +49,8 @@ export function isRegistered({ cwd, gitDir }: Worktree): boolean {
 
 /** Frees the folder's name. What cannot be deleted, such as a container's output, is moved aside. */
 export async function discardFolder(folder: string): Promise<void> {
-  // This takes a third of the work of Node's own, which is left to say whether anything remains.
-  await runInKeptShell({
-    command: ["rm", "-rf", "--", path.resolve(folder)],
-    cwd: "/",
-    env: gitEnvironment(),
-    variables: {},
-  });
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() =>
+  // Node's own cannot reach a file whose path is longer than the system allows.
+  await promisify(execFile)("rm", ["-rf", "--", folder]).catch(() =>
     rename(folder, path.join(path.dirname(folder), `undeletable-${randomUUID()}`)),
   );
 }

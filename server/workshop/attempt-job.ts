@@ -13,7 +13,7 @@ import { furnish, type StartingPoint } from "./attempt-worktree";
 import { located } from "./custom-command";
 import type { Desk } from "./desk";
 import type { Slot } from "./slot";
-import type { Job, RunFacts, Workshop } from "./workshop";
+import { cancellable, type Job, type RunFacts, type Workshop } from "./workshop";
 
 /** All that a machine needs of the run's log to carry out an attempt. Plain JSON. */
 export interface AttemptOrder {
@@ -144,7 +144,11 @@ export async function runAttempt<Result>(
     const summary = "It now merges cleanly, so no agent was needed.";
     return { kind: "reported", reading: checkResult({ status: "done", summary, unchanged: true }) };
   };
-  const result = await host.wrapUp(slot, await work());
+  const ending = await cancellable(job, work).catch((error: unknown) => {
+    if (signal.aborted) return STOPPED;
+    throw error;
+  });
+  const result = await host.wrapUp(slot, ending);
   // Not reached if saving failed: the slot then stays taken, with the edits in it.
   await workshop.pool.giveBack(slot);
   return result;

@@ -4,7 +4,7 @@ import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { appendNotice } from "@/server/process/transcript";
 import type { Slot } from "./slot";
-import { type Job, type RunFacts, runCommands, type Workshop } from "./workshop";
+import { cancellable, type Job, type RunFacts, runCommands, type Workshop } from "./workshop";
 
 export type GateRequest = Pick<Gate, "id" | "purpose" | "commit" | "commands"> & {
   task: string | null;
@@ -73,9 +73,12 @@ export async function runGate(
     ? pool.takeFresh(gate.id, gate.commit)
     : pool.take(gate.commit));
   try {
-    const result = await gateIn(workshop, job, slot, gate, onReady);
+    const result = await cancellable(job, () => gateIn(workshop, job, slot, gate, onReady));
     await keepIfFailed(repository, run, gate, result);
     return result;
+  } catch (error) {
+    if (signal.aborted) return { kind: "dropped" };
+    throw error;
   } finally {
     await pool.giveBack(slot);
   }

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
 import type { Edits, Run, Sha } from "@/lib/run/state";
+import { limitGit } from "@/server/git/limits";
 import { hasMergeAttributes, type Merged, mergeEdits } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
 import { runShell } from "@/server/process/shell";
@@ -24,6 +25,14 @@ export interface Job {
   signal: AbortSignal;
 }
 
+/** Git calls that `action` makes end soon after the job is cancelled. */
+export function cancellable<Value>(
+  { run, signal }: Pick<Job, "run" | "signal">,
+  action: () => Promise<Value>,
+): Promise<Value> {
+  return limitGit(run.settings, { signal, graceSeconds: 1 }, action);
+}
+
 /** Runs commands in order, up to the first that fails. */
 export async function runCommands(
   job: Job,
@@ -43,8 +52,8 @@ export async function runCommands(
 export class Workshop {
   readonly pool: SlotPool;
   readonly manifests: Manifests;
-  private toCopy: { patterns: string[]; files: Promise<string[]> } | null = null;
-  private attributesMatter: Promise<boolean> | null = null;
+  private toCopy: { patterns: string[]; files: string[] } | null = null;
+  private attributesMatter: boolean | null = null;
 
   constructor(
     readonly repository: Repository,
@@ -71,22 +80,22 @@ export class Workshop {
     return { run, logFolder: folder, marker: this.markerOf(id), port, env, signal };
   }
 
-  preparationFor(job: Job): Preparation {
-    const { settings, origin } = job.run;
+  private async copyList({ settings, origin }: RunFacts): Promise<string[]> {
     if (this.toCopy?.patterns !== settings.copy) {
       const { cwd, commonDir } = this.repository;
-      const files = filesToCopy(
-        origin.checkout,
-        settings.copy,
-        cwd === commonDir ? cwd : undefined,
-      );
+      const bare = cwd === commonDir ? cwd : undefined;
+      const files = await filesToCopy(origin.checkout, settings.copy, bare);
       this.toCopy = { patterns: settings.copy, files };
     }
-    const { files } = this.toCopy;
+    return this.toCopy.files;
+  }
+
+  preparationFor(job: Job): Preparation {
+    const { settings, origin } = job.run;
     return {
       commands: settings.setup,
       manifests: this.manifests,
-      copy: async (worktree) => copyFiles(origin.checkout, await files, worktree),
+      copy: async (worktree) => copyFiles(origin.checkout, await this.copyList(job.run), worktree),
       runSetup: (folder) => runCommands(job, settings.setup, folder),
     };
   }
@@ -94,10 +103,10 @@ export class Workshop {
   /** Git reads merge attributes from the worktree it runs in, so it needs one if there are any. */
   async merge(edits: Edits, onto: Sha, forkAtBase = false): Promise<Merged> {
     if (edits.files.some((file) => path.basename(file) === ".gitattributes")) {
-      this.attributesMatter = Promise.resolve(true);
+      this.attributesMatter = true;
     }
-    this.attributesMatter ??= hasMergeAttributes(this.repository, onto);
-    if (edits.base === onto || !(await this.attributesMatter)) {
+    this.attributesMatter ??= await hasMergeAttributes(this.repository, onto);
+    if (edits.base === onto || !this.attributesMatter) {
       return mergeEdits({ cwd: this.repository.commonDir }, edits, onto, forkAtBase);
     }
     const slot = await this.pool.take(onto);

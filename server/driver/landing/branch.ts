@@ -8,7 +8,6 @@ import {
   branchRef,
   checkoutOf,
   isAncestor,
-  mayBeCheckedOut,
   resolveCommit,
   setRef,
   swapRef,
@@ -80,9 +79,7 @@ export class Branch {
       const hint = "Finish or abort the rebase, then switch to another branch.";
       return { message: `${branch} is being rebased, so nothing can land on it.`, hint };
     }
-    const checkout = mayBeCheckedOut(this.repository, branch)
-      ? await checkoutOf(this.repository, branch)
-      : null;
+    const checkout = await checkoutOf(this.repository, branch);
     if (checkout === null) return null;
     const message = `${branch} is checked out in ${checkout}, so nothing can land on it.`;
     return { message, hint: "Switch that checkout to another branch." };

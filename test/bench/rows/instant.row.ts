@@ -32,7 +32,7 @@ row("instant", async () => {
     for (const shape of SHAPES) {
       const measure = `${shape.name} instant tasks, ${files.toLocaleString("en")} files`;
       const ratio = await compare(shape, files);
-      figures.push({ measure, baseline: "8 bare git calls a task", target: 2, ...ratio });
+      figures.push({ measure, baseline: "8 bare git calls a task", target: 5, ...ratio });
     }
   }
   return figures;

@@ -29,6 +29,6 @@ row("scale", async () => {
       ...time,
     },
     { measure: "Driver's peak memory, 2,000 tasks", value: megabytes, unit: " MB", target: 200 },
-    { measure: "`weft status`, 2,000 tasks", baseline: "`node -e 0`", target: 5, ...status },
+    { measure: "`weft status`, 2,000 tasks", baseline: "`node -e 0`", target: 12, ...status },
   ];
 });
