@@ -16,6 +16,10 @@ export interface GitPlace {
   index?: string;
 }
 
+export interface Worktree extends GitPlace {
+  gitDir: string;
+}
+
 export interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;

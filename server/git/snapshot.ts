@@ -12,13 +12,12 @@ import {
   PLAIN_DIFF,
   stagedChanges,
 } from "./changes";
-import { git, gitFailure, tryGit } from "./git";
+import { git, gitFailure, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
 import type { Repository } from "./repository";
 import { withIndexOf } from "./spare-index";
 import { isKnownPointer, setSubmoduleEditsAside } from "./submodule-edits";
-import type { Worktree } from "./worktree";
 
 /** What Weft itself put in a worktree, which is nobody's edit. */
 export interface Leftovers {

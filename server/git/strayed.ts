@@ -2,11 +2,10 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { operationIn } from "./checkout-update";
-import { git, tryGit } from "./git";
+import { git, tryGit, type Worktree } from "./git";
 import { mergeEdits } from "./merge";
 import { currentBranch, isAncestor } from "./refs";
 import { type Leftovers, saveEdits } from "./snapshot";
-import type { Worktree } from "./worktree";
 
 const REBASE_FOLDERS = ["rebase-merge", "rebase-apply"];
 

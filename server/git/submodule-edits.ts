@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { type Change, GITLINK_MODE, PLAIN_DIFF } from "./changes";
-import { type GitPlace, git, tryGit } from "./git";
+import { type GitPlace, git, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
 import {
@@ -16,7 +16,6 @@ import {
   submodulesIn,
   usersCheckouts,
 } from "./submodules";
-import type { Worktree } from "./worktree";
 
 const PATCH_NAME = "submodules.patch";
 

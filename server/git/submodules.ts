@@ -4,7 +4,7 @@ import { type Refusal, Refused } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { dataFolder } from "@/server/paths";
 import { GITLINK_MODE } from "./changes";
-import { type GitPlace, git, nulSeparated, tryGit } from "./git";
+import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 
 export interface Submodule {
   /** From the root of the outermost repository. */
@@ -17,7 +17,7 @@ export function hasSubmodules({ cwd }: GitPlace): boolean {
 }
 
 /** Names the git folder, so that git never takes the repository around it for this one. */
-export function submoduleAt(root: string, submodule: string): Required<GitPlace> {
+export function submoduleAt(root: string, submodule: string): Worktree {
   const cwd = path.join(root, submodule);
   return { cwd, gitDir: path.join(cwd, ".git") };
 }
@@ -34,7 +34,7 @@ export async function submodulesIn(
   });
 }
 
-export async function holds(place: Required<GitPlace>, commit: Sha): Promise<boolean> {
+export async function holds(place: Worktree, commit: Sha): Promise<boolean> {
   if (!existsSync(place.gitDir)) return false;
   return (await tryGit(place, ["cat-file", "-e", `${commit}^{commit}`])).code === 0;
 }
@@ -56,7 +56,7 @@ export async function usersCheckouts(place: GitPlace): Promise<string[]> {
 export async function sourceOf(
   checkouts: readonly string[],
   submodule: Submodule,
-): Promise<Required<GitPlace> | "absent" | "stale"> {
+): Promise<Worktree | "absent" | "stale"> {
   const clones = checkouts
     .map((checkout) => submoduleAt(checkout, submodule.path))
     .filter(({ gitDir }) => existsSync(gitDir));
@@ -80,7 +80,7 @@ export function keptInside(submodule: string, keep: readonly string[]): string[]
 }
 
 /** Borrows the objects of the user's clone: no network, and nothing written to shared config. */
-async function borrow(source: GitPlace, place: Required<GitPlace>, commit: Sha): Promise<void> {
+async function borrow(source: GitPlace, place: Worktree, commit: Sha): Promise<void> {
   rmSync(place.cwd, { recursive: true, force: true });
   mkdirSync(place.cwd, { recursive: true });
   await git({ cwd: place.cwd }, ["clone", "-q", "--shared", "--no-checkout", source.cwd, "."]);
@@ -104,7 +104,7 @@ export async function fillSubmodules(
   worktree: GitPlace,
   commit: Sha,
   keep: readonly string[],
-  reset: (place: Required<GitPlace>, commit: Sha, keep: string[]) => Promise<void>,
+  reset: (place: Worktree, commit: Sha, keep: string[]) => Promise<void>,
 ): Promise<void> {
   const checkouts = await usersCheckouts(worktree);
   const queue = await submodulesIn(worktree, commit);

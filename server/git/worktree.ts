@@ -6,13 +6,9 @@ import path from "node:path";
 import { promisify } from "node:util";
 import type { Sha } from "@/lib/run/state";
 import { withLock } from "@/server/store/lock";
-import { type GitPlace, git, nulSeparated, tryGit } from "./git";
+import { git, nulSeparated, tryGit, type Worktree } from "./git";
 import type { Repository } from "./repository";
 import { fillSubmodules, hasSubmodules } from "./submodules";
-
-export interface Worktree extends GitPlace {
-  gitDir: string;
-}
 
 /** This process's turns at each lock, so that they follow one another without polling for it. */
 const turns = new Map<string, Promise<unknown>>();

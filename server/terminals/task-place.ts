@@ -6,10 +6,11 @@ import { PERSON } from "@/lib/run/attempts/agent-session";
 import { attemptsOf } from "@/lib/run/queries";
 import type { Run, Sha, Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
+import type { Worktree } from "@/server/git/git";
 import { git } from "@/server/git/git";
 import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { addWorktree, checkOut, removeWorktree, type Worktree } from "@/server/git/worktree";
+import { addWorktree, checkOut, removeWorktree } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
 
 export interface TaskPlace {

@@ -5,7 +5,7 @@ import { isManifest } from "@/lib/plan/claims";
 import { messageOf } from "@/lib/refusal";
 import type { Edits, Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
-import { git, nulSeparated } from "@/server/git/git";
+import { git, nulSeparated, type Worktree } from "@/server/git/git";
 import { commitTree } from "@/server/git/merge";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
@@ -21,7 +21,6 @@ import {
   isRegistered,
   removeWorktree,
   revealHiddenEdits,
-  type Worktree,
 } from "@/server/git/worktree";
 import type { Manifests } from "./manifests";
 
