@@ -8,6 +8,7 @@ import { Field, Input } from "@/components/ui/field";
 import { Progress, SkeletonRows } from "@/components/ui/loading";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Checkbox, Switch } from "@/components/ui/toggle";
+import type { Commands } from "@/lib/config/detect";
 import type { PlanCheck } from "@/lib/plan/report";
 import { featureBranch } from "@/lib/view/feature-branch";
 import { headingOf } from "@/lib/view/run-card";
@@ -23,6 +24,8 @@ interface Choices {
   humanReview?: boolean;
   allowRedBase?: boolean;
   into?: string;
+  /** The detected gate, taken where weft.json names none. */
+  gate?: Commands;
 }
 
 function overridesOf({
@@ -30,6 +33,7 @@ function overridesOf({
   concurrency,
   humanReview,
   allowRedBase,
+  gate,
 }: Choices): InputOf<"start-run">["settings"] {
   return {
     provider: agent?.provider || undefined,
@@ -37,6 +41,7 @@ function overridesOf({
     concurrency: concurrency === undefined ? undefined : Number(concurrency),
     humanReview,
     allowRedBase,
+    ...gate,
   };
 }
 
@@ -83,10 +88,14 @@ export function RunForm({
   });
   const approve = useAction("approve-commands", { workspace, refreshes: ["run-commands"] });
   const planInput = { plan: value.plan.trim(), selection: value.selection };
-  const listing = useOperation("run-commands", planInput, {
-    workspace,
-    enabled: whyNotYet(check) === null,
-  });
+  const listing = useOperation(
+    "run-commands",
+    { ...planInput, settings: choices.gate },
+    {
+      workspace,
+      enabled: whyNotYet(check) === null,
+    },
+  );
   // Ticking the box vouches for one list, so a list that changes is asked about again.
   const [vouchedFor, vouch] = useState<string | null>(null);
   const isKnownSpec = specs.includes(value.spec) && /\.md$/i.test(value.spec);
@@ -100,6 +109,7 @@ export function RunForm({
   const isVouched = commands !== undefined && (commands.approved || vouchedFor === commands.digest);
 
   const settings = config.data?.settings;
+  const offeredGate = config.data?.offeredGate;
   const agent = choices.agent ?? {
     provider: settings?.provider ?? installed?.[0] ?? "",
     model: settings?.model ?? "",
@@ -192,6 +202,14 @@ export function RunForm({
                   checked={choices.humanReview ?? settings.humanReview}
                   onChange={(humanReview) => choose({ humanReview })}
                 />
+                {offeredGate && (
+                  <Switch
+                    label="Use the project's own checks"
+                    hint={`weft.json names no gate. This run can use: ${offeredGate.validate.join(" && ")}`}
+                    checked={choices.gate !== undefined}
+                    onChange={(on) => choose({ gate: on ? offeredGate : undefined })}
+                  />
+                )}
               </Group>
               {commands && (
                 <Group title="Commands that will run">
@@ -205,7 +223,7 @@ export function RunForm({
                       onChange={(on) => vouch(on ? commands.digest : null)}
                     />
                   )}
-                  {settings.validate.length === 0 && (
+                  {settings.validate.length === 0 && !choices.gate && (
                     <Notice tone="warning" title="This run is ungated">
                       Nothing will check what lands. Name your test command as <code>validate</code>{" "}
                       in weft.json.

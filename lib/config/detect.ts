@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, parseJson } from "@/lib/json";
+import { gateScripts } from "./npm-scripts";
 
 /** The top folder of a checkout, as far as detection looks. */
 export interface ProjectFiles {
@@ -38,15 +39,12 @@ function node(files: ProjectFiles): Commands {
     "optionalDependencies",
     "workspaces",
   ].some((key) => Object.keys(manifest[key] ?? {}).length > 0);
-  const scripts = isObject(manifest.scripts) ? manifest.scripts : {};
-  const isReal = (script: string): boolean =>
-    typeof scripts[script] === "string" && !/no test specified|^\s*$/.test(scripts[script]);
   // `bun test` is Bun's own runner, not the script.
   const run = (script: string): string =>
     script === "test" && name !== "bun" ? `${name} test` : `${name} run ${script}`;
   return {
     setup: needsInstall ? [install] : [],
-    validate: ["lint", "typecheck", "type-check", "test"].filter(isReal).map(run),
+    validate: gateScripts(manifest).map(run),
   };
 }
 

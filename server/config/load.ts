@@ -1,10 +1,11 @@
 import { AGENTS_FILE, type AgentsFile, readAgentsFile } from "@/lib/config/agents-file";
+import type { Commands } from "@/lib/config/detect";
 import { resolveSettings } from "@/lib/config/resolve";
 import type { Config } from "@/lib/config/schema";
 import type { Settings } from "@/lib/config/settings";
 import { CONFIG_FILE, readWeftJson } from "@/lib/config/weft-json";
 import { Refused } from "@/lib/refusal";
-import { readIfPresent } from "./files";
+import { detectIn, readIfPresent } from "./files";
 import { configWithoutWeftJson, detectionNotes, type FoundConfig } from "./sources";
 
 export interface LoadedSettings {
@@ -15,6 +16,8 @@ export interface LoadedSettings {
   notes: string[];
   /** Someone set how many agents or gates run at once. */
   isLimited: boolean;
+  /** Where weft.json names no gate: the one that was detected, and the setup that it needs. */
+  offeredGate: Commands | null;
 }
 
 export async function loadSettings(
@@ -43,12 +46,33 @@ export async function loadSettings(
     setup: overrides.setup ? [] : detected.setup,
     validate: overrides.validate ? [] : detected.validate,
   };
+  const settings = resolveSettings(layers);
+  const lacksGate = text !== null && settings.validate.length === 0 && !overrides.validate;
+  const offeredGate = lacksGate ? await gateToOffer(root, settings) : null;
   return {
-    settings: resolveSettings(layers),
+    settings,
+    offeredGate,
     source,
     isLimited: layers.some((layer) => (layer.concurrency ?? layer.gateConcurrency) !== undefined),
-    notes: [...notes, ...agents.notes, ...detectionNotes(inEffect)],
+    notes: [
+      ...notes,
+      ...agents.notes,
+      ...detectionNotes(inEffect),
+      ...(offeredGate ? [offerNote(offeredGate, settings)] : []),
+    ],
   };
+}
+
+async function gateToOffer(root: string, { setup }: Settings): Promise<Commands | null> {
+  const detected = await detectIn(root);
+  if (detected.validate.length === 0) return null;
+  return setup.length > 0 ? { ...detected, setup } : detected;
+}
+
+function offerNote({ setup, validate }: Commands, settings: Settings): string {
+  const needsSetup = setup.length > settings.setup.length;
+  const keys = JSON.stringify({ ...(needsSetup && { setup }), validate }).slice(1, -1);
+  return `${CONFIG_FILE} names no gate, so nothing will check what lands. This project has checks of its own. To use them, add ${keys} to ${CONFIG_FILE}.`;
 }
 
 export async function loadAgentsFile(root: string): Promise<AgentsFile> {

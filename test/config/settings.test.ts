@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { gateScripts } from "@/lib/config/npm-scripts";
 import { configSchema } from "@/lib/config/schema";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { loadSettings } from "@/server/config/load";
@@ -19,6 +20,7 @@ describe("weft.json", () => {
     expect(await load({})).toEqual({
       settings: DEFAULT_SETTINGS,
       isLimited: false,
+      offeredGate: null,
       source: null,
       notes: [],
     });
@@ -50,7 +52,8 @@ describe("weft.json", () => {
       },
       isLimited: true,
       source: "weft.json",
-      notes: ["Settings from weft.json."],
+      notes: ["Settings from weft.json.", expect.stringContaining("names no gate")],
+      offeredGate: { setup: ["make deps"], validate: ["npm test"] },
     });
   });
 
@@ -204,7 +207,7 @@ describe("detection", () => {
     ],
     [{ "package.json": { scripts: { test: "node --test" } } }, [], ["npm test"]],
     [
-      { ...manifest({ lint: "x", test: "x" }), "pnpm-lock.yaml": "" },
+      { ...manifest({ lint: "x", test: "y" }), "pnpm-lock.yaml": "" },
       ["pnpm install --frozen-lockfile"],
       ["pnpm run lint", "pnpm test"],
     ],
@@ -229,6 +232,34 @@ describe("detection", () => {
     [{ Makefile: "check: build\n", "package.json": "{" }, [], ["make check"]],
   ])("%j", async (files, setup, validate) => {
     expect((await load(files)).settings).toMatchObject({ setup, validate });
+  });
+
+  test.each([
+    [{ lint: "eslint .", test: "npm run lint && mocha" }, "test"],
+    [{ lint: "eslint .", test: "eslint . && mocha" }, "test"],
+    [{ lint: "eslint .", pretest: "yarn lint", test: "mocha" }, "test"],
+    [{ lint: "xo", "test:lint": "pnpm lint", "test:unit": "ava", test: "run-s test:*" }, "test"],
+    [{ lint: "xo && knip", test: "xo && ava" }, "lint test"],
+    [{ lint: "xo", "lint:css": "stylelint", test: "npm run lint:css && ava" }, "lint test"],
+    [{ lint: "xo", test: "npm run lint || true; ava" }, "lint test"],
+    [{ lint: "xo", test: "npm test" }, "lint test"],
+    [{ build: "tsc -b && vite build", test: "vitest" }, "build test"],
+    [{ build: "next build", lint: "eslint" }, "lint build"],
+    [{ build: "vite build", test: "vitest" }, "test"],
+    [{ build: "tsc", typecheck: "tsc --noEmit", test: "vitest" }, "typecheck test"],
+    [{ build: "tsc", test: "npm run build && node --test" }, "test"],
+  ])("of the scripts %j the gate runs: %s", (scripts, gate) => {
+    expect(gateScripts({ scripts }).join(" ")).toBe(gate);
+  });
+
+  test("a weft.json with no gate is told of the one that was found, unless a flag decides", async () => {
+    const files = { ...NPM, "weft.json": { concurrency: 2 } };
+    const { settings, notes, offeredGate } = await load(files);
+
+    expect(settings.validate).toEqual([]);
+    expect(offeredGate).toEqual({ setup: ["npm ci"], validate: ["npm test"] });
+    expect(notes.at(-1)).toMatch(/no gate.*add "setup":\["npm ci"\],"validate":\["npm test"\]/);
+    expect((await load(files, { validate: [] })).offeredGate).toBeNull();
   });
 
   test("what is detected is printed, unless a flag replaces it", async () => {

@@ -35,6 +35,7 @@ export const overridesSchema = z
     provider: name,
     model: name.nullable(),
     concurrency: z.int().min(1).max(1000),
+    setup: z.array(name),
     validate: z.array(z.string()),
     humanReview: z.boolean(),
     review: z.boolean(),
