@@ -30,6 +30,7 @@ import { discardFolder } from "@/server/git/worktree";
 import { appendNotice } from "@/server/process/transcript";
 import { followFindings } from "@/server/review/follow";
 import { deskFolder, logFolder } from "@/server/store/files";
+import { withOutputCopied } from "./failed-output";
 
 /** What an agent is handed: files outside its worktree, and the prompt that points to them. */
 export interface Desk {
@@ -114,7 +115,12 @@ export async function layOutDesk(
     WEFT_CONTEXT: file("context.json"),
     WEFT_EVIDENCE: file("evidence"),
   };
-  return { folder, env, prompt: promptFor(run, attempt, materials) };
+  // An agent may be kept out of the git folder, where the logs are.
+  const prompt = [...run.gates.keys(), ...work.attempts].reduce(
+    (text, job) => withOutputCopied(text, logFolder(repository, run.id, job), file(`${job}.log`)),
+    promptFor(run, attempt, materials),
+  );
+  return { folder, env, prompt };
 }
 
 function holdsAnything(folder: string): boolean {

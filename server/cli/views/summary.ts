@@ -1,3 +1,4 @@
+import { failingParts } from "@/lib/gate/failing-parts";
 import type { FindingStatus, RunStatus, TaskStatus } from "@/lib/view/status";
 import { WAITS_FOR_GATE } from "@/lib/view/waits";
 import { workerText } from "@/lib/view/workers";
@@ -5,7 +6,7 @@ import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/li
 import { type Colors, indented, mark, oneLine, widest } from "./style";
 
 const MOST_ROWS = 60;
-const ERROR_LINES = 12;
+const ERROR_CHARACTERS = 1500;
 
 function remarks(task: TaskStatus): string {
   const tries = task.attempts.filter(({ role }) => role !== "resolver").length;
@@ -29,7 +30,14 @@ function trouble(task: TaskStatus): string[] {
   if (task.state !== "failed" || !last?.error) return [];
   const [cause = "", ...output] = last.error.split("\n");
   const kept = last.ref ? [`Its edits are kept on ${last.ref}.`] : [];
-  return [indented([cause, ...output.slice(-ERROR_LINES), ...kept].join("\n"), 6)];
+  return [
+    indented(
+      [cause, failingParts(output.join("\n"), ERROR_CHARACTERS), ...kept]
+        .filter(Boolean)
+        .join("\n"),
+      6,
+    ),
+  ];
 }
 
 function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {

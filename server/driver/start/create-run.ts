@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
+import path from "node:path";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
@@ -12,10 +13,11 @@ import type { GateOnWorker } from "@/server/executors/remote/start";
 import { tryGit } from "@/server/git/git";
 import { branchRef, resolveCommit, swapRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { driverLockFile, runFolder } from "@/server/store/files";
+import { driverLockFile, logFolder, recordsFolder, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { openStore } from "@/server/store/store";
+import { withFailingParts, withOutputCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
 import { survey } from "./survey";
@@ -61,7 +63,14 @@ export async function gateBase(
   if (ofWorker === null)
     watcher.progress("No worker is connected, so it is checked on this machine.");
   const result = ofWorker ?? (await runGate(workshop, run, gate, watcher.signal));
-  if (result.kind !== "dropped") return result;
+  if (result.kind === "passed") return result;
+  if (result.kind === "failed") {
+    // A refusal removes the run's folder.
+    const folder = logFolder(workshop.repository, run.id, gate.id);
+    const copy = path.join(recordsFolder(workshop.repository), "failed-base.log");
+    const { tail } = ofWorker ? await withFailingParts(result, folder) : result;
+    return { ...result, tail: withOutputCopied(tail, folder, copy) };
+  }
   throw new Refused("interrupted", "Stopped before the run began.", "Nothing was started.");
 }
 

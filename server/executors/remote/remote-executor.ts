@@ -18,6 +18,7 @@ import { offer } from "@/server/store/send";
 import { orderFor, STOPPED } from "@/server/workshop/attempt-job";
 import { droppedSides, saveAttempt, startingPoint } from "@/server/workshop/attempt-worktree";
 import { layOutDesk } from "@/server/workshop/desk";
+import { withFailingParts } from "@/server/workshop/failed-output";
 import { keepIfFailed, requestFor } from "@/server/workshop/gate-job";
 import type { Workshop } from "@/server/workshop/workshop";
 import { type Dispatch, Dispatcher, type Fate } from "./dispatcher";
@@ -72,7 +73,9 @@ export class RemoteExecutor implements Executor {
       if (outcome.kind !== "gate") throw new Error("It answered as if to an attempt.");
       await checkVerdict(repository, gate.commit, outcome.result);
       await keepIfFailed(repository, this.log, request, outcome.result);
-      return outcome.result;
+      if (outcome.result.kind !== "failed") return outcome.result;
+      // The worker named its own copy of the whole output.
+      return withFailingParts(outcome.result, logFolder(repository, this.log.id, gate.id));
     });
     return "why" in result ? { kind: "dropped" } : result;
   }
@@ -244,6 +247,9 @@ export class RemoteExecutor implements Executor {
     }
     // The fixer is given the reviewers' last words from here.
     if (ending.kind === "agent") saveReport(folder, ending.report);
+    if (ending.kind === "failed" && ending.failure.reason === "setup-failed") {
+      ending.failure = await withFailingParts(ending.failure, folder);
+    }
     if (!saved || !edits) return { ending, snapshot: null };
     const dropped = await droppedSides(repository, this.log.read(), attempt, edits.head);
     const { markers, nested, remarks, strayed } = saved;
