@@ -1,11 +1,24 @@
 import { existsSync } from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import envPaths from "env-paths";
 
-/** The user's data folder: worktrees, workspaces and the manager's state. */
+/** The user's data folder: workspaces, kept installs and the manager's state. */
 export function dataFolder(): string {
   return path.resolve(process.env.WEFT_HOME || envPaths("weft", { suffix: "" }).data);
+}
+
+/** Makefiles and node-gyp fail under a space, and Express serves no file under a dot folder. */
+export function isAwkwardPath(folder: string): boolean {
+  return /\s|\/\./.test(folder);
+}
+
+/** The folders that may hold runs' worktrees. New ones are made in the first. */
+export function worktreeRoots(): [string, ...string[]] {
+  const inData = path.join(dataFolder(), "worktrees");
+  if (process.env.WEFT_HOME || !isAwkwardPath(inData)) return [inData];
+  return [path.join(os.homedir(), "weft-worktrees"), inData];
 }
 
 /** The installed package's root, found the same way from the bundle and from source. */

@@ -1,5 +1,6 @@
 import type { Usage } from "@/lib/agents/report";
 import type { CustomProvider, Role } from "@/lib/config/settings";
+import type { Variables } from "@/server/process/environment";
 
 export interface AgentRequest {
   provider: string;
@@ -15,7 +16,7 @@ export interface AgentRequest {
   /** Must stand on its own even when resuming, since the session may be gone. */
   prompt: string;
   /** Added to the inherited variables. */
-  env: Record<string, string>;
+  env: Variables;
   /** For the agent to read and write. Never under `.git`: Claude Code refuses to write there. */
   extraFolders: string[];
   /**

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import which from "which";
 import { type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
 import { abridged, Ending, readableTail } from "@/lib/agents/excerpt";
 import { Progress } from "@/lib/agents/progress";
@@ -16,7 +17,7 @@ import { qwen } from "@/server/agents/adapters/qwen";
 import { type Evidence, judge } from "@/server/agents/judge";
 import type { AgentRequest } from "@/server/agents/request";
 import { recoverAgent, saveReport } from "@/server/agents/saved-report";
-import { childEnvironment, knownSecrets } from "@/server/process/environment";
+import { childEnvironment, knownSecrets, type Variables } from "@/server/process/environment";
 import { type OutputStream, type ProcessEnd, supervise } from "@/server/process/supervise";
 import { appendNotice, TranscriptWriter } from "@/server/process/transcript";
 
@@ -32,7 +33,7 @@ const LINGER_SECONDS = 30;
 
 interface Invocation {
   command: string[];
-  env: Record<string, string>;
+  env: Variables;
   builtIn: Evidence["builtIn"];
 }
 
@@ -49,6 +50,12 @@ function invocationFor(request: AgentRequest, promptFile: string): Invocation | 
     env: { ...request.env, ...env },
     builtIn: { agent, adapter },
   };
+}
+
+/** The agent may be installed in the user's checkout, to which its own PATH no longer leads. */
+function onOwnPath([program = "", ...args]: string[]): string[] {
+  const found = program.includes("/") ? null : which.sync(program, { nothrow: true });
+  return [found ?? program, ...args];
 }
 
 function redactEnd(end: AgentEnd, secrets: string[]): AgentEnd {
@@ -90,7 +97,7 @@ class AgentProcess {
     try {
       end = await supervise(
         {
-          command: this.#invocation.command,
+          command: onOwnPath(this.#invocation.command),
           cwd,
           env: childEnvironment(this.#invocation.env),
           marker,

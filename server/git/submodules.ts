@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:f
 import path from "node:path";
 import { type Refusal, Refused } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
-import { dataFolder } from "@/server/paths";
+import { worktreeRoots } from "@/server/paths";
 import { GITLINK_MODE } from "./changes";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 
@@ -41,11 +41,13 @@ export async function holds(place: Worktree, commit: Sha): Promise<boolean> {
 
 /** The folders of the user's own checkouts of this repository. */
 export async function usersCheckouts(place: GitPlace): Promise<string[]> {
-  const ours = path.join(realpathSync(dataFolder()), "worktrees", path.sep);
+  const ours = worktreeRoots()
+    .filter((root) => existsSync(root))
+    .map((root) => realpathSync(root) + path.sep);
   const listed = nulSeparated(await git(place, ["worktree", "list", "--porcelain", "-z"]))
     .filter((field) => field.startsWith("worktree "))
     .map((field) => field.slice("worktree ".length))
-    .filter((folder) => !folder.startsWith(ours));
+    .filter((folder) => !ours.some((root) => folder.startsWith(root)));
   // A repository that is itself a submodule is listed by its git folder.
   const [main = "", ...linked] = listed;
   const root = await tryGit({ cwd: main }, ["rev-parse", "--show-toplevel"]);

@@ -1,4 +1,4 @@
-import { childEnvironment, knownSecrets } from "@/server/process/environment";
+import { childEnvironment, knownSecrets, type Variables } from "@/server/process/environment";
 import { causeOf, supervise } from "@/server/process/supervise";
 import { appendNotice, TranscriptWriter } from "@/server/process/transcript";
 
@@ -6,7 +6,7 @@ export interface ShellRequest {
   command: string;
   cwd: string;
   /** Added to the inherited variables. */
-  env: Record<string, string>;
+  env: Variables;
   logFolder: string;
   marker: string;
   timeoutSeconds: number;

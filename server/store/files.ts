@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import type { AttemptId, GateId } from "@/lib/run/state";
 import type { Repository } from "@/server/git/repository";
-import { dataFolder } from "@/server/paths";
+import { dataFolder, worktreeRoots } from "@/server/paths";
 
 /** Weft's records live in the git folder, where every checkout finds them and none shows them. */
 export function recordsFolder(repository: Repository): string {
@@ -31,9 +32,19 @@ export function logFolder(repository: Repository, run: string, job: AttemptId | 
   return path.join(runFolder(repository, run), job);
 }
 
-/** Outside every checkout, so that tools that look in parent folders never find the user's. */
+/** Each holds a folder for every run of the repository that has worktrees there. */
+export function worktreeParents(repository: Repository): string[] {
+  return worktreeRoots().map((root) => path.join(root, repositoryKey(repository)));
+}
+
+/**
+ * Outside every checkout, so that tools that look in parent folders never find the user's. A run
+ * that has worktrees keeps them where they are.
+ */
 export function worktreesFolder(repository: Repository, run: string): string {
-  return path.join(dataFolder(), "worktrees", repositoryKey(repository), run);
+  const inRoot = (root: string): string => path.join(root, repositoryKey(repository), run);
+  const roots = worktreeRoots();
+  return inRoot(roots.find((root) => existsSync(inRoot(root))) ?? roots[0]);
 }
 
 /** An attempt's context and evidence while it runs. Agents' sandboxes keep them out of `.git`. */

@@ -81,11 +81,7 @@ function folderWithWeft(): string {
 
 export function terminalEnvironment(): Record<string, string> {
   const inherited = childEnvironment({});
-  // Under `npm start` these are the settings of Weft's own package, and they break nvm.
-  const isNpms = (name: string): boolean => "npm_execpath" in inherited && name.startsWith("npm_");
-  const kept = Object.entries(inherited).filter(
-    ([name]) => !OUTER_TERMINAL.test(name) && !isNpms(name),
-  );
+  const kept = Object.entries(inherited).filter(([name]) => !OUTER_TERMINAL.test(name));
   return {
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     ...Object.fromEntries(kept),

@@ -18,7 +18,7 @@ import { sizeOf } from "@/server/files/size";
 import { git } from "@/server/git/git";
 import { wantsSigning } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
-import { dataFolder } from "@/server/paths";
+import { worktreeRoots } from "@/server/paths";
 import { driverLockFile, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
@@ -106,7 +106,7 @@ async function diskChecks(
 ): Promise<Check[]> {
   const freeIn = (folder: string): Promise<number> =>
     statfs(folder).then(({ bavail, bsize }) => bavail * bsize);
-  const [data, records] = [dataFolder(), repository.commonDir];
+  const [data, records] = [worktreeRoots()[0], repository.commonDir];
   const ofData = diskCheck(settings, { folder: data, free: await freeIn(data), worktree });
   const ofRecords = diskCheck(settings, {
     folder: records,

@@ -4,7 +4,7 @@ import { messageOf } from "@/lib/refusal";
 import { ensureDriver } from "@/server/driver/background";
 import { hasWorkToDo } from "@/server/driver/driver";
 import type { Repository } from "@/server/git/repository";
-import { driverLockFile, runFolder, worktreesFolder } from "@/server/store/files";
+import { driverLockFile, runFolder, worktreeParents, worktreesFolder } from "@/server/store/files";
 import { isLocked, tryLock } from "@/server/store/lock";
 import type { RunLog } from "@/server/store/run-log";
 import { findLog, runLogs } from "@/server/store/store";
@@ -123,7 +123,8 @@ function cleanOrphan(
 
 export async function clean(repository: Repository, options: CleanOptions): Promise<Cleaning> {
   const logs = options.run === undefined ? runLogs(repository) : [findLog(repository, options.run)];
-  const orphans = foldersIn(worktreesFolder(repository, ""))
+  const orphans = worktreeParents(repository)
+    .flatMap(foldersIn)
     .map((folder) => path.basename(folder))
     .filter((id) => options.run === undefined && !logs.some((log) => log.id === id));
   const runs: CleanedRun[] = [];

@@ -67,7 +67,8 @@ async function startInBackground(): Promise<void> {
   const log = openSync(managerFile("manager.log"), "w", 0o600);
   const child = spawn(process.execPath, [shipped("dist", "cli.js"), "manager", "--background"], {
     cwd: dataFolder(),
-    env: { ...process.env, WEFT_HOME: dataFolder() },
+    // A relative one would mean another folder there.
+    env: { ...process.env, ...(process.env.WEFT_HOME && { WEFT_HOME: dataFolder() }) },
     detached: true,
     stdio: ["ignore", log, log, "ipc"],
   });

@@ -108,6 +108,7 @@ async function callAgent(
     worktree: slot.folder,
     prompt: desk.prompt,
     env: {
+      ...job.surroundings.variablesFor(slot.folder),
       ...job.env,
       ...desk.env,
       ...(ruah && { ...ruah, RUAH_WORKTREE: slot.folder, RUAH_ROOT: origin.checkout }),

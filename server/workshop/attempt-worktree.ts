@@ -44,7 +44,7 @@ export async function furnish(
   slot: Slot,
   { base, head, conflicts }: StartingPoint,
 ): Promise<CommandFailure | null> {
-  const preparation = workshop.preparationFor(job);
+  const preparation = workshop.preparationFor(job, "agent");
   if (head === base) return slot.prepare(base, preparation);
   // Markers or a broken manifest can fail setup, and mending those is what the agent is for.
   if (conflicts.length > 0 || (await slot.prepare(head, preparation))) {

@@ -27,7 +27,7 @@ async function gateIn(
 ): Promise<GateResult> {
   for (let rerun = 0; ; rerun += 1) {
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
-    const ofSetup = await slot.prepare(gate.commit, workshop.preparationFor(job));
+    const ofSetup = await slot.prepare(gate.commit, workshop.preparationFor(job, "gate"));
     await onReady?.(slot);
     const failure = ofSetup ?? (await runCommands(job, gate.commands, slot.folder));
     const warnings = failure ? [] : await advisoryWarnings(job, slot);

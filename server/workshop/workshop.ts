@@ -8,9 +8,12 @@ import type { Repository } from "@/server/git/repository";
 import { runShell } from "@/server/process/shell";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { copyFiles, filesToCopy } from "./copy-files";
+import { withFailingParts } from "./failed-output";
+import { ignoredInstructions } from "./instruction-files";
 import { Manifests } from "./manifests";
 import type { CommandFailure, Preparation } from "./slot";
 import { SlotPool } from "./slot-pool";
+import { Surroundings } from "./surroundings";
 
 /** The part of a run that jobs need. The gate on the base runs before there is any more of it. */
 export type RunFacts = Pick<Run, "id" | "settings"> & { origin: Pick<Run["origin"], "checkout"> };
@@ -22,6 +25,7 @@ export interface Job {
   marker: string;
   port: number;
   env: Record<string, string>;
+  surroundings: Surroundings;
   signal: AbortSignal;
 }
 
@@ -39,11 +43,13 @@ export async function runCommands(
   commands: readonly string[],
   cwd: string,
 ): Promise<CommandFailure | null> {
-  const { env, logFolder, marker, signal } = job;
+  const { logFolder, marker, signal } = job;
+  const env = { ...job.surroundings.variablesFor(cwd), ...job.env };
   const timeoutSeconds = job.run.settings.timeouts.gate;
   for (const command of commands) {
     const result = await runShell({ command, cwd, env, logFolder, marker, timeoutSeconds }, signal);
-    if (!result.ok) return { command, cause: result.cause, tail: result.tail };
+    if (!result.ok)
+      return withFailingParts({ command, cause: result.cause, tail: result.tail }, logFolder);
   }
   return null;
 }
@@ -53,6 +59,8 @@ export class Workshop {
   readonly pool: SlotPool;
   readonly manifests: Manifests;
   private toCopy: { patterns: string[]; files: string[] } | null = null;
+  private instructions: string[] | null = null;
+  private surroundings: { setup: string[]; found: Promise<Surroundings> } | null = null;
   private attributesMatter: boolean | null = null;
 
   constructor(
@@ -77,7 +85,12 @@ export class Workshop {
       WEFT_PORT: String(port),
       ...(task !== null && { WEFT_TASK: task }),
     };
-    return { run, logFolder: folder, marker: this.markerOf(id), port, env, signal };
+    const { setup } = run.settings;
+    if (this.surroundings?.setup !== setup) {
+      this.surroundings = { setup, found: Surroundings.of(run.origin.checkout, setup) };
+    }
+    const surroundings = await this.surroundings.found;
+    return { run, logFolder: folder, marker: this.markerOf(id), port, env, surroundings, signal };
   }
 
   private async copyList({ settings, origin }: RunFacts): Promise<string[]> {
@@ -90,12 +103,21 @@ export class Workshop {
     return this.toCopy.files;
   }
 
-  preparationFor(job: Job): Preparation {
+  private async copyListForAgents(run: RunFacts): Promise<string[]> {
+    this.instructions ??= await ignoredInstructions(run.origin.checkout);
+    return [...new Set([...this.instructions, ...(await this.copyList(run))])];
+  }
+
+  preparationFor(job: Job, user: "agent" | "gate"): Preparation {
     const { settings, origin } = job.run;
     return {
       commands: settings.setup,
       manifests: this.manifests,
-      copy: async (worktree) => copyFiles(origin.checkout, await this.copyList(job.run), worktree),
+      copy: async (worktree) => {
+        job.surroundings.furnish(worktree.cwd);
+        const files = user === "agent" ? this.copyListForAgents(job.run) : this.copyList(job.run);
+        return copyFiles(origin.checkout, await files, worktree);
+      },
       runSetup: (folder) => runCommands(job, settings.setup, folder),
     };
   }

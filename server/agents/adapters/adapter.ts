@@ -1,5 +1,6 @@
 import type { EventReader, Fault } from "@/lib/agents/streams/fact";
 import type { AgentRequest } from "@/server/agents/request";
+import type { Variables } from "@/server/process/environment";
 
 /** What the agent may do to its worktree: only read it, also change it, or anything anywhere. */
 export type Access = "read" | "write" | "full";
@@ -12,7 +13,7 @@ export interface Launch {
   worktree: string;
   extraFolders: string[];
   promptFile: string;
-  env: Record<string, string>;
+  env: Variables;
 }
 
 export interface Adapter {

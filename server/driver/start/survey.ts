@@ -14,8 +14,9 @@ import {
   submodulesIn,
   usersCheckouts,
 } from "@/server/git/submodules";
-import { dataFolder } from "@/server/paths";
+import { dataFolder, isAwkwardPath, worktreeRoots } from "@/server/paths";
 import { filesToCopy, notIgnored } from "@/server/workshop/copy-files";
+import { Surroundings } from "@/server/workshop/surroundings";
 
 /** What a look at the repository found, before anything is started in it. */
 export interface Survey {
@@ -37,7 +38,8 @@ type Found = Partial<Survey>;
 const OWN_FILES = ["weft.json", "REVIEW.md", "TESTING.md", ".worktreeinclude"];
 
 function folders(repository: Repository): Found {
-  for (const folder of [repository.commonDir, dataFolder()]) {
+  const [worktrees] = worktreeRoots();
+  for (const folder of [repository.commonDir, dataFolder(), worktrees]) {
     try {
       mkdirSync(folder, { recursive: true });
       accessSync(folder, constants.W_OK);
@@ -48,9 +50,12 @@ function folders(repository: Repository): Found {
       return { faults: [{ code: "read-only", message, hint }] };
     }
   }
-  if (!realpathSync(dataFolder()).startsWith(repository.cwd + path.sep)) return {};
-  const notice = `Worktrees are made inside your checkout, in ${dataFolder()}, where tools may pick up your own files, such as node_modules. Set WEFT_HOME to a folder outside it.`;
-  return { notices: [notice] };
+  if (realpathSync(worktrees).startsWith(repository.cwd + path.sep)) {
+    const notice = `Worktrees are made inside your checkout, in ${worktrees}, where tools may pick up your own files, such as node_modules. Set WEFT_HOME to a folder outside it.`;
+    return { notices: [notice] };
+  }
+  const remark = `Worktrees are made in ${worktrees}. Some tools fail in a path that has a space or a hidden folder; if yours do, set WEFT_HOME to a folder that has neither.`;
+  return isAwkwardPath(worktrees) ? { remarks: [remark] } : {};
 }
 
 async function uncommitted(repository: Repository, run: Surveyed): Promise<Found> {
@@ -147,6 +152,12 @@ async function distance(repository: Repository, { base, target }: Surveyed): Pro
   return ahead > 0 ? { notices: [notice] } : {};
 }
 
+async function environment(repository: Repository, { settings }: Surveyed): Promise<Found> {
+  const names = (await Surroundings.of(repository.cwd, settings.setup)).changedNames;
+  const remark = `In each worktree, these variables lead to its own files instead of your checkout, your Python environment or a shared build folder: ${listed(names)}.`;
+  return names.length > 0 ? { remarks: [remark] } : {};
+}
+
 function sandbox(): Found {
   const remark =
     "This looks like a sandbox without network, where agents cannot reach their models. If they fail, run Weft outside it.";
@@ -164,6 +175,7 @@ export async function survey(repository: Repository, run: Surveyed): Promise<Sur
     sparseness(repository),
     hooks(repository),
     distance(repository, run),
+    environment(repository, run),
     sandbox(),
   ]).then((all) => all.flat());
   return {
