@@ -6,6 +6,7 @@ import { findBrowser } from "./browser.mjs";
 
 // The tests that need one of these fail, and say so, if it could not be installed.
 const PACKAGES = { "git-lfs": "git-lfs", "ssh-keygen": "openssh-client", openssl: "openssl" };
+if (process.platform === "linux") PACKAGES.bwrap = "bubblewrap";
 if (!which.sync("valkey-server", { nothrow: true })) PACKAGES["redis-server"] = "redis-server";
 const missing = Object.keys(PACKAGES).filter((program) => !which.sync(program, { nothrow: true }));
 if (missing.length > 0) await installPackages(...missing.map((program) => PACKAGES[program]));

@@ -32,3 +32,8 @@ function packageRoot(): string {
 export function shipped(...parts: string[]): string {
   return path.join(packageRoot(), ...parts);
 }
+
+/** Where forge tokens, and the manager's password and sessions, are kept. */
+export function tokenFolder(owner: "credentials" | "manager"): string {
+  return path.join(dataFolder(), owner);
+}

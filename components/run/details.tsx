@@ -6,6 +6,7 @@ import { Notice } from "@/components/ui/notice";
 import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import { limitOf } from "@/lib/run/fleet/fleet";
+import { sandboxLabel } from "@/lib/sandbox/mode";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, shortSha } from "@/lib/words";
 import { useRun } from "./context";
@@ -82,6 +83,7 @@ export function DetailsView(): ReactNode {
             <Fact name="Gate">
               <Commands commands={settings.validate} />
             </Fact>
+            <Fact name="Sandbox">{sandboxLabel(settings) ?? "None"}</Fact>
             <Fact name="Used">
               {tokensText(usage)} · {costText(usage.costUsd)}
               {settings.budgetUsd !== null && ` of a ${dollars(settings.budgetUsd)} budget`}

@@ -110,6 +110,17 @@ export const configSchema = closedObject({
     "Ignored files to copy into each worktree, in gitignore syntax; by default .worktreeinclude.",
   ),
   notify: key(textSchema.nullable(), "A shell command to run when a run ends or needs someone."),
+  sandbox: key(
+    z.literal(
+      "strict",
+      'can only be "strict": a repository may tighten the sandbox, and not loosen it',
+    ),
+    "Confines agents, setup and gates more tightly than by default.",
+  ),
+  allowFiles: key(
+    textsSchema("a glob"),
+    "Files that may land although they look like junk or hold a key or token.",
+  ),
 }).meta({ title: "weft.json" });
 
 /** The settings that one file gives. */

@@ -1,3 +1,5 @@
+import type { SandboxSettings } from "@/lib/sandbox/mode";
+
 export const ROLES = ["worker", "resolver", "reviewer", "tester", "fixer"] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -26,7 +28,7 @@ export interface Timeouts {
 }
 
 /** A run's settings with every default filled in. Frozen in its log, so fields are only added. */
-export interface Settings {
+export interface Settings extends SandboxSettings {
   setup: string[];
   validate: string[];
   /** Gate commands whose failure is shown but blocks nothing. */
@@ -56,6 +58,8 @@ export interface Settings {
   copy: string[];
   /** A shell command that runs when a run ends or needs someone. */
   notify: string | null;
+  /** Globs of files that may land although they look like junk or secrets. */
+  allowFiles: string[];
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -82,4 +86,9 @@ export const DEFAULT_SETTINGS: Settings = {
   timeouts: { agent: 3600, idle: 900, gate: 1800, signing: 30, lease: 120, notify: 30 },
   copy: [],
   notify: null,
+  allowFiles: [],
+  sandbox: null,
+  defaultSandbox: null,
+  allowWrite: [],
+  allowRead: [],
 };

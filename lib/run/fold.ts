@@ -1,3 +1,4 @@
+import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { reopen, workReducers } from "./attempts/reducers";
 import { pullRequestReducers } from "./delivery/pull-request";
 import { Draft } from "./draft";
@@ -14,6 +15,7 @@ import { trainReducers } from "./train/reducers";
 function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
   return {
     ...started,
+    settings: { ...DEFAULT_SETTINGS, ...started.settings },
     startedAt: at,
     updatedAt: at,
     tip: started.base,
@@ -96,7 +98,12 @@ const lifeReducers: Reducers<LifeEvent> = {
     // An open run leaves what it has applied with the old target, and brings none of it along.
     const leavesAll = draft.run.kind === "open" && unappliedLandings(draft.run).length === 0;
     if (target !== draft.run.target) draft.run.targetSeen = leavesAll ? draft.run.tip : null;
-    Object.assign(draft.run, { origin, settings, inputs, target });
+    Object.assign(draft.run, {
+      origin,
+      settings: { ...DEFAULT_SETTINGS, ...settings },
+      inputs,
+      target,
+    });
     if (!voidsReview) return;
     draft.round({ superseded: true });
     draft.run.train = draft.run.train.map((car) => ({ ...car, gate: null }));

@@ -12,6 +12,7 @@ export interface Check {
     | "agent"
     | "identity"
     | "signing"
+    | "sandbox"
     | "setup"
     | "gate"
     | "disk";
@@ -36,6 +37,7 @@ const TITLES: Record<Check["id"], string> = {
   agent: "Agent",
   identity: "Identity",
   signing: "Signing",
+  sandbox: "Sandbox",
   setup: "Setup",
   gate: "Gate",
   disk: "Disk",

@@ -12,6 +12,7 @@ import {
 } from "@/lib/run/queries";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Attempt, CaseResult, Finding, Phase, Run, Work, WorkKind } from "@/lib/run/state";
+import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
 import { waitExplainer, waitForResume } from "./waits";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
@@ -89,6 +90,8 @@ export interface RunStatus extends Usage {
   /** Its agents and gates run on remote workers. */
   queue: boolean;
   workers: WorkerStatus[];
+  /** Null for a run from before there was one. */
+  sandbox: SandboxInForce | null;
 }
 
 export function taskState({ phase }: Work): TaskState {
@@ -185,5 +188,6 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     notices: run.notices.map(({ text }) => text),
     queue: run.fleet !== null,
     workers: workerStatuses(run, observed.driverAlive),
+    sandbox: sandboxInForce(run.settings),
   };
 }

@@ -1,6 +1,7 @@
 import type { Usage } from "@/lib/agents/report";
 import type { CustomProvider, Role } from "@/lib/config/settings";
 import type { Variables } from "@/server/process/environment";
+import type { Enclosure } from "@/server/process/supervise";
 
 export interface AgentRequest {
   provider: string;
@@ -26,6 +27,7 @@ export interface AgentRequest {
   resume: { session: string; usedSoFar: Usage } | null;
   logFolder: string;
   marker: string;
+  sandbox?: Enclosure;
   /** In seconds. */
   timeouts: { agent: number; idle: number };
   onSession(session: string): void;

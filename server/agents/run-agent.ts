@@ -87,7 +87,7 @@ class AgentProcess {
   }
 
   async run(promptFile: string, signal: AbortSignal): Promise<AgentReport> {
-    const { cwd, marker, timeouts } = this.#request;
+    const { cwd, marker, sandbox, timeouts } = this.#request;
     const stop = (): void => this.#giveUp.abort();
     if (signal.aborted) stop();
     signal.addEventListener("abort", stop);
@@ -101,6 +101,7 @@ class AgentProcess {
           cwd,
           env: childEnvironment(this.#invocation.env),
           marker,
+          sandbox,
           stdin,
           timeoutSeconds: timeouts.agent,
           idleSeconds: () =>

@@ -1,8 +1,11 @@
+import { homedir } from "node:os";
+import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ApplyMode, Settings } from "@/lib/config/settings";
+import { type Exceptions, SANDBOX_MODES, type SandboxMode } from "@/lib/sandbox/mode";
 import type { ForegroundOptions } from "./foreground";
 
-export interface RunOptions extends ForegroundOptions {
+export interface RunOptions extends ForegroundOptions, Partial<Exceptions> {
   spec?: string;
   provider?: string;
   model?: string;
@@ -16,6 +19,7 @@ export interface RunOptions extends ForegroundOptions {
   allowRedBase?: boolean;
   budget?: number | false;
   permissions?: Settings["permissions"];
+  sandbox?: SandboxMode;
   /** The URL, or false for `--no-queue`. */
   queue?: string | false;
 }
@@ -26,6 +30,12 @@ export function positive(kind: "whole number" | "number"): (text: string) => num
     if (value > 0 && (kind === "number" || Number.isInteger(value))) return value;
     throw new InvalidArgumentError(`Give a ${kind} above 0.`);
   };
+}
+
+/** A shell leaves the `~` of `--flag=~/x` as it is. */
+export function collectPath(text: string, earlier: string[] = []): string[] {
+  if (text === "") throw new InvalidArgumentError("Give a file or a folder.");
+  return [...earlier, path.resolve(text.replace(/^~(?=\/|$)/, homedir))];
 }
 
 export function addForegroundOptions(command: Command): Command {
@@ -80,6 +90,19 @@ export function addSettingOptions(command: Command): Command {
         "full",
       ]),
     )
+    .optionsGroup("Sandbox:")
+    .addOption(
+      new Option(
+        "--sandbox <mode>",
+        "how agents, setup and gates are confined (default: WEFT_SANDBOX, else guard on Linux)",
+      ).choices(SANDBOX_MODES),
+    )
+    .option(
+      "--allow-write <path>",
+      "let them write to this file or folder; repeatable",
+      collectPath,
+    )
+    .option("--allow-read <path>", "let them read this file or folder; repeatable", collectPath)
     .optionsGroup("Options:");
 }
 
@@ -126,6 +149,9 @@ type Overrides = Pick<
   | "apply"
   | "allowRedBase"
   | "permissions"
+  | "sandbox"
+  | "allowWrite"
+  | "allowRead"
 > & { budgetUsd?: number | null };
 
 export function overridesOf(options: RunOptions): Overrides {
@@ -140,5 +166,8 @@ export function overridesOf(options: RunOptions): Overrides {
     allowRedBase: options.allowRedBase,
     budgetUsd: options.budget === false ? null : options.budget,
     permissions: options.permissions,
+    sandbox: options.sandbox,
+    allowWrite: options.allowWrite,
+    allowRead: options.allowRead,
   };
 }

@@ -12,6 +12,7 @@ import { hasQueueUrl, noQueueNamed } from "@/server/executors/queue-choice";
 import { Link } from "@/server/executors/remote/link";
 import { VERSION } from "@/server/executors/remote/protocol";
 import { QueueWorker } from "@/server/executors/remote/worker";
+import { defaultOnThisMachine } from "@/server/workshop/sandbox/probe";
 
 export interface WorkerOptions {
   provider?: string[];
@@ -73,6 +74,9 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
     copyFrom: copyFolderOf(options),
   };
   const link = await Link.open();
+  const { sandbox, why } = defaultOnThisMachine();
+  if (sandbox === "unavailable")
+    tell(`Jobs run unconfined, or fail if their run names a sandbox. ${why}`);
   try {
     const worker = new QueueWorker(link, offer, tell);
     leaveOnSignals(worker);

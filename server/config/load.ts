@@ -5,6 +5,7 @@ import type { Config } from "@/lib/config/schema";
 import type { Settings } from "@/lib/config/settings";
 import { CONFIG_FILE, readWeftJson } from "@/lib/config/weft-json";
 import { Refused } from "@/lib/refusal";
+import { SANDBOX_MODES } from "@/lib/sandbox/mode";
 import { detectIn, readIfPresent } from "./files";
 import { configWithoutWeftJson, detectionNotes, type FoundConfig } from "./sources";
 
@@ -38,6 +39,8 @@ export async function loadSettings(
   const layers = [
     await worktreeInclude(root),
     agents.config,
+    // Below the config, which can only tighten it.
+    environmentSandbox(),
     config,
     environmentSettings(),
     overrides,
@@ -93,4 +96,12 @@ function environmentSettings(): Partial<Settings> {
     `WEFT_PERMISSIONS is "${permissions}".`,
     'Set it to "narrow" or "full", or unset it.',
   );
+}
+
+function environmentSandbox(): Partial<Settings> {
+  const named = process.env.WEFT_SANDBOX;
+  const sandbox = SANDBOX_MODES.find((mode) => mode === named?.trim().toLowerCase());
+  if (sandbox || !named) return { sandbox };
+  const hint = 'Set it to "guard", "strict" or "off", or unset it.';
+  throw new Refused("bad-config", `WEFT_SANDBOX is "${named}".`, hint);
 }

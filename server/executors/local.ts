@@ -39,7 +39,7 @@ export class LocalExecutor implements Executor {
       },
       layOutDesk: (port) => layOutDesk(workshop.repository, log.read(), attempt, port),
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
-      wrapUp: (slot, ending) => this.wrapUp(attempt, slot, ending),
+      wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };
     return runAttempt(workshop, run, orderFor(run, attempt, point), host, signal);
   }
@@ -67,6 +67,7 @@ export class LocalExecutor implements Executor {
     { id, work }: Attempt,
     slot: Slot | null,
     ending: Ending,
+    remarks: string[] = [],
   ): Promise<AttemptResult> {
     const { repository } = this.workshop;
     if (!slot?.isIntact) await salvageAttempt({ repository, log: this.log }, id);
@@ -74,6 +75,9 @@ export class LocalExecutor implements Executor {
     const snapshot = await saveAttempt(repository, run, attemptOf(run, id), slot);
     await this.stash.check(work);
     await clearDesk(repository, run.id, id);
-    return { ending, snapshot };
+    return {
+      ending,
+      snapshot: snapshot && { ...snapshot, remarks: [...remarks, ...(snapshot.remarks ?? [])] },
+    };
   }
 }

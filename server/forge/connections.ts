@@ -5,7 +5,7 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { type Connection, FORGE_KINDS } from "@/lib/forge/forge";
 import { Refused } from "@/lib/refusal";
-import { dataFolder } from "@/server/paths";
+import { tokenFolder } from "@/server/paths";
 import { withLock } from "@/server/store/lock";
 
 /** A connection with its token. It never leaves `server/`. */
@@ -38,7 +38,7 @@ const storedFile = z.object({
 });
 
 function credentialsFile(): string {
-  return path.join(dataFolder(), "credentials", "forges.json");
+  return path.join(tokenFolder("credentials"), "forges.json");
 }
 
 export function listCredentials(): Credential[] {

@@ -19,6 +19,7 @@ import {
   TOOL_NAMES,
   type ToolName,
 } from "@/lib/roles/policy";
+import { loosensSandbox } from "@/lib/sandbox/mode";
 import { version } from "@/package.json";
 import { loadAgentsFile } from "@/server/config/load";
 import { openRepository } from "@/server/git/repository";
@@ -109,6 +110,10 @@ async function call(
   if (isObject(input.settings) && "permissions" in input.settings) {
     const hint = "Leave it out. The user can set WEFT_PERMISSIONS for the server.";
     throw new Refused("bad-input", "Only the user may set permissions.", hint);
+  }
+  if (isObject(input.settings) && loosensSandbox(input.settings)) {
+    const hint = "Leave it out. The user can set WEFT_SANDBOX, or run `weft sandbox`.";
+    throw new Refused("bad-input", "Only the user may loosen the sandbox.", hint);
   }
   await connection.guard?.(input);
   return (await perform(TOOLS[name], input, context)) as object;

@@ -11,6 +11,7 @@ import { pullRequestOperations } from "./forge/pull-requests";
 import { cleanRuns } from "./machine/clean";
 import { doctor } from "./machine/doctor";
 import { installOperations } from "./machine/install";
+import { sandboxOperations } from "./machine/sandbox";
 import { reviewOperations } from "./review/review";
 import { startDemo } from "./runs/demo";
 import { jobOperations } from "./runs/inspect-job";
@@ -41,6 +42,7 @@ export const operations = [
   startDemo,
   doctor,
   cleanRuns,
+  ...sandboxOperations,
   ...editOperations,
   ...takeoverOperations,
   ...jobOperations,

@@ -1,5 +1,5 @@
 import { childEnvironment, knownSecrets, type Variables } from "@/server/process/environment";
-import { causeOf, supervise } from "@/server/process/supervise";
+import { causeOf, type Enclosure, supervise } from "@/server/process/supervise";
 import { appendNotice, TranscriptWriter } from "@/server/process/transcript";
 
 export interface ShellRequest {
@@ -10,6 +10,7 @@ export interface ShellRequest {
   logFolder: string;
   marker: string;
   timeoutSeconds: number;
+  sandbox?: Enclosure;
 }
 
 export type ShellResult =
@@ -29,6 +30,7 @@ export async function runShell(request: ShellRequest, signal: AbortSignal): Prom
       env: childEnvironment(request.env),
       marker: request.marker,
       timeoutSeconds: request.timeoutSeconds,
+      sandbox: request.sandbox,
       onOutput: (text, stream) => transcript.output(text, stream),
     },
     signal,

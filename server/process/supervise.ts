@@ -26,7 +26,11 @@ export interface Job {
   onOutput(text: string, stream: OutputStream): void;
   /** Called the moment the process ends, before its leftovers are ended. */
   onEnd?(end: ProcessEnd): void;
+  sandbox?: Enclosure;
 }
+
+/** Has `run` carry out the job, changed so that it is confined. */
+export type Enclosure = (job: Job, run: (job: Job) => Promise<ProcessEnd>) => Promise<ProcessEnd>;
 
 export type ProcessEnd =
   | { kind: "exited"; code: number }
@@ -149,6 +153,8 @@ async function drain(streams: Readable[], closed: Promise<unknown>): Promise<voi
 /** Runs a program in a process group of its own. When this settles, nothing it started is left. */
 export async function supervise(job: Job, signal: AbortSignal): Promise<ProcessEnd> {
   if (signal.aborted) return { kind: "stopped" };
+  const { sandbox, ...bare } = job;
+  if (sandbox) return sandbox(bare, (confined) => supervise(confined, signal));
   const variable = markerVariable(job.marker);
   const value = randomUUID();
   const tree: Tree = { mark: `${variable}=${value}`, group: null };

@@ -51,3 +51,8 @@ export function worktreesFolder(repository: Repository, run: string): string {
 export function deskFolder(repository: Repository, run: string, attempt: AttemptId): string {
   return path.join(dataFolder(), "desks", `${repositoryKey(repository)}-${run}-${attempt}`);
 }
+
+/** In the data folder, where no repository and no confined agent can add to them. */
+export function sandboxExceptionsFile(repository: Repository): string {
+  return path.join(dataFolder(), "sandbox", `${repositoryKey(repository)}.json`);
+}

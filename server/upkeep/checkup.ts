@@ -2,9 +2,11 @@ import { rm, statfs } from "node:fs/promises";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import type { GateResult, Sha } from "@/lib/run/state";
+import { SANDBOX_MEANINGS, sandboxInForce } from "@/lib/sandbox/mode";
 import { type Check, check, diskCheck, failedCheck } from "@/lib/view/checkup";
 import { counted, listed } from "@/lib/words";
 import { checkLogin, installedAgents } from "@/server/agents/detect";
+import { chooseSandbox, sandboxFault } from "@/server/driver/start/choose-sandbox";
 import { baseRefusal, gateBase } from "@/server/driver/start/create-run";
 import {
   gitVersionFault,
@@ -116,19 +118,38 @@ async function diskChecks(
   return ofRecords.state === "ok" ? [ofData] : [ofData, ofRecords];
 }
 
+function sandboxCheck(settings: Settings, notices: string[]): Check {
+  const mode = sandboxInForce(settings) ?? "off";
+  if (notices.length > 0) return check("sandbox", "warning", `${mode}: ${notices.join(" ")}`);
+  return check("sandbox", "ok", `${mode}: ${SANDBOX_MEANINGS[mode]}`);
+}
+
 /** Runs setup and the gate as a run would, measures the worktree, and leaves nothing behind. */
 export async function rehearsalChecks(
   repository: Repository,
   facts: RunFacts & { base: Sha },
   watcher: Watcher,
 ): Promise<Check[]> {
+  const fault = sandboxFault(facts.settings);
+  if (fault) {
+    const untried = (["setup", "gate", "disk"] as const).map((id) =>
+      check(id, "skipped", "It needs the sandbox."),
+    );
+    return [failedCheck("sandbox", fault), ...untried];
+  }
+  const chosen = chooseSandbox(facts.settings);
   const workshop = new Workshop(repository, facts.id);
   try {
     return await withLock(driverLockFile(repository, facts.id), async () => {
       try {
-        const result = await gateBase(workshop, facts, watcher);
+        const { result, settings, notices } = await gateBase(
+          workshop,
+          { ...facts, settings: chosen.settings },
+          watcher,
+        );
         const size = await sizeOf(workshop.pool.folder);
         return [
+          sandboxCheck(settings, [...chosen.notices, ...notices]),
           ...commandChecks(facts, result),
           ...(await diskChecks(repository, facts.settings, size)),
         ];

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { dataFolder } from "@/server/paths";
+import { tokenFolder } from "@/server/paths";
 
 /** How other `weft` commands find the running manager. It counts only while the lock is held. */
 export interface ManagerRecord {
@@ -14,7 +14,7 @@ export interface ManagerRecord {
 
 /** A path in the manager's folder, which only the user can enter. */
 export function managerFile(...parts: string[]): string {
-  const folder = path.join(dataFolder(), "manager");
+  const folder = tokenFolder("manager");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return path.join(folder, ...parts);
 }

@@ -39,8 +39,8 @@ export interface AttemptHost<Result> {
   place(slot: Slot): Promise<void>;
   layOutDesk(port: number): Promise<Desk>;
   onSession(session: string): void;
-  /** Saves the slot's edits. */
-  wrapUp(slot: Slot, ending: Ending): Promise<Result>;
+  /** Saves the slot's edits. The `remarks` go to the run with them. */
+  wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Result>;
 }
 
 export const STOPPED: Ending = { kind: "interrupted", why: "Stopped." };
@@ -117,6 +117,7 @@ async function callAgent(
     resume: earlier?.worktree === slot.folder ? earlier.resume : null,
     logFolder: job.logFolder,
     marker: job.marker,
+    sandbox: job.sandbox.forAgent(slot.worktree, [desk.folder]),
     timeouts: settings.timeouts,
     onSession: host.onSession,
   };
@@ -145,11 +146,13 @@ export async function runAttempt<Result>(
     const summary = "It now merges cleanly, so no agent was needed.";
     return { kind: "reported", reading: checkResult({ status: "done", summary, unchanged: true }) };
   };
-  const ending = await cancellable(job, work).catch((error: unknown) => {
-    if (signal.aborted) return STOPPED;
-    throw error;
-  });
-  const result = await host.wrapUp(slot, ending);
+  const ending = await cancellable(job, work)
+    .catch((error: unknown) => {
+      if (signal.aborted) return STOPPED;
+      throw error;
+    })
+    .finally(() => job.sandbox.close());
+  const result = await host.wrapUp(slot, ending, job.sandbox.remarks);
   // Not reached if saving failed: the slot then stays taken, with the edits in it.
   await workshop.pool.giveBack(slot);
   return result;

@@ -145,7 +145,7 @@ export class Claim {
       job,
       Slot.open(folder) ?? (await Slot.create(repository, folder, point.head)),
       point,
-    );
+    ).finally(() => job.sandbox.close());
     signal.throwIfAborted();
     if (failed) {
       const failure = { reason: "setup-failed", ...failed } as const;

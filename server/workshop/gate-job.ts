@@ -13,7 +13,7 @@ export type GateRequest = Pick<Gate, "id" | "purpose" | "commit" | "commands"> &
 async function advisoryWarnings(job: Job, slot: Slot): Promise<string[]> {
   const warnings: string[] = [];
   for (const command of job.run.settings.advisory) {
-    if (await runCommands(job, [command], slot.folder)) warnings.push(command);
+    if (await runCommands(job, [command], slot.worktree)) warnings.push(command);
   }
   return warnings;
 }
@@ -29,7 +29,7 @@ async function gateIn(
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
     const ofSetup = await slot.prepare(gate.commit, workshop.preparationFor(job, "gate"));
     await onReady?.(slot);
-    const failure = ofSetup ?? (await runCommands(job, gate.commands, slot.folder));
+    const failure = ofSetup ?? (await runCommands(job, gate.commands, slot.worktree));
     const warnings = failure ? [] : await advisoryWarnings(job, slot);
     if (job.signal.aborted) return { kind: "dropped" };
     if (!failure) return { kind: "passed", flaky: rerun > 0, warnings };
@@ -80,6 +80,7 @@ export async function runGate(
     if (signal.aborted) return { kind: "dropped" };
     throw error;
   } finally {
+    await job.sandbox.close();
     await pool.giveBack(slot);
   }
 }

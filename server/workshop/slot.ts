@@ -48,7 +48,7 @@ export interface Preparation {
   manifests: Manifests;
   /** Copies the user's ignored files in, and names them. */
   copy(worktree: Worktree): Promise<string[]>;
-  runSetup(folder: string): Promise<CommandFailure | null>;
+  runSetup(worktree: Worktree): Promise<CommandFailure | null>;
 }
 
 const NOTHING_LEFT = { prepared: null, ignored: [], untracked: [], bySetup: [], copied: [] };
@@ -163,7 +163,7 @@ export class Slot {
     await this.reset(commit);
     await this.copyIn(preparation);
     if (commands.length === 0 || this.record.prepared) return null;
-    const failure = await preparation.runSetup(this.folder);
+    const failure = await preparation.runSetup(this.worktree);
     if (failure) return failure;
     const left = await this.whatSetupLeft(commit);
     this.remember({ ...left, setUpAt: Date.now(), prepared: { commit, commands } });

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
 import type { Edits, Run, Sha } from "@/lib/run/state";
+import type { Worktree } from "@/server/git/git";
 import { limitGit } from "@/server/git/limits";
 import { hasMergeAttributes, type Merged, mergeEdits } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
@@ -11,6 +12,7 @@ import { copyFiles, filesToCopy } from "./copy-files";
 import { withFailingParts } from "./failed-output";
 import { ignoredInstructions } from "./instruction-files";
 import { Manifests } from "./manifests";
+import { JobSandbox } from "./sandbox/job-sandbox";
 import type { CommandFailure, Preparation } from "./slot";
 import { SlotPool } from "./slot-pool";
 import { Surroundings } from "./surroundings";
@@ -27,6 +29,7 @@ export interface Job {
   env: Record<string, string>;
   surroundings: Surroundings;
   signal: AbortSignal;
+  sandbox: JobSandbox;
 }
 
 /** Git calls that `action` makes end soon after the job is cancelled. */
@@ -41,13 +44,18 @@ export function cancellable<Value>(
 export async function runCommands(
   job: Job,
   commands: readonly string[],
-  cwd: string,
+  worktree: Worktree,
 ): Promise<CommandFailure | null> {
   const { logFolder, marker, signal } = job;
+  const { cwd } = worktree;
   const env = { ...job.surroundings.variablesFor(cwd), ...job.env };
   const timeoutSeconds = job.run.settings.timeouts.gate;
   for (const command of commands) {
-    const result = await runShell({ command, cwd, env, logFolder, marker, timeoutSeconds }, signal);
+    const sandbox = job.sandbox.forCommand(worktree);
+    const result = await runShell(
+      { command, cwd, env, logFolder, marker, timeoutSeconds, sandbox },
+      signal,
+    );
     if (!result.ok)
       return withFailingParts({ command, cause: result.cause, tail: result.tail }, logFolder);
   }
@@ -90,7 +98,17 @@ export class Workshop {
       this.surroundings = { setup, found: Surroundings.of(run.origin.checkout, setup) };
     }
     const surroundings = await this.surroundings.found;
-    return { run, logFolder: folder, marker: this.markerOf(id), port, env, surroundings, signal };
+    const sandbox = new JobSandbox(this.repository, run, folder);
+    return {
+      run,
+      logFolder: folder,
+      marker: this.markerOf(id),
+      port,
+      env,
+      surroundings,
+      sandbox,
+      signal,
+    };
   }
 
   private async copyList({ settings, origin }: RunFacts): Promise<string[]> {
@@ -118,7 +136,7 @@ export class Workshop {
         const files = user === "agent" ? this.copyListForAgents(job.run) : this.copyList(job.run);
         return copyFiles(origin.checkout, await files, worktree);
       },
-      runSetup: (folder) => runCommands(job, settings.setup, folder),
+      runSetup: (worktree) => runCommands(job, settings.setup, worktree),
     };
   }
 

@@ -11,6 +11,7 @@ import { registerPlan } from "./plan";
 import { registerPr } from "./pr";
 import { registerReview } from "./review";
 import { registerRun } from "./run";
+import { registerSandbox } from "./sandbox";
 import { registerSteer } from "./steer";
 import { registerTakeover } from "./take-over";
 import { registerTask } from "./task";
@@ -37,6 +38,7 @@ export function registerCommands(program: Command): void {
   registerInit(program);
   registerPlan(program);
   registerUpkeep(program);
+  registerSandbox(program);
   registerInstall(program);
   registerForge(program);
   program.helpCommand("help [command]", "show a command's arguments and flags");

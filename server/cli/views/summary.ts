@@ -93,6 +93,7 @@ function totals(status: RunStatus): string {
   const parts = [
     `${done} of ${counted(status.tasks.length, "task")} done`,
     status.ungated && "ungated",
+    status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),
     `cost ${dollars(status.costUsd)}`,
     status.inputTokens !== null &&

@@ -20,6 +20,7 @@ import { openStore } from "@/server/store/store";
 import { withFailingParts, withOutputCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
+import { checkBaseInSandbox, chooseSandbox, type SandboxChoice } from "./choose-sandbox";
 import { survey } from "./survey";
 
 /** The day, and enough chance that two runs started together differ. */
@@ -47,8 +48,7 @@ export function baseRefusal(
   return { code: "red-base", message: `The gate fails before any task has run: ${what}`, hint };
 }
 
-/** Runs setup and the gate on the untouched base, in the slot that the first task will get. */
-export async function gateBase(
+async function gateBaseOnce(
   workshop: Workshop,
   run: RunFacts & { base: Sha },
   watcher: Watcher,
@@ -58,7 +58,7 @@ export async function gateBase(
   const all = [...setup, ...commands].join(" && ");
   if (all) watcher.progress(`Checking the untouched base: ${all}`);
   const gate = { id: "g1", task: null, purpose: "base", commit: run.base, commands } as const;
-  const ofWorker = await onWorker?.(gate);
+  const ofWorker = await onWorker?.(gate, run.settings);
   // A run that does not exist yet could not say that it waits for a worker.
   if (ofWorker === null)
     watcher.progress("No worker is connected, so it is checked on this machine.");
@@ -74,32 +74,50 @@ export async function gateBase(
   throw new Refused("interrupted", "Stopped before the run began.", "Nothing was started.");
 }
 
-async function baseEvents(
+/** Runs setup and the gate on the untouched base, in the slot that the first task will get. */
+export function gateBase(
+  workshop: Workshop,
+  run: RunFacts & { base: Sha },
+  watcher: Watcher,
+  onWorker?: GateOnWorker,
+): Promise<SandboxChoice & { result: GateResult }> {
+  const check = (settings: Settings): Promise<GateResult> =>
+    gateBaseOnce(workshop, { ...run, settings }, watcher, onWorker);
+  return checkBaseInSandbox(run.settings, check, watcher.progress);
+}
+
+type CheckedBase = SandboxChoice & { events: RunEvent[] };
+
+async function checkedBase(
   workshop: Workshop,
   started: RunStarted,
   watcher: Watcher,
   onWorker?: GateOnWorker,
-): Promise<RunEvent[]> {
-  const { settings, base: commit } = started;
-  const result = await gateBase(workshop, started, watcher, onWorker);
+): Promise<CheckedBase> {
+  const commit = started.base;
+  const { result, settings, notices } = await gateBase(workshop, started, watcher, onWorker);
   const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
   if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
   const commands = settings.validate;
-  return [
+  const events: RunEvent[] = [
     { type: "gate-started", gate: "g1", work: null, purpose: "base", commit, commands },
     { type: "gate-ended", gate: "g1", result },
   ];
+  return { settings, notices, events };
 }
 
 /** Checks the base, then records the run. A refusal leaves nothing behind. No driver is started. */
 export async function createRun(
   repository: Repository,
-  started: RunStarted,
+  given: RunStarted,
   tasks: Task[],
   watcher: Watcher,
   queue: Pick<Fleet, "elastic"> | null = null,
 ): Promise<RunHandle> {
+  const sandbox = chooseSandbox(given.settings, { onQueue: queue !== null });
+  const started = { ...given, settings: sandbox.settings };
   const { faults, notices, remarks } = await survey(repository, started);
+  notices.push(...sandbox.notices);
   refuseFaults(faults);
   // The notices are told as the run begins, which a slow or failing gate would make too late.
   const isGated = started.settings.setup.length + started.settings.validate.length > 0;
@@ -108,8 +126,10 @@ export async function createRun(
   const workshop = new Workshop(repository, started.id);
   // The lock tells `weft clean` that these worktrees are in use, though no run names them yet.
   return withLock(driverLockFile(repository, started.id), async () => {
-    const checkBase = async (onWorker?: GateOnWorker): Promise<RunEvent[]> =>
-      isGated ? baseEvents(workshop, started, watcher, onWorker) : [];
+    const checkBase = async (onWorker?: GateOnWorker): Promise<CheckedBase> =>
+      isGated
+        ? checkedBase(workshop, started, watcher, onWorker)
+        : { settings: started.settings, notices: [], events: [] };
     const gating = queue
       ? (await import("@/server/executors/remote/start")).beginOnQueue(
           repository,
@@ -132,10 +152,13 @@ export async function createRun(
       started.base,
       branchRef(started.target),
     ]);
-    const log = store.create({ ...started, targetSeen: parting.stdout.trim() || undefined }, [
-      ...notices.map((text): RunEvent => ({ type: "noticed", text, work: null })),
+    const targetSeen = parting.stdout.trim() || undefined;
+    const log = store.create({ ...started, settings: baseGate.settings, targetSeen }, [
+      ...[...notices, ...baseGate.notices].map(
+        (text): RunEvent => ({ type: "noticed", text, work: null }),
+      ),
       ...(queue ? [{ type: "queue-chosen", queue } as const] : []),
-      ...baseGate,
+      ...baseGate.events,
       { type: "tasks-added", tasks, control: AUTOMATIC },
     ]);
     return { repository, log };

@@ -12,6 +12,7 @@ import { commitSigned, wantsSigning } from "@/server/git/merge";
 import { branchRef, isBranchName, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { scriptOf } from "@/server/workshop/custom-command";
+import { sandboxFault } from "./choose-sandbox";
 
 export async function headOf(repository: Repository): Promise<Sha> {
   const head = await resolveCommit(repository, "HEAD");
@@ -164,6 +165,7 @@ export async function setupFaults(
   const identity = await identityFault(repository);
   return Promise.all([
     gitVersionFault(repository),
+    where.onQueue ? null : sandboxFault(settings),
     identity ?? signingFault(repository, settings),
     ...providersInUse(settings, tasks).map((name) =>
       providerFault(repository, settings, name, where),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
+import type { Settings } from "@/lib/config/settings";
 import { type Refusal, Refused } from "@/lib/refusal";
 import { type RemoteWorker, serves, usableWorkers } from "@/lib/run/fleet/fleet";
 import type { GateResult, Sha } from "@/lib/run/state";
@@ -117,7 +118,7 @@ async function gateOnWorker(
 }
 
 /** Runs a gate on a worker. Null if none is connected. */
-export type GateOnWorker = (gate: GateRequest) => Promise<GateResult | null>;
+export type GateOnWorker = (gate: GateRequest, settings: Settings) => Promise<GateResult | null>;
 
 /** Sends a new run's history, then checks its base. A refusal leaves nothing in the server. */
 export async function beginOnQueue<Value>(
@@ -129,8 +130,8 @@ export async function beginOnQueue<Value>(
   const dispatcher = new Dispatcher(await Link.open(), repository, run.id);
   try {
     await dispatcher.sendHistory(run.base);
-    return await checkBase(async (gate) => {
-      const result = await gateOnWorker(dispatcher, run, gate, watcher);
+    return await checkBase(async (gate, settings) => {
+      const result = await gateOnWorker(dispatcher, { ...run, settings }, gate, watcher);
       if (result) await checkVerdict(repository, run.base, result);
       return result;
     });

@@ -71,11 +71,11 @@ class RemoteHost implements AttemptHost<Outcome> {
   onSession = (session: string): void =>
     void this.lease.say({ type: "session", session }).catch(() => {});
 
-  async wrapUp(slot: Slot, ending: Ending): Promise<Outcome> {
+  async wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Outcome> {
     await this.stopCheckpoints();
     const isWanted = this.isPlaced && !this.lease.isLost;
     if (!isWanted) return { kind: "attempt", ending, saved: null, evidence: null };
-    const saved = slot.isIntact ? await this.save(slot) : null;
+    const saved = slot.isIntact ? await this.save(slot, remarks) : null;
     // The edits reach the driver only with this outcome, so evidence must not cost it.
     const evidence = await this.sendEvidence().catch((error: unknown) => {
       appendNotice(
@@ -87,14 +87,19 @@ class RemoteHost implements AttemptHost<Outcome> {
     return { kind: "attempt", ending, saved, evidence };
   }
 
-  private async save(slot: Slot): Promise<Extract<Outcome, { kind: "attempt" }>["saved"]> {
+  private async save(
+    slot: Slot,
+    ofJob: string[],
+  ): Promise<Extract<Outcome, { kind: "attempt" }>["saved"]> {
     const { run, order } = this.job;
     const ref = attemptRef(run, order.id);
     const folder = path.join(this.site.yard.folder, "copied", `${run.id}-${order.id}`);
     const places = { checkout: run.origin.checkout, folder };
     const { edits, ...found } = await saveSlot(slot, { base: order.point.base, ref }, places);
     const aside = found.strayed ? await resolveCommit(slot.worktree, `${ref}-aside`) : null;
-    const remarks = found.remarks?.map((remark) => `on ${this.site.name}, ${remark}`);
+    const remarks = [...ofJob, ...(found.remarks ?? [])].map(
+      (remark) => `on ${this.site.name}, ${remark}`,
+    );
     return { ...found, remarks, ...(await this.sendEdits("edits", edits.head, aside)) };
   }
 

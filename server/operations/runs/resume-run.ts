@@ -7,6 +7,7 @@ import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { isSettled, userTasks } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
+import { joinExceptions, keptSandbox } from "@/lib/sandbox/mode";
 import { differences } from "@/lib/view/plan-difference";
 import { loadSettings } from "@/server/config/load";
 import { ensureDriver, untilNotStopping } from "@/server/driver/background";
@@ -36,7 +37,8 @@ function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
   // A model that was chosen for one provider means nothing to another.
   const keepsModel =
     model !== undefined && (given.provider ?? run.settings.provider) === run.settings.provider;
-  return { ...earlier, ...(keepsModel && { model }), ...given };
+  const exceptions = (given.allowWrite ?? given.allowRead) && joinExceptions(earlier, given);
+  return { ...earlier, ...(keepsModel && { model }), ...given, ...exceptions };
 }
 
 /** Reads the run's files again. For one that is gone, the copy in the log stands. */
@@ -66,7 +68,11 @@ export async function rereadRun(
   const overrides = overridesFor(run, given.settings);
   const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides });
   const provider = loaded.settings.provider ?? run.settings.provider;
-  const settings = await withProvider({ ...loaded.settings, provider });
+  const settings = await withProvider({
+    ...loaded.settings,
+    ...keptSandbox(run.settings, loaded.settings),
+    provider,
+  });
   const plan =
     found &&
     (await withUsableExecutors(repository, found.plan, settings, overrides, {

@@ -6,6 +6,7 @@ import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
 import { messageOf, Refused } from "@/lib/refusal";
 import type { Inputs } from "@/lib/run/state";
+import { SANDBOX_MODES } from "@/lib/sandbox/mode";
 import type { Context } from "@/server/operations/define";
 import { readSpecText } from "@/server/plan/spec";
 import { readText } from "@/server/plan/text";
@@ -29,6 +30,8 @@ export const usesQueue = z
 
 const name = z.string().trim().min(1);
 
+export const absolutePaths = z.array(z.string().startsWith("/", "must be an absolute path"));
+
 /** The settings that a flag or a form can give. They beat the config file; null unsets one. */
 export const overridesSchema = z
   .strictObject({
@@ -43,6 +46,12 @@ export const overridesSchema = z
     allowRedBase: z.boolean(),
     budgetUsd: z.number().positive().nullable(),
     permissions: z.enum(["narrow", "full"]),
+    sandbox: z.enum(SANDBOX_MODES),
+    defaultSandbox: z
+      .literal("strict")
+      .describe("Where no sandbox is named: strict if the base passes inside it, else guard."),
+    allowWrite: absolutePaths,
+    allowRead: absolutePaths,
   })
   .partial()
   .transform((given): Partial<Settings> => {

@@ -1,0 +1,98 @@
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import {
+  type ConfiningMode,
+  joinExceptions,
+  modeFor,
+  type SandboxSettings,
+} from "@/lib/sandbox/mode";
+import type { Worktree } from "@/server/git/git";
+import type { Repository } from "@/server/git/repository";
+import { discardFolder } from "@/server/git/worktree";
+import type { Enclosure } from "@/server/process/supervise";
+import { appendNotice } from "@/server/process/transcript";
+import { enclosure } from "./enclose";
+import { storedExceptions } from "./exceptions";
+import { guardedPlaces, secretPlaces } from "./guarded";
+import { defaultOnThisMachine } from "./probe";
+
+interface Facts {
+  id: string;
+  settings: SandboxSettings;
+  origin: { checkout: string };
+}
+
+/** The ids of the runs that this process has told. */
+const toldOfNoSandbox = new Set<string>();
+
+/** Confines the processes of one attempt or gate. */
+export class JobSandbox {
+  /** What the run should be told, in words that follow the task's name. */
+  readonly remarks: string[] = [];
+  private scratchFolder: string | null = null;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly run: Facts,
+    private readonly logFolder: string,
+  ) {}
+
+  /** The job's own temporary folder, which `close` removes. */
+  get scratch(): string {
+    if (this.scratchFolder === null) {
+      this.scratchFolder = realpathSync(mkdtempSync(path.join(tmpdir(), "weft-job-")));
+      mkdirSync(path.join(this.scratchFolder, "tmp"));
+    }
+    return this.scratchFolder;
+  }
+
+  /** For a command of setup or the gate. Undefined if it runs unconfined. */
+  forCommand(worktree: Worktree): Enclosure | undefined {
+    return this.enclose(this.modeOf("command"), worktree, []);
+  }
+
+  /** `folders` are the agent's to write to as well. */
+  forAgent(worktree: Worktree, folders: string[]): Enclosure | undefined {
+    return this.enclose(this.modeOf("agent"), worktree, folders);
+  }
+
+  async close(): Promise<void> {
+    // What a process left there must not fail its job.
+    if (this.scratchFolder !== null) await discardFolder(this.scratchFolder).catch(() => {});
+    this.scratchFolder = null;
+  }
+
+  /** The default gives way on a machine that lacks what the run's first one had. */
+  private modeOf(process: "agent" | "command"): ConfiningMode | null {
+    const { settings } = this.run;
+    const mode = modeFor(settings, process);
+    if (mode === null || settings.sandbox !== null) return mode;
+    const { sandbox, why } = defaultOnThisMachine();
+    if (sandbox === "guard") return mode;
+    appendNotice(this.logFolder, `This runs without a sandbox. ${why}`);
+    if (process === "agent" && !toldOfNoSandbox.has(this.run.id)) {
+      toldOfNoSandbox.add(this.run.id);
+      this.remarks.push(`jobs run without a sandbox. ${why}`);
+    }
+    return null;
+  }
+
+  private enclose(
+    mode: ConfiningMode | null,
+    worktree: Worktree,
+    folders: string[],
+  ): Enclosure | undefined {
+    if (mode === null) return undefined;
+    const { repository, run } = this;
+    const bounds = {
+      mode,
+      own: [worktree.cwd, worktree.gitDir, ...folders],
+      scratch: this.scratch,
+      guarded: guardedPlaces(repository, run.origin.checkout),
+      secret: secretPlaces(),
+      ...joinExceptions(storedExceptions(repository), run.settings),
+    };
+    return enclosure(bounds, (denial) => this.remarks.push(denial));
+  }
+}
