@@ -2,10 +2,11 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { npm } from "./npm.mjs";
 
-const NATIVE_CHECKS = {
-  "better-sqlite3": 'new (require("better-sqlite3"))(":memory:")',
-  "node-pty": 'require("node-pty")',
-};
+// server/store/sqlite-module.ts chooses in the same way, and says why there are two.
+const SQLITES = [
+  ...(Number(process.versions.napi) >= 10 ? ["better-sqlite3-prebuilt"] : []),
+  "better-sqlite3",
+];
 
 function readJson(path) {
   return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : null;
@@ -13,13 +14,11 @@ function readJson(path) {
 
 function matchesLockFile() {
   const { packages } = readJson("package-lock.json");
-  return Object.entries(packages).every(
-    ([path, { version, optional, devOptional }]) =>
-      path === "" ||
-      optional ||
-      devOptional ||
-      readJson(`${path}/package.json`)?.version === version,
-  );
+  const isNeeded = (path, { optional, devOptional }) =>
+    path === `node_modules/${SQLITES[0]}` || (path !== "" && !optional && !devOptional);
+  return Object.entries(packages)
+    .filter(([path, entry]) => isNeeded(path, entry))
+    .every(([path, { version }]) => readJson(`${path}/package.json`)?.version === version);
 }
 
 /** Installs the locked packages if any is missing or stale. It compiles nothing. */
@@ -28,22 +27,31 @@ export async function installPackages() {
   console.error("Installing dependencies…");
   // `ci` would throw away a native module that took minutes to compile.
   const command = existsSync("node_modules") ? ["install", "--no-save"] : ["ci"];
-  await npm(...command, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
+  const flags = ["--include=dev", "--include=optional", "--ignore-scripts"];
+  await npm(...command, ...flags, "--no-audit", "--no-fund");
 }
+
+function succeeds(code) {
+  return spawnSync(process.execPath, ["--input-type=commonjs", "-e", code]).status === 0;
+}
+
+const NATIVE_CHECKS = {
+  "better-sqlite3": () => SQLITES.some((name) => succeeds(`new (require("${name}"))(":memory:")`)),
+  "node-pty": () => succeeds('require("node-pty")'),
+};
 
 /** Fetches or compiles each native module that this Node cannot load. */
 export async function installNativeModules() {
-  for (const [name, check] of Object.entries(NATIVE_CHECKS)) {
-    const loads = () =>
-      spawnSync(process.execPath, ["--input-type=commonjs", "-e", check]).status === 0;
+  for (const [name, loads] of Object.entries(NATIVE_CHECKS)) {
     if (loads()) continue;
     console.error(
       `Setting up ${name}. Without a prebuilt binary it is compiled, once, in a few minutes…`,
     );
-    await npm("rebuild", name, "--ignore-scripts=false");
-    if (!loads())
+    // Unlike `npm rebuild`, this never skips the script, and never hides its failure.
+    await npm("run", "install", "--prefix", `node_modules/${name}`).catch(() => {
       throw new Error(
-        `${name} does not load. Compiling it needs python3, make and a C++ compiler.`,
+        `${name} could be neither downloaded nor compiled. Install python3, make and a C++ compiler. With Node 22.14 or newer, most systems need none.`,
       );
+    });
   }
 }

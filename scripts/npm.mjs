@@ -15,6 +15,8 @@ export function npm(...args) {
     npm_config_global: "false",
     npm_config_location: "project",
     npm_config_dry_run: "false",
+    // npm refuses this setting of a global install inside a project.
+    npm_config_allow_scripts: undefined,
   };
   const cli = process.env.npm_execpath;
   return cli?.endsWith("npm-cli.js")

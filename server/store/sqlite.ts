@@ -1,25 +1,15 @@
 import { mkdirSync } from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import type Sqlite from "better-sqlite3";
-import { messageOf, Refused } from "@/lib/refusal";
+import { Refused } from "@/lib/refusal";
+import { sqliteModule } from "./sqlite-module";
 
 export type Database = Sqlite.Database;
 
-/** Opens a file with the native module, which is loaded only now so that its absence is explained. */
 export function connect(file: string, options: Sqlite.Options = {}): Database {
   mkdirSync(path.dirname(file), { recursive: true });
-  try {
-    const Native: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
-    return new Native(file, options);
-  } catch (error) {
-    if (sqliteCode(error)) throw error;
-    throw new Refused(
-      "native-module",
-      `SQLite's native module did not load: ${messageOf(error).split("\n", 1)[0]}`,
-      "Run `npm rebuild better-sqlite3` in Weft's folder, with the Node that runs Weft.",
-    );
-  }
+  const Native = sqliteModule();
+  return new Native(file, options);
 }
 
 export function sqliteCode(error: unknown): string | null {

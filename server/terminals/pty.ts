@@ -1,5 +1,6 @@
 import { readSync } from "node:fs";
 import { createRequire } from "node:module";
+import path from "node:path";
 import type * as NodePty from "node-pty";
 import { messageOf, Refused } from "@/lib/refusal";
 
@@ -12,13 +13,15 @@ interface UnixPty extends Pty {
 }
 
 function loadPty(): typeof NodePty {
+  const load = createRequire(import.meta.url);
   try {
-    return createRequire(import.meta.url)("node-pty");
+    return load("node-pty");
   } catch (error) {
+    const folder = path.dirname(load.resolve("node-pty/package.json"));
     throw new Refused(
       "native-module",
       `The terminal's native module did not load: ${messageOf(error).split("\n", 1)[0]}`,
-      "Run `npm rebuild node-pty` in Weft's folder, with the Node that runs Weft.",
+      `It has no binary for this system, and npm may have blocked the install script that compiles one. Run: npm run install --prefix "${folder}"`,
     );
   }
 }

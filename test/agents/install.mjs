@@ -1,6 +1,6 @@
 // Installs the real agent CLIs that the tests drive, pinned, into the git-ignored .cache/agents.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -24,6 +24,11 @@ export function installAgent(name) {
     const partial = mkdtempSync(`${folder}-partial-`);
     try {
       console.error(`Installing ${packages.join(" and ")} into .cache/agents`);
+      // Some of them put their program in place with an install script, which npm 12 must be told to run.
+      const allowScripts = Object.fromEntries(
+        packages.map((each) => [each.slice(0, each.lastIndexOf("@")), true]),
+      );
+      writeFileSync(path.join(partial, "package.json"), JSON.stringify({ allowScripts }));
       const flags = ["--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error"];
       execFileSync("npm", ["install", ...flags, ...packages], { stdio: ["ignore", 2, 2] });
       if (!existsSync(folder)) renameSync(partial, folder);

@@ -16,6 +16,8 @@ export interface ManagerOptions {
   args?: string[];
   /** Another copy of the CLI than the checkout's. */
   cli?: string;
+  /** Another Node than the tests'. */
+  node?: string;
 }
 
 export type TestManager = Awaited<ReturnType<typeof startManager>>;
@@ -25,7 +27,7 @@ export async function startManager(options: ManagerOptions = {}) {
   const home = options.home ?? realpathSync(mkdtempSync(path.join(tmpdir(), "weft-home-")));
   const env = { ...process.env, WEFT_PASSWORD: undefined, WEFT_HOME: home, ...options.env };
   const args = [options.cli ?? CLI, "manager", "--port", "0", "--no-open", ...(options.args ?? [])];
-  const child = spawn(process.execPath, args, { cwd: options.cwd ?? home, env });
+  const child = spawn(options.node ?? process.execPath, args, { cwd: options.cwd ?? home, env });
   const exited = once(child, "exit");
 
   let output = "";

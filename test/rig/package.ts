@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 
@@ -11,10 +11,17 @@ export function packagingIn(folder: string) {
     ...Object.fromEntries(
       Object.entries(process.env).filter(
         ([name]) =>
-          !/^(npm_(package|lifecycle)_|npm_config_\w*prefix$|NODE_ENV$|VITEST)/.test(name),
+          !/^(npm_(package_|lifecycle_|execpath|node_execpath)|WEFT_TEST_INSTALL|npm_config_\w*prefix$|NODE_ENV$|VITEST)/.test(
+            name,
+          ),
       ),
     ),
+    PATH: process.env.WEFT_TEST_INSTALL_PATH ?? process.env.PATH,
     npm_config_better_sqlite3_local_prebuilds: prebuilds,
+    npm_config_prefer_offline: "true",
+    // No install may need a compiler.
+    CC: "false",
+    CXX: "false",
   };
 
   async function run(program, args, options = {}) {
@@ -29,7 +36,9 @@ export function packagingIn(folder: string) {
     const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
     mkdirSync(prebuilds);
     const binary = "build/Release/better_sqlite3.node";
-    await run("tar", ["-czf", path.join(prebuilds, name), "-C", sqlite, binary]);
+    if (existsSync(path.join(sqlite, binary))) {
+      await run("tar", ["-czf", path.join(prebuilds, name), "-C", sqlite, binary]);
+    }
     // The package is built already, and other tests are running from it.
     const args = ["pack", "--json", "--ignore-scripts", "--pack-destination", folder];
     return JSON.parse(await run("npm", args))[0];
