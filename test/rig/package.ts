@@ -41,7 +41,8 @@ export function packagingIn(folder: string) {
     }
     // The package is built already, and other tests are running from it.
     const args = ["pack", "--json", "--ignore-scripts", "--pack-destination", folder];
-    return JSON.parse(await run("npm", args))[0];
+    // npm 11 prints a list, and npm 12 an object by name.
+    return Object.values(JSON.parse(await run("npm", args)))[0];
   }
 
   return { env, run, pack };
