@@ -7,6 +7,7 @@ export interface Check {
   id:
     | "git"
     | "repository"
+    | "records"
     | "config"
     | "plan"
     | "agent"
@@ -32,6 +33,7 @@ export interface Checkup {
 const TITLES: Record<Check["id"], string> = {
   git: "Git",
   repository: "Repository",
+  records: "Past runs",
   config: "Config",
   plan: "Plan",
   agent: "Agent",

@@ -8,6 +8,7 @@ import { type Colors, colorsFor, oneLine } from "./views/style";
 
 export interface CleanFlags extends JsonOption {
   run?: string;
+  olderThan?: number;
   dryRun?: boolean;
   force?: boolean;
 }

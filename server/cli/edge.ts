@@ -1,5 +1,6 @@
 import { printable } from "@/lib/printable";
 import { type Refusal, Refused } from "@/lib/refusal";
+import { toJson } from "@/lib/to-json";
 import type { Context } from "@/server/operations/define";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, waiting: 3, interrupted: 130 } as const;
@@ -30,13 +31,13 @@ export function present<Value>(
   value: Value,
   asText: (value: Value) => string,
 ): void {
-  process.stdout.write(`${options.json ? JSON.stringify(value, null, 2) : asText(value)}\n`);
+  process.stdout.write(`${options.json ? toJson(value, 2) : asText(value)}\n`);
 }
 
 export function report(refusal: Refusal): void {
   process.exitCode ??= EXIT.refused;
   if (process.argv.includes("--json")) {
-    process.stdout.write(`${JSON.stringify({ error: refusal }, null, 2)}\n`);
+    process.stdout.write(`${toJson({ error: refusal }, 2)}\n`);
   } else {
     process.stderr.write(printable(`weft: ${refusal.message}\n${refusal.hint}\n`));
   }

@@ -10,7 +10,7 @@ import { installerOf, jsonIn, type Planned, planEdit, valueAt, withJson } from "
 import { launcher } from "./launcher";
 import { clientFile } from "./places";
 
-type Edit = Parameters<typeof planEdit>[1];
+type Edit = (text: string, to: Destination) => ReturnType<Parameters<typeof planEdit>[1]>;
 
 const NOTES: Partial<Record<Client, string>> = {
   codex: "Codex reads a repository's config only once you have trusted that repository.",
@@ -25,8 +25,6 @@ const CODEX_SERVER = {
   ],
   // Without it, `codex exec` cancels every call.
   default_tools_approval_mode: "approve",
-  // Otherwise a quick first turn is taken without the tools.
-  required: true,
   startup_timeout_sec: 60,
   // The first call runs setup and the gate.
   tool_timeout_sec: 3600,
@@ -79,7 +77,7 @@ const inOpenCode: Edit = (text) => {
 const WEFT_TABLE = /^[ \t]*\[mcp_servers\.(?:weft|"weft")\].*\n(?:(?![ \t]*\[).*\n?)*/m;
 
 /** TOML libraries drop comments, so the text is edited, and the result is read back to be sure. */
-const inCodex: Edit = (text) => {
+const inCodex: Edit = (text, { scope }) => {
   const keys = ["mcp_servers", "weft"];
   const entry = valueAt(parseToml(text), keys);
   if (isObject(entry) && !("command" in entry)) return { text, hadEntry: true };
@@ -89,7 +87,10 @@ const inCodex: Edit = (text) => {
   if (startsUs(entry)) return { text, hadEntry: true };
 
   const lines = text.replaceAll("\r\n", "\n");
-  const table = toToml({ mcp_servers: { weft: { command, args, ...CODEX_SERVER } } });
+  // Codex waits for a required server, where a quick first turn would be taken without the tools.
+  // But it will not start at all without one, which in the user's own config means in no project.
+  const required = scope === "repository";
+  const table = toToml({ mcp_servers: { weft: { command, args, required, ...CODEX_SERVER } } });
   const edited =
     entry === undefined
       ? `${lines.trimEnd()}\n\n${table.trim()}\n`.trimStart()
@@ -118,7 +119,9 @@ export const mcp = installerOf(({ clients, destination }) =>
     clients.map(async (client): Promise<Planned> => {
       const file = await configFile(client, destination);
       const note = client === "codex" && destination.scope === "user" ? undefined : NOTES[client];
-      return planEdit({ name: "mcp", path: file, clients: [client], note }, EDITS[client]);
+      return planEdit({ name: "mcp", path: file, clients: [client], note }, (text) =>
+        EDITS[client](text, destination),
+      );
     }),
   ),
 );

@@ -20,6 +20,7 @@ import {
   type ToolName,
 } from "@/lib/roles/policy";
 import { loosensSandbox } from "@/lib/sandbox/mode";
+import { toJson } from "@/lib/to-json";
 import { version } from "@/package.json";
 import { loadAgentsFile } from "@/server/config/load";
 import { openRepository } from "@/server/git/repository";
@@ -81,10 +82,11 @@ async function managerContext(cwd: string): Promise<string | null> {
 
 /** Clients show the model either the text or the structured content, so both hold everything. */
 function reply(value: object, reminder: string | null, isError: boolean): CallToolResult {
-  const texts = [JSON.stringify(value), ...(reminder ? [reminder] : [])];
+  const json = toJson(value);
+  const texts = [json, ...(reminder ? [reminder] : [])];
   return {
     content: texts.map((text) => ({ type: "text", text })),
-    structuredContent: { ...value, ...(reminder && { manager_context: reminder }) },
+    structuredContent: { ...JSON.parse(json), ...(reminder && { manager_context: reminder }) },
     isError,
   };
 }

@@ -4,6 +4,7 @@ import { actionOf, plainText, storable } from "@/lib/agents/entries";
 import { Ending, readableTail } from "@/lib/agents/excerpt";
 import { redact, StreamRedactor } from "@/lib/agents/redact";
 import type { TranscriptEntry } from "@/lib/agents/transcript";
+import { toJson } from "@/lib/to-json";
 import { knownSecrets } from "@/server/process/environment";
 import { LogFile, type LogLimits, readEnd } from "@/server/process/log-file";
 import type { OutputStream } from "@/server/process/supervise";
@@ -21,7 +22,7 @@ export function transcriptFile(logFolder: string): string {
 }
 
 function lineOf(entry: TranscriptEntry): string {
-  return `${JSON.stringify(entry)}\n`;
+  return `${toJson(entry)}\n`;
 }
 
 function gapLine(bytes: number | null): string {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { connect, sqliteCode } from "./sqlite";
+import { sqliteCode } from "./database-faults";
+import { connect } from "./sqlite";
 
 export interface Lock {
   release(): void;

@@ -3,6 +3,7 @@ import type { Recorded, RunEvent } from "@/lib/run/events";
 import { fold, record } from "@/lib/run/fold";
 import type { Run } from "@/lib/run/state";
 import { CHECKPOINT_EVERY, type Checkpoints } from "./checkpoints";
+import { explainingFaults } from "./database-faults";
 import type { Database } from "./sqlite";
 
 interface EventRow {
@@ -34,14 +35,19 @@ export class RunLog {
     };
   }
 
+  private explained<Value>(action: () => Value): Value {
+    return explainingFaults(this.database.name, action);
+  }
+
   eventsAfter(seq: number, most = PAGE): Recorded[] {
-    return this.statements.after
-      .all(this.id, seq, most)
-      .map((row) => Object.assign(JSON.parse(row.event) as RunEvent, { seq: row.seq, at: row.at }));
+    const rows = this.explained(() => this.statements.after.all(this.id, seq, most));
+    return rows.map((row) =>
+      Object.assign(JSON.parse(row.event) as RunEvent, { seq: row.seq, at: row.at }),
+    );
   }
 
   read(): Run {
-    this.known ??= this.checkpoints.latest(this.id);
+    this.known ??= this.explained(() => this.checkpoints.latest(this.id));
     let page: Recorded[];
     do {
       page = this.eventsAfter(this.known?.seq ?? 0);
@@ -64,7 +70,7 @@ export class RunLog {
       if (requestId) this.statements.remember.run(this.id, requestId);
       return ok(this.write(run, decision.value, now));
     });
-    const result = transact.immediate();
+    const result = this.explained(transact.immediate);
     if (!result.ok) return result;
     const page = (run: Run | null): number => Math.floor((run?.seq ?? 0) / CHECKPOINT_EVERY);
     if (page(this.known) !== page(result.value)) this.checkpoints.keep(result.value);

@@ -2,19 +2,17 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import type Sqlite from "better-sqlite3";
 import { Refused } from "@/lib/refusal";
+import { explainingFaults, sqliteCode } from "./database-faults";
 import { sqliteModule } from "./sqlite-module";
 
 export type Database = Sqlite.Database;
 
 export function connect(file: string, options: Sqlite.Options = {}): Database {
-  mkdirSync(path.dirname(file), { recursive: true });
   const Native = sqliteModule();
-  return new Native(file, options);
-}
-
-export function sqliteCode(error: unknown): string | null {
-  const code = (error as { code?: unknown } | null)?.code;
-  return typeof code === "string" && code.startsWith("SQLITE_") ? code : null;
+  return explainingFaults(file, () => {
+    mkdirSync(path.dirname(file), { recursive: true });
+    return new Native(file, options);
+  });
 }
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -32,20 +30,13 @@ function switchToWal(database: Database): void {
   }
 }
 
-/**
- * Opens a durable database and brings it up to date. `migrations[n]` is the SQL that takes format
- * version n to n + 1.
- */
-export function openDatabase(file: string, options: { migrations: readonly string[] }): Database {
-  const { migrations } = options;
-  const database = connect(file, { timeout: BUSY_TIMEOUT_MS });
+function bringUpToDate(database: Database, migrations: readonly string[]): void {
   const version = (): number => database.pragma("user_version", { simple: true }) as number;
   const found = version();
   if (found > migrations.length) {
-    database.close();
     throw new Refused(
       "newer-format",
-      `${file} has format ${found}, and this Weft reads up to format ${migrations.length}.`,
+      `${database.name} has format ${found}, and this Weft reads up to format ${migrations.length}.`,
       "Upgrade Weft. The file was not changed.",
     );
   }
@@ -58,5 +49,19 @@ export function openDatabase(file: string, options: { migrations: readonly strin
     });
     migrate.immediate();
   }
-  return database;
+}
+
+/**
+ * Opens a durable database and brings it up to date. `migrations[n]` is the SQL that takes format
+ * version n to n + 1.
+ */
+export function openDatabase(file: string, options: { migrations: readonly string[] }): Database {
+  const database = connect(file, { timeout: BUSY_TIMEOUT_MS });
+  try {
+    explainingFaults(file, () => bringUpToDate(database, options.migrations));
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
 }

@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
 import path from "node:path";
-import { Refused } from "@/lib/refusal";
+import { type Refusal, Refused } from "@/lib/refusal";
 import type { RunEvent, RunStarted } from "@/lib/run/events";
 import type { Run } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import type { Repository } from "@/server/git/repository";
 import { Checkpoints } from "./checkpoints";
+import { damaged, explainingFaults } from "./database-faults";
 import { recordsFolder } from "./files";
 import { RunLog } from "./run-log";
 import { type Database, openDatabase } from "./sqlite";
@@ -31,11 +32,19 @@ export class Store {
 
   /** Newest first. */
   runs(): { id: string; kind: Run["kind"] }[] {
-    return this.database
-      .prepare<[], { id: string; kind: Run["kind"] }>(
-        "SELECT id, kind FROM runs ORDER BY position DESC",
-      )
-      .all();
+    const query = this.database.prepare<[], { id: string; kind: Run["kind"] }>(
+      "SELECT id, kind FROM runs ORDER BY position DESC",
+    );
+    return explainingFaults(this.database.name, () => query.all());
+  }
+
+  /** What is wrong with the file, found by reading all of it. */
+  damage(): Refusal | null {
+    const { name } = this.database;
+    const found = explainingFaults(name, () =>
+      this.database.pragma("integrity_check(1)", { simple: true }),
+    );
+    return found === "ok" ? null : damaged(name, String(found).split("\n").at(-1) ?? "");
   }
 
   log(id: string): RunLog {
@@ -52,7 +61,7 @@ export class Store {
         .run(started.id, started.kind);
       log.write(null, [started, ...events], Date.now());
     });
-    insert.immediate();
+    explainingFaults(this.database.name, insert.immediate);
     return log;
   }
 

@@ -1,6 +1,7 @@
 import { rm, statfs } from "node:fs/promises";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
+import { refusalOf } from "@/lib/refusal";
 import type { GateResult, Sha } from "@/lib/run/state";
 import { SANDBOX_MEANINGS, sandboxInForce } from "@/lib/sandbox/mode";
 import { type Check, check, diskCheck, failedCheck } from "@/lib/view/checkup";
@@ -23,7 +24,9 @@ import type { Repository } from "@/server/git/repository";
 import { worktreeRoots } from "@/server/paths";
 import { driverLockFile, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
+import { openStore, runLogs, storeFile } from "@/server/store/store";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
+import { pileRemark } from "./pile";
 
 export async function gitChecks(repository: Repository, settings: Settings): Promise<Check[]> {
   const old = await gitVersionFault(repository);
@@ -40,6 +43,21 @@ export async function gitChecks(repository: Repository, settings: Settings): Pro
   const signs = (await wantsSigning(repository)) ? "A trial commit was signed." : "It is off.";
   const signing = unsigned ? failedCheck("signing", unsigned) : check("signing", "ok", signs);
   return [version, check("identity", "ok", identity), signing];
+}
+
+/** A repository that never had a run has nothing to check. */
+export async function recordChecks(repository: Repository): Promise<Check[]> {
+  try {
+    const logs = runLogs(repository);
+    if (logs.length === 0) return [];
+    const damage = openStore(repository).damage();
+    if (damage) return [failedCheck("records", damage)];
+    const pile = await pileRemark(repository);
+    const sound = `${counted(logs.length, "run")} in ${storeFile(repository)}, which is sound.`;
+    return [check("records", "ok", sound), ...(pile ? [check("records", "warning", pile)] : [])];
+  } catch (error) {
+    return [failedCheck("records", refusalOf(error))];
+  }
 }
 
 async function agentCheck(

@@ -1,8 +1,14 @@
+import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
+import { standing } from "@/lib/run/standing";
+import type { Run } from "@/lib/run/state";
+import { counted } from "@/lib/words";
 import { ensureDriver } from "@/server/driver/background";
 import { hasWorkToDo } from "@/server/driver/driver";
+import { runBranch } from "@/server/driver/start/create-run";
+import { branchRef, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { driverLockFile, runFolder, worktreeParents, worktreesFolder } from "@/server/store/files";
 import { isLocked, tryLock } from "@/server/store/lock";
@@ -12,6 +18,8 @@ import { claimant, foldersIn, type Leftover, leftoversOf, worktree } from "./lef
 
 export interface CleanOptions {
   run?: string;
+  /** In days. */
+  olderThan?: number;
   dryRun: boolean;
   force: boolean;
 }
@@ -81,17 +89,44 @@ async function whileIdle(
   }
 }
 
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+function isOldEnough(time: number, { olderThan }: CleanOptions): boolean {
+  return olderThan === undefined || Date.now() - time >= olderThan * DAY_MS;
+}
+
+/** Why a clean by age passes over this run, if it does. */
+function whyNotDue(run: Run, options: CleanOptions): string | null {
+  if (options.olderThan === undefined) return null;
+  if (standing(run, { now: Date.now(), driverAlive: false }).state === "waiting") {
+    return "It is waiting, and has not ended.";
+  }
+  const age = counted(options.olderThan, "day");
+  return isOldEnough(run.updatedAt, options) ? null : `It was last active less than ${age} ago.`;
+}
+
+/** A clean by age is run without looking, so it forces nothing on a run that is not delivered. */
+function forcedOnlyIfSafe(found: Leftover[], options: CleanOptions): CleanOptions {
+  const isUnfinished = found.some(
+    ({ kind, precious }) => precious !== null && kind !== "edits" && kind !== "logs",
+  );
+  return options.olderThan !== undefined && isUnfinished ? { ...options, force: false } : options;
+}
+
 async function cleanRun(
   repository: Repository,
   log: RunLog,
   options: CleanOptions,
 ): Promise<CleanedRun> {
   const { seq } = log.read();
+  const notDue = whyNotDue(log.read(), options);
+  if (notDue) return { id: log.id, inUse: options.run === undefined ? null : notDue, items: [] };
   const cleaned = await whileIdle(repository, log.id, options, async () => {
     const run = log.read();
     const holder = claimant(run);
     if (holder) return { inUse: `One of its tasks is claimed by ${holder}.`, items: [] };
-    return { inUse: null, items: await sweep(await leftoversOf(repository, run), options) };
+    const found = await leftoversOf(repository, run);
+    return { inUse: null, items: await sweep(found, forcedOnlyIfSafe(found, options)) };
   });
   const isKept = runLogs(repository).includes(log);
   // Whoever steered it meanwhile took our lock for a driver's.
@@ -112,10 +147,16 @@ function cleanOrphan(
       return { inUse: "It has just started.", items: [] };
     }
     const pool = worktreesFolder(repository, id);
-    const found = await Promise.all(foldersIn(pool).map((folder) => worktree(repository, folder)));
-    const items = await sweep(found, options);
-    for (const folder of options.dryRun ? [] : [pool, runFolder(repository, id)]) {
-      await rm(folder, { recursive: true, force: true });
+    // A run gets its branch as it is recorded, so one with a branch has lost its record.
+    const hasBegun = (await resolveCommit(repository, branchRef(runBranch(id)))) !== null;
+    const precious = hasBegun ? "Its run is not in runs.db, and it may hold unsaved edits." : null;
+    const found = await Promise.all(
+      foldersIn(pool).map((folder) => worktree(repository, folder, precious)),
+    );
+    const items = await sweep(found, forcedOnlyIfSafe(found, options));
+    if (!options.dryRun && items.every(({ removed }) => removed)) {
+      const logs = hasBegun ? [] : [runFolder(repository, id)];
+      for (const folder of [pool, ...logs]) await rm(folder, { recursive: true, force: true });
     }
     return { inUse: null, items };
   });
@@ -125,6 +166,7 @@ export async function clean(repository: Repository, options: CleanOptions): Prom
   const logs = options.run === undefined ? runLogs(repository) : [findLog(repository, options.run)];
   const orphans = worktreeParents(repository)
     .flatMap(foldersIn)
+    .filter((folder) => isOldEnough(statSync(folder).mtimeMs, options))
     .map((folder) => path.basename(folder))
     .filter((id) => options.run === undefined && !logs.some((log) => log.id === id));
   const runs: CleanedRun[] = [];

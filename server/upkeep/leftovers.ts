@@ -45,7 +45,7 @@ export async function worktree(
   return { kind: "worktree", name: folder, bytes: await sizeOf(folder), precious, remove };
 }
 
-function whyNeeded(run: Run, folder: string): string | null {
+export function whyNeeded(run: Run, folder: string): string | null {
   const attempts = [...run.attempts.values()].filter((a) => a.placement?.worktree === folder);
   const last = attempts.at(-1);
   if (!last) return null;

@@ -107,8 +107,13 @@ export function signInLines(invitation: Invitation): string[] {
 
 /** The link is printed too, so a machine with no browser loses nothing. */
 export async function openBrowser(invitation: Invitation): Promise<void> {
-  const { default: open } = await import("open");
-  const opener = await open(pathToFileURL(invitation.file).href).catch(() => null);
+  const { default: open, apps } = await import("open");
+  const page = pathToFileURL(invitation.file).href;
+  // Developers often have .html files open in an editor, so the browser is asked for by name. That
+  // fails for one that the library does not know.
+  const opener = await open(page, { app: { name: apps.browser } })
+    .catch(() => open(page))
+    .catch(() => null);
   opener?.on("error", () => {});
 }
 

@@ -1,5 +1,6 @@
 import { stream } from "hono/streaming";
 import { type Refusal, refusalOf } from "@/lib/refusal";
+import { toJson } from "@/lib/to-json";
 import { NDJSON, type RouteContext, whileConnected } from "./edge";
 
 export type Send<Line> = (line: Line) => Promise<void>;
@@ -16,7 +17,7 @@ export function ndjson<Line>(
   c.header("Content-Type", NDJSON);
   return stream(c, async (body) => {
     const send: Send<Line | { error: Refusal }> = async (line) => {
-      if (!signal.aborted) await body.writeln(JSON.stringify(line));
+      if (!signal.aborted) await body.writeln(toJson(line));
     };
     const close = (): void => void body.close();
     signal.addEventListener("abort", close);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
 import { z } from "zod";
 import { type Refusal, Refused } from "@/lib/refusal";
+import { toJson } from "@/lib/to-json";
 import { type Context, type Operation, perform } from "@/server/operations/define";
 import { dataFolder } from "@/server/paths";
 import {
@@ -54,7 +55,9 @@ export function operationRoutes(
     const run = async (progress: Context["progress"]): Promise<unknown> =>
       (await perform(operation, input, { cwd, signal, progress, ...guardsFor(cwd) })) ?? null;
 
-    if (!c.req.header("accept")?.includes(NDJSON)) return c.json(await run(() => {}));
+    if (!c.req.header("accept")?.includes(NDJSON)) {
+      return c.body(toJson(await run(() => {})), 200, { "Content-Type": "application/json" });
+    }
     return ndjson<OperationLine>(c, async (send) => {
       const call = randomUUID();
       calls.set(call, cancel);

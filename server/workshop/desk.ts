@@ -21,6 +21,7 @@ import { repliesTo } from "@/lib/review/place";
 import { workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import type { Attempt, Run } from "@/lib/run/state";
+import { toJson } from "@/lib/to-json";
 import { firstLine } from "@/lib/words";
 import { recoverAgent } from "@/server/agents/run-agent";
 import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
@@ -108,7 +109,7 @@ export async function layOutDesk(
     cases: attempt.role === "tester" ? casesOf(run) : [],
     conflicts: materials.conflicts,
   };
-  writeFileSync(file("context.json"), JSON.stringify(context, null, 2));
+  writeFileSync(file("context.json"), toJson(context, 2));
   const env = {
     WEFT_ROLE: attempt.role,
     WEFT_ATTEMPT: String(attempt.number),

@@ -100,3 +100,19 @@ test.skipIf(!canMount)(
     expect(stdout).toMatch(/disk is full[\s\S]*full: 130\n[\s\S]*resumed: 0\nprecious\n$/);
   },
 );
+
+test.skipIf(!canMount)("a full data folder and a read-only repository are each named", async () => {
+  const rig = await createRig({ tasks: { a: [] } });
+  const script = `mkdir "$WEFT_HOME" && mount -t tmpfs -o size=64k none "$WEFT_HOME"
+    "$0" "$1" tasks
+    mount --bind .git .git && mount -o remount,bind,ro .git
+    "$0" "$1" task create b --prompt "Build b."; true`;
+  const { stderr } = await promisify(execFile)(
+    "unshare",
+    ["-rm", "sh", "-c", script, process.execPath, CLI],
+    { cwd: rig.root, env: rig.env },
+  );
+
+  expect(stderr).toContain(`kB is free for Weft's data folder, ${rig.env.WEFT_HOME}.`);
+  expect(stderr).toContain(`Weft cannot write to ${rig.root}/.git`);
+});

@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
 import { CLI, createRig } from "../rig/rig";
 
-const start = { command: process.execPath, args: [CLI, "mcp"] };
+const start = { command: "sh", args: ["-c", expect.any(String), process.execPath, CLI, "mcp"] };
 
 test("an install merges into each client's config, keeps the rest, and is safe to repeat", async () => {
   const rig = await createRig();
@@ -50,4 +51,16 @@ test("an install merges into each client's config, keeps the rest, and is safe t
   expect(rig.read(".codex/config.toml")).toContain("/moved/");
   await rig.weft("install", "mcp", "--target", "codex");
   expect(rig.read(".codex/config.toml")).toBe(current);
+});
+
+test("Codex goes on starting after the Node that installed Weft's entry is gone", async () => {
+  const rig = await createRig();
+  await rig.weft("install", "mcp", "--target", "codex", "--user");
+  const { command, args, required } = parseToml(rig.read("../home/.codex/config.toml")).mcp_servers
+    .weft;
+  expect(required).toBe(false);
+
+  const upgraded = args.map((word) => (word === process.execPath ? "/removed/node" : word));
+  const help = execFileSync(command, [...upgraded, "--help"], { env: rig.env, encoding: "utf8" });
+  expect(help).toContain("weft mcp");
 });

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { connect } from "@/server/store/sqlite";
 import { eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { oneTask } from "./helpers";
 
@@ -45,6 +46,37 @@ describe("weft clean", () => {
     expect(refs(rig)).toEqual(["refs/heads/main", `refs/weft/${applied.id}/result`]);
     const { runs } = (await rig.weft("list", "--json")).json;
     expect(runs.map(({ id, state }) => [id, state])).toEqual([[applied.id, "done"]]);
+  });
+
+  test("is suggested once runs pile up, and by age it never takes unfinished work", async () => {
+    const rig = await oneTask({ config: { attempts: 1, validate: "test ! -e bad" } });
+    const build = async (id, ...flags) => {
+      rig.plan({ [id]: [] });
+      rig.on.worker = (agent) => agent.finish({ [id]: "" });
+      return (await rig.run(...flags)).json;
+    };
+    const failed = await build("bad");
+    const unapplied = await build("unapplied", "--no-merge");
+    const old = [await build("a"), await build("b"), await build("c")];
+    expect((await rig.weft("list")).stderr).toBe("");
+    const database = connect(`${rig.root}/.git/weft/runs.db`);
+    database.exec(`UPDATE events SET at = at - ${10 * 24 * 60 * 60 * 1000}`).close();
+    const recent = await build("d");
+    expect((await rig.weft("list")).stderr).toContain(
+      "left 4 merged branches and 1 worktree behind. `weft clean` removes them",
+    );
+
+    expect(removed((await rig.weft("clean", "--older-than", "11", "--json")).json)).toEqual([]);
+    const named = await rig.weft("clean", recent.id, "--older-than", "9");
+    expect(named.stdout).toContain("less than 9 days ago");
+    const refsOf = (run) => refs(rig).filter((ref) => ref.includes(run.id));
+    const kept = [failed, unapplied, recent].map(refsOf);
+    await rig.weft("clean", "--older-than", "9", "--force");
+    expect([failed, unapplied, recent].map(refsOf)).toEqual(kept);
+    expect(old.flatMap(refsOf)).toEqual(old.map(({ id }) => `refs/weft/${id}/result`));
+    expect(worktrees(rig)).toBe(0);
+    expect((await rig.weft("list", "--json")).json.runs).toHaveLength(6);
+    expect((await rig.weft("clean", "--older-than", "1w")).stderr).toContain("a number of days");
   });
 
   test("never touches a run that is starting or running, and keeps a dead driver's unsaved edits", async () => {

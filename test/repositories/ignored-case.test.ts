@@ -1,7 +1,7 @@
 import { mkdtempSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { folderIgnoringCase } from "../rig/ignore-case";
+import { folderIgnoringCase, SOURCE } from "../rig/ignore-case";
 import { gitIn, oneTask } from "./helpers";
 
 const disk = await folderIgnoringCase();
@@ -54,7 +54,8 @@ test("a rename that only changes case keeps the user's files, on a disk that ign
 test("it keeps them when applied as uncommitted changes, and a file in another case is the user's", async () => {
   const rig = await renaming();
   rig.write({ "Lib/A.JS": "mine" });
-  const { json } = await rig.run("--apply", "uncommitted");
+  const { json, stderr } = await rig.run("--apply", "uncommitted");
+  if (process.platform === "linux") expect(stderr).toContain(`on a network folder (${SOURCE})`);
   expect(json.message).toContain("your uncommitted changes to Lib/a.js.");
 
   rig.git("restore", "Lib");

@@ -7,7 +7,7 @@ import sys
 from fusepy import FUSE, Operations
 
 STAT_FIELDS = "atime ctime mtime gid uid ino mode nlink size".split()
-backing, mount_point = sys.argv[1:]
+backing, mount_point, source = sys.argv[1:]
 
 
 def stored(path):
@@ -69,4 +69,5 @@ class IgnoreCase(Operations):
 
 # With no caching, the kernel cannot remember one spelling after the other was removed.
 NO_CACHE = {"entry_timeout": 0, "attr_timeout": 0, "negative_timeout": 0}
-FUSE(IgnoreCase(), mount_point, foreground=True, nothreads=True, use_ino=True, **NO_CACHE)
+OPTIONS = {"fsname": source, "use_ino": True, **NO_CACHE}
+FUSE(IgnoreCase(), mount_point, foreground=True, nothreads=True, **OPTIONS)

@@ -8,6 +8,9 @@ import { eventually } from "./rig";
 
 const FILE_SYSTEM = fileURLToPath(new URL("./ignore-case.py", import.meta.url));
 
+/** The mount is named as a network share is. */
+export const SOURCE = "files:/home";
+
 /** A folder that really ignores case: a Mac's own disk, or else a FUSE mount. */
 export async function folderIgnoringCase() {
   const parent = realpathSync(mkdtempSync(path.join(os.tmpdir(), "weft-case-")));
@@ -20,7 +23,7 @@ export async function folderIgnoringCase() {
   if (ignoresCase(backing)) return { folder: inside(backing), whyNot: null, remove };
 
   // Debian's python3-fusepy is installed for the system's Python, whatever comes first on PATH.
-  const server = spawn("/usr/bin/python3", [FILE_SYSTEM, backing, mounted]);
+  const server = spawn("/usr/bin/python3", [FILE_SYSTEM, backing, mounted, SOURCE]);
   let complaint = "";
   let hasEnded = false;
   server.stderr.on("data", (text) => {

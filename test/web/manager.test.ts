@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { operations } from "@/server/operations";
+import { writeScript } from "../repositories/helpers";
 import { startManager } from "../rig/manager";
 import { createRig, eventually, type Rig } from "../rig/rig";
 import { openShell, PLAIN_SHELL } from "../rig/terminal";
@@ -18,6 +19,7 @@ function managerOf(rig: Rig, args: string[] = []) {
 function fakeBrowser(rig: Rig) {
   const notes = path.join(rig.folder, "opened");
   const script = `#!/bin/sh\necho "$@" > '${notes}.new' && mv '${notes}.new' '${notes}'\n`;
+  writeScript(rig.folder, "bin/xdg-mime", "echo unknown.desktop");
   for (const name of ["xdg-open", "open"]) {
     rig.write({ [`../bin/${name}`]: script });
     chmodSync(path.join(rig.folder, "bin", name), 0o755);
@@ -40,6 +42,19 @@ test("a second manager reuses the first, and opens a browser with no code in its
   expect(readFileSync(new URL(opened), "utf8")).toContain(json.link);
   expect(opened + manager.output()).not.toContain(secret);
 });
+
+test.runIf(process.platform === "linux")(
+  "the sign-in page goes to the default browser, whatever opens .html files",
+  async () => {
+    const rig = await createRig();
+    await using _manager = await managerOf(rig);
+    const browser = fakeBrowser(rig);
+    renameSync(`${rig.folder}/bin/xdg-open`, `${rig.folder}/bin/firefox`);
+    writeScript(rig.folder, "bin/xdg-mime", "echo firefox.desktop");
+    await rig.spawn(["manager"], browser).ended;
+    expect(await eventually(() => readFileSync(browser.notes, "utf8"))).toMatch(/^file:.*html/);
+  },
+);
 
 test("a busy port is explained, and opens no browser", async () => {
   const rig = await createRig();

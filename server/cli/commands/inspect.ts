@@ -9,6 +9,11 @@ async function list(options: JsonOption): Promise<void> {
   const { listRuns } = await import("@/server/operations/runs/inspect-run");
   const { runListText } = await import("@/server/cli/views/run-list");
   present(options, await perform(listRuns, {}, cliContext()), ({ runs }) => runListText(runs));
+  if (options.json) return;
+  const { openRepository } = await import("@/server/git/repository");
+  const { pileRemark } = await import("@/server/upkeep/pile");
+  const pile = await pileRemark(await openRepository(process.cwd()));
+  if (pile) cliContext().progress(pile);
 }
 
 async function wait(id: string | undefined, options: RunOption): Promise<void> {

@@ -1,8 +1,13 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { CleanFlags } from "../clean";
 import type { DoctorOptions } from "../doctor";
 import { addPlanOptions } from "../plan-options";
 import { addSettingOptions } from "../run-options";
+
+function days(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a number of days, such as 30.");
+}
 
 export function registerUpkeep(program: Command): void {
   const doctor = program
@@ -26,6 +31,11 @@ export function registerUpkeep(program: Command): void {
     )
     .argument("[run]", "by default every run")
     .option("--run <run>", "the same as the argument")
+    .option(
+      "--older-than <days>",
+      "only runs that ended that long ago; never unfinished work",
+      days,
+    )
     .option("-n, --dry-run", "only show what it would free")
     .option("--force", "also remove saved edits, logs, and whole runs that were not applied")
     .option("--json", "print one JSON document")

@@ -1,8 +1,10 @@
-import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { messageOf, type Refusal } from "@/lib/refusal";
+import type { Refusal } from "@/lib/refusal";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted, listed } from "@/lib/words";
+import { diskFault } from "@/server/files/disk";
+import { networkShareOf } from "@/server/files/network";
 import { git, nulSeparated, tryGit } from "@/server/git/git";
 import { lfsState } from "@/server/git/lfs";
 import { branchRef, resolveCommit } from "@/server/git/refs";
@@ -40,15 +42,8 @@ const OWN_FILES = ["weft.json", "REVIEW.md", "TESTING.md", ".worktreeinclude"];
 function folders(repository: Repository): Found {
   const [worktrees] = worktreeRoots();
   for (const folder of [repository.commonDir, dataFolder(), worktrees]) {
-    try {
-      mkdirSync(folder, { recursive: true });
-      accessSync(folder, constants.W_OK);
-    } catch (error) {
-      const message = `Weft cannot write to ${folder}: ${messageOf(error)}`;
-      const hint =
-        "If an agent's sandbox started Weft, run it outside the sandbox. WEFT_HOME moves the data folder.";
-      return { faults: [{ code: "read-only", message, hint }] };
-    }
+    const fault = diskFault(folder);
+    if (fault) return { faults: [fault] };
   }
   if (realpathSync(worktrees).startsWith(repository.cwd + path.sep)) {
     const notice = `Worktrees are made inside your checkout, in ${worktrees}, where tools may pick up your own files, such as node_modules. Set WEFT_HOME to a folder outside it.`;
@@ -56,6 +51,12 @@ function folders(repository: Repository): Found {
   }
   const remark = `Worktrees are made in ${worktrees}. Some tools fail in a path that has a space or a hidden folder; if yours do, set WEFT_HOME to a folder that has neither.`;
   return isAwkwardPath(worktrees) ? { remarks: [remark] } : {};
+}
+
+async function network(repository: Repository): Promise<Found> {
+  const share = await networkShareOf(repository.commonDir);
+  const remark = `This repository is on a network folder (${share}), where file locks are unreliable and runs.db, Weft's record of its runs, can be damaged. Work in a clone on a local disk.`;
+  return share ? { remarks: [remark] } : {};
 }
 
 async function uncommitted(repository: Repository, run: Surveyed): Promise<Found> {
@@ -167,6 +168,7 @@ function sandbox(): Found {
 export async function survey(repository: Repository, run: Surveyed): Promise<Survey> {
   const found = await Promise.all([
     folders(repository),
+    network(repository),
     lfs(repository, run.base).then(async (ofLfs) =>
       // Without its LFS filter, git cannot tell what is uncommitted.
       ofLfs.faults ? [ofLfs] : [await uncommitted(repository, run), ofLfs],

@@ -11,6 +11,13 @@ export const cleanRuns = defineOperation({
   readOnly: false,
   input: z.strictObject({
     run: z.string().min(1).optional().describe("Only this run; by default every one."),
+    olderThan: z
+      .number()
+      .min(0)
+      .optional()
+      .describe(
+        "Only runs that ended this many days ago. Even `force` then keeps unfinished work.",
+      ),
     dryRun: z.boolean().default(false).describe("Only say what would be removed."),
     force: z
       .boolean()

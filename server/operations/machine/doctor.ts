@@ -16,7 +16,7 @@ import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { readInputs } from "@/server/operations/runs/run-input";
 import { DETACHED, readForStart, startRun } from "@/server/operations/runs/start-run";
-import { agentChecks, gitChecks, rehearsalChecks } from "@/server/upkeep/checkup";
+import { agentChecks, gitChecks, recordChecks, rehearsalChecks } from "@/server/upkeep/checkup";
 
 const input = startRun.input.omit({ queue: true }).extend({
   plan: z.string().min(1).optional().describe("A plan to check too, with the agents it names."),
@@ -91,7 +91,7 @@ async function baseChecks(
     if (context.signal.aborted || !(error instanceof Refused)) throw error;
     return [
       ...checks,
-      failedCheck("repository", error.refusal),
+      failedCheck("repository", refusalOf(error)),
       ...untried("It needs a worktree."),
     ];
   }
@@ -100,7 +100,7 @@ async function baseChecks(
 export const doctor = defineOperation({
   name: "doctor",
   description:
-    "Rehearses a run without calling a model: agents and their logins, git, the repository, setup and the gate on the last commit, and disk space.",
+    "Rehearses a run without calling a model: agents and their logins, git, the repository, its past runs, setup and the gate on the last commit, and disk space.",
   scope: "repository",
   readOnly: false,
   input,
@@ -109,12 +109,13 @@ export const doctor = defineOperation({
     const reading = await read(repository, given, context);
     const { settings, tasks } = reading;
     if (settings) context.consent?.(commandsOf(settings, tasks ?? []));
-    const [ofGit, ofAgents] = await Promise.all([
+    const [ofGit, ofRecords, ofAgents] = await Promise.all([
       gitChecks(repository, settings ?? DEFAULT_SETTINGS),
+      recordChecks(repository),
       settings ? agentChecks(repository, settings, tasks) : [],
     ]);
     const ofBase = await baseChecks(repository, given, reading, context);
-    const checks = [...ofGit, ...reading.checks, ...ofAgents, ...ofBase];
+    const checks = [...ofGit, ...ofRecords, ...reading.checks, ...ofAgents, ...ofBase];
     return { ok: checks.every(({ state }) => state !== "failed"), checks };
   },
 });

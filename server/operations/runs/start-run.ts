@@ -17,6 +17,7 @@ import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import type { LoadedPlan } from "@/server/plan/load";
 import { type RunHandle, statusOf } from "@/server/store/open-run";
+import { pileRemark } from "@/server/upkeep/pile";
 import { overridesSchema, readInputs, selectionSchema, usesQueue } from "./run-input";
 import { planToRun, withUsableExecutors } from "./run-plan";
 
@@ -74,6 +75,8 @@ async function begin(given: z.output<typeof input>, context: Context): Promise<R
   ]);
   for (const note of [...plan.warnings, ...loaded.notes, ...(queue?.remarks ?? [])])
     context.progress(note);
+  const pile = await pileRemark(repository);
+  if (pile) context.progress(pile);
 
   const origin: Origin = {
     checkout: repository.cwd,

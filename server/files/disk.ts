@@ -1,0 +1,38 @@
+import { accessSync, constants, mkdirSync, statfsSync } from "node:fs";
+import { messageOf, type Refusal } from "@/lib/refusal";
+import { byteSize } from "@/lib/words";
+import { dataFolder } from "@/server/paths";
+
+/** With less than this left, a write that failed is put down to the disk. */
+const LEAST_FREE = 1024 * 1024;
+
+/** Why nothing can be written in this folder, if the folder or its disk is the reason. */
+export function diskFault(folder: string): Refusal | null {
+  const isData = `${folder}/`.startsWith(`${dataFolder()}/`);
+  const name = isData ? `Weft's data folder, ${dataFolder()}` : folder;
+  const move = isData ? " WEFT_HOME moves the data folder." : "";
+  try {
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOSPC") {
+      return {
+        code: "read-only",
+        message: `Weft cannot write to ${name} (${messageOf(error).split(",", 1)[0]}).`,
+        hint: `Make it writable. If an agent's sandbox started Weft, run it outside the sandbox.${move}`,
+      };
+    }
+    return full(name, 0, move);
+  }
+  const { blocks, bavail, bsize } = statfsSync(folder);
+  // Some file systems give no size at all.
+  return blocks > 0 && bavail * bsize < LEAST_FREE ? full(name, bavail * bsize, move) : null;
+}
+
+function full(name: string, free: number, move: string): Refusal {
+  return {
+    code: "disk-full",
+    message: `The disk is full: ${byteSize(free)} is free for ${name}.`,
+    hint: `Free some space; \`weft clean\` may help.${move}`,
+  };
+}
