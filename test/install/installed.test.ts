@@ -134,7 +134,7 @@ describe.runIf(process.env.WEFT_TEST_INSTALL === "all")("every other way in", PA
     expect([status, await exited]).toEqual([200, [0, null]]);
 
     // Those that lean most on SQLite, on git and on a terminal.
-    const some = ["crash/formats", "repositories/checkout", "scenarios/human-review"];
+    const some = ["repositories/records", "repositories/checkout", "scenarios/human-review"];
     await run("npm", ["test", "--", ...some], { cwd });
   });
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import Database from "better-sqlite3";
+import { connect } from "@/server/store/sqlite";
 import type { StoryRig } from "./stories";
 
 /** Git's samples, its objects, which are packed, and what only a live process has a use for. */
@@ -20,7 +20,7 @@ function particulars({ folder, root, forge }: StoryRig) {
 }
 
 function dump(file: string) {
-  const database = new Database(file);
+  const database = connect(file);
   const all = (query: string) => database.prepare(query).pluck().all();
   const rows = all("SELECT name FROM sqlite_schema WHERE type = 'table'").flatMap((table) => {
     const columns = all(`SELECT name FROM pragma_table_info('${table}')`);
@@ -71,7 +71,7 @@ export function unpack(rig: StoryRig, packed: string) {
   for (const [name, content] of Object.entries(files)) {
     const file = path.join(rig.folder, name);
     mkdirSync(path.dirname(file), { recursive: true });
-    if (content.sql) new Database(file).exec(content.sql.join(";\n")).close();
+    if (content.sql) connect(file).exec(content.sql.join(";\n")).close();
     else writeFileSync(file, content.base64 ? Buffer.from(content.base64, "base64") : content);
   }
   return status;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { connect } from "@/server/store/sqlite";
 import { taskIn } from "../rig/rig";
 import { unpack } from "./packed";
 import { recorded, releases } from "./releases";
@@ -79,7 +79,7 @@ test("a newer format is refused with a hint, and left as it is", async () => {
   const rig = await storyRig();
   unpack(rig, recorded(releases()[0], "stored/interrupted.json"));
   const file = path.join(rig.root, ".git/weft/runs.db");
-  new Database(file).exec("PRAGMA user_version = 999").close();
+  connect(file).exec("PRAGMA user_version = 999").close();
   const before = readFileSync(file);
 
   expect(await rig.weft("resume", "--json")).toMatchObject({
