@@ -1,4 +1,5 @@
-import { accessSync, constants, mkdirSync, statfsSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, statfsSync } from "node:fs";
+import path from "node:path";
 import { messageOf, type Refusal } from "@/lib/refusal";
 import { byteSize } from "@/lib/words";
 import { dataFolder } from "@/server/paths";
@@ -6,14 +7,19 @@ import { dataFolder } from "@/server/paths";
 /** With less than this left, a write that failed is put down to the disk. */
 const LEAST_FREE = 1024 * 1024;
 
+function nearestExisting(folder: string): string {
+  return existsSync(folder) ? folder : nearestExisting(path.dirname(folder));
+}
+
 /** Why nothing can be written in this folder, if the folder or its disk is the reason. */
 export function diskFault(folder: string): Refusal | null {
   const isData = `${folder}/`.startsWith(`${dataFolder()}/`);
   const name = isData ? `Weft's data folder, ${dataFolder()}` : folder;
   const move = isData ? " WEFT_HOME moves the data folder." : "";
   try {
+    // This comes first, since Node reports a folder that cannot be made as one that is not there.
+    accessSync(nearestExisting(folder), constants.W_OK);
     mkdirSync(folder, { recursive: true });
-    accessSync(folder, constants.W_OK);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOSPC") {
       return {

@@ -24,9 +24,10 @@ export function damaged(file: string, detail: string): Refusal {
 }
 
 function faultOf(file: string, error: unknown): Refusal | null {
-  const code = String((error as { code?: unknown } | null)?.code);
+  const code = sqliteCode(error) ?? "";
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return damaged(file, messageOf(error));
-  if (!/^(SQLITE_(CANTOPEN|READONLY|IOERR|FULL)|EROFS|EACCES|ENOSPC)/.test(code)) return null;
+  const lacksFolder = (error as NodeJS.ErrnoException | null)?.syscall === "mkdir";
+  if (!lacksFolder && !/^SQLITE_(CANTOPEN|READONLY|IOERR|FULL)/.test(code)) return null;
   return (
     diskFault(path.dirname(file)) ?? {
       code: code === "SQLITE_FULL" ? "disk-full" : "unusable-database",
