@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, statfsSync } from "node:f
 import path from "node:path";
 import { messageOf, type Refusal } from "@/lib/refusal";
 import { byteSize } from "@/lib/words";
-import { dataFolder } from "@/server/paths";
+import { dataFolder, worktreeRoots } from "@/server/paths";
 
 /** With less than this left, a write that failed is put down to the disk. */
 const LEAST_FREE = 1024 * 1024;
@@ -13,9 +13,10 @@ function nearestExisting(folder: string): string {
 
 /** Why nothing can be written in this folder, if the folder or its disk is the reason. */
 export function diskFault(folder: string): Refusal | null {
-  const isData = `${folder}/`.startsWith(`${dataFolder()}/`);
-  const name = isData ? `Weft's data folder, ${dataFolder()}` : folder;
-  const move = isData ? " WEFT_HOME moves the data folder." : "";
+  const isIn = (parent: string): boolean => `${folder}/`.startsWith(`${parent}/`);
+  const name = isIn(dataFolder()) ? `Weft's data folder, ${dataFolder()}` : folder;
+  const isMovable = [dataFolder(), ...worktreeRoots()].some(isIn);
+  const move = isMovable ? " Or set WEFT_HOME to another folder." : "";
   try {
     // This comes first, since Node reports a folder that cannot be made as one that is not there.
     accessSync(nearestExisting(folder), constants.W_OK);
