@@ -20,7 +20,7 @@ export function markDone(tasks: readonly Task[], ids: ReadonlySet<TaskId>): Task
 /** What a task asks for, whatever has been ticked or rewrapped since. */
 function demandOf({ id, content, command }: Task): string {
   const text = ownText(content)
-    .replace(/\[[xX~-]\]/g, "[ ]")
+    .replace(/\[[xX~/!?>✓✔✅-]\]/g, "[ ]")
     .replace(/\s+/g, " ")
     .trim();
   return JSON.stringify([id, text, command]);

@@ -2,6 +2,8 @@ const MEGABYTE = 1024 * 1024;
 
 export const MOST_TASKS = 10_000;
 export const MOST_FILE_BYTES = 20 * MEGABYTE;
+/** A spec, with the design files that follow it. */
+export const MOST_SPEC_BYTES = 5 * MEGABYTE;
 export const MOST_TASK_BYTES = MEGABYTE;
 /** All files of a plan together, and all its tasks' text together. */
 export const MOST_PLAN_BYTES = 100 * MEGABYTE;

@@ -8,6 +8,10 @@ export const PLAN_FORMATS = [
   "beads",
   "backlog",
   "ruah",
+  "openspec",
+  "ralph",
+  "headings",
+  "checklist",
 ] as const;
 export type PlanFormat = (typeof PLAN_FORMATS)[number];
 
@@ -19,6 +23,10 @@ export const FORMAT_NAMES: Record<PlanFormat, string> = {
   beads: "beads",
   backlog: "Backlog.md",
   ruah: "ruah",
+  openspec: "OpenSpec",
+  ralph: "Ralph",
+  headings: "Markdown headings",
+  checklist: "Markdown checklist",
 };
 
 /** Ids with this prefix name the work that Weft adds itself, such as fix passes. */

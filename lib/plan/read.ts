@@ -1,13 +1,7 @@
 import type { Settings } from "@/lib/config/settings";
 import { counted, listed } from "@/lib/words";
 import { graphFaults } from "./check";
-import { readBacklog } from "./formats/backlog";
-import { readBeads } from "./formats/beads";
-import { readKiro } from "./formats/kiro";
-import { readRuah } from "./formats/ruah";
-import { readSpecKit } from "./formats/spec-kit";
-import { readTaskMaster } from "./formats/taskmaster";
-import { readWeft } from "./formats/weft";
+import { IMPORTERS } from "./formats/importers";
 import {
   isTooBigForTask,
   MOST_DEPENDENCIES,
@@ -30,6 +24,8 @@ import {
   type Entry,
   type Fault,
   faultAt,
+  faultText,
+  noteList,
   type Place,
   type PlanSource,
   placeText,
@@ -38,25 +34,16 @@ import {
 import { choicesIn, selectEntries } from "./select";
 import { idProblem } from "./task-schema";
 
-const IMPORTERS: Record<PlanFormat, (source: PlanSource) => Reading> = {
-  weft: readWeft,
-  taskmaster: readTaskMaster,
-  "spec-kit": readSpecKit,
-  kiro: readKiro,
-  beads: readBeads,
-  backlog: readBacklog,
-  ruah: readRuah,
-};
-
 const FLAGS: { key: keyof PlanSelection; flag: string; formats: PlanFormat[] }[] = [
   { key: "tag", flag: "--tag", formats: ["taskmaster"] },
   { key: "epic", flag: "--epic", formats: ["beads", "backlog"] },
   { key: "label", flag: "--label", formats: ["beads", "backlog"] },
-  { key: "parallelStories", flag: "--parallel-stories", formats: ["spec-kit"] },
+  { key: "parallelStories", flag: "--parallel-stories", formats: ["spec-kit", "openspec"] },
 ];
 
 /** With more open issues than this, a tracker is hardly one piece of work. */
 const MOST_UNCHOSEN_ISSUES = 25;
+const MOST_FLAWS_SHOWN = 5;
 
 export interface Choices {
   tags: string[];
@@ -74,13 +61,19 @@ export interface ReadPlan {
   settings: Partial<Settings>;
 }
 
-export function readPlan(format: PlanFormat, source: PlanSource): ReadPlan {
+/** `unopened` holds a fault for each of the plan's files that could not be given as text. */
+export function readPlan(
+  format: PlanFormat,
+  source: PlanSource,
+  unopened: readonly Fault[] = [],
+): ReadPlan {
   const whole: Place = { file: source.path, line: null };
   const reading = IMPORTERS[format](source);
   const { selection } = source;
   const misfits = FLAGS.filter(({ key, formats }) => selection[key] && !formats.includes(format));
   const canSelect = misfits.length === 0 && reading.entries.length > 0;
-  const selected = selectEntries(reading.entries, canSelect ? selection : {});
+  const all = withoutFinishedCopies(reading);
+  const selected = selectEntries(all, canSelect ? selection : {});
   const problems = [
     ...misfits.map(
       ({ flag }) => `${flag} does not apply to a plan in the ${FORMAT_NAMES[format]} format.`,
@@ -90,12 +83,18 @@ export function readPlan(format: PlanFormat, source: PlanSource): ReadPlan {
   const tooBig = sizeProblem(selected.entries);
   const warnings = [...reading.warnings, ...selected.warnings];
   const entries = tooBig ? [] : tidied(selected.entries, reading.entries, warnings);
-  const faults = [
+  const idle = idleIds(all, selected.entries);
+  const isIdle = ({ task }: Fault): boolean => task !== null && idle.has(task);
+  const unread = [...unopened, ...reading.unread];
+  const stopping = [
     ...[...problems, ...(tooBig ? [tooBig] : [])].map((problem) => faultAt(whole, problem)),
-    ...reading.faults,
+    ...reading.faults.filter((fault) => !isIdle(fault)),
     ...entries.flatMap(taskFaults),
     ...placedGraphFaults(entries, whole),
   ];
+  const canSpare = canSelect && Boolean(selection.only?.length) && stopping.length === 0;
+  const faults = canSpare ? [] : [...stopping, ...unread];
+  warnings.push(...flawWarnings([...reading.faults.filter(isIdle), ...(canSpare ? unread : [])]));
   if (reading.entries.length + faults.length === 0) {
     faults.push(
       faultAt(
@@ -118,6 +117,39 @@ export function readPlan(format: PlanFormat, source: PlanSource): ReadPlan {
     choices,
     settings: reading.settings,
   };
+}
+
+/** Trackers give the id of a finished task to a new one. Only the unfinished one matters then. */
+function withoutFinishedCopies(reading: Reading): Entry[] {
+  const taken = new Set(reading.entries.flatMap(({ task }) => (task.done ? [] : task.id)));
+  const copies = new Set<Entry>();
+  for (const entry of reading.entries.filter(({ task }) => task.done)) {
+    if (taken.has(entry.task.id)) copies.add(entry);
+    taken.add(entry.task.id);
+  }
+  noteList(
+    reading,
+    "Finished tasks that share an id with another task are ignored",
+    [...copies].map(({ task, place }) => `${task.id} (${placeText(place)})`),
+  );
+  return reading.entries.filter((entry) => !copies.has(entry));
+}
+
+/** The tasks that are finished, on hold or not chosen. */
+function idleIds(all: readonly Entry[], chosen: readonly Entry[]): Set<TaskId> {
+  const idle = new Set(all.map(({ task }) => task.id));
+  for (const { task } of chosen) if (!task.done) idle.delete(task.id);
+  return idle;
+}
+
+function flawWarnings(flaws: readonly Fault[]): string[] {
+  const more = flaws.length - MOST_FLAWS_SHOWN;
+  return [
+    ...flaws
+      .slice(0, MOST_FLAWS_SHOWN)
+      .map((flaw) => `A part that will not run has a flaw. ${faultText(flaw)}`),
+    ...(more > 0 ? [`Parts that will not run have ${counted(more, "more flaw")}.`] : []),
+  ];
 }
 
 const collator = new Intl.Collator("en", { numeric: true });

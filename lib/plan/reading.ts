@@ -1,4 +1,5 @@
 import type { Settings } from "@/lib/config/settings";
+import { listed } from "@/lib/words";
 import type { PlanSelection, Task, TaskId, TestCase } from "./plan";
 
 /** A file of a plan. `path` is the name by which faults call it. */
@@ -44,7 +45,10 @@ export interface Reading {
   entries: Entry[];
   cases: TestCase[];
   warnings: string[];
+  /** One that names a task is only a note when that task will not run. */
   faults: Fault[];
+  /** Files or lines of which not even an id could be read. They stop all but a choice by name. */
+  unread: Fault[];
   /** Task Master's tags. */
   tags: string[];
   /** What the plan itself asks of a run. A flag beats it. */
@@ -52,7 +56,13 @@ export interface Reading {
 }
 
 export function readingOf(parts: Partial<Reading> = {}): Reading {
-  return { entries: [], cases: [], warnings: [], faults: [], tags: [], settings: {}, ...parts };
+  const lists = { entries: [], cases: [], warnings: [], faults: [], unread: [], tags: [] };
+  return { ...lists, settings: {}, ...parts };
+}
+
+/** Adds a note about some things, if there are any. */
+export function noteList(reading: Reading, what: string, which: readonly string[]): void {
+  if (which.length > 0) reading.warnings.push(`${what}: ${listed(which)}.`);
 }
 
 export function faultAt(place: Place, message: string, task: TaskId | null = null): Fault {

@@ -1,9 +1,10 @@
 import { stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { detectFormat, holdsWeftTask } from "@/lib/plan/formats/detect";
+import { holdsWeftTask } from "@/lib/plan/formats/detect";
 import type { PlanFormat } from "@/lib/plan/plan";
 import { tryGit } from "@/server/git/git";
 import { peek, shownPath } from "./inspect";
+import { formatOf } from "./locate";
 import { specBeside } from "./spec";
 
 export interface FoundFile {
@@ -20,11 +21,14 @@ export interface FoundPlan extends FoundFile {
 const MOST_FOUND = 50;
 const MOST_FOLDERS_OPENED = 300;
 const SINGLE_FILE =
-  /(^|\/)(tasks\.(md|json)|plan\.json|\.beads\/issues\.jsonl|\.ruah\/workflows\/[^/]+\.md)$/i;
+  /(^|\/)(tasks\.(md|json)|(plan|prd)\.json|\.beads\/issues\.jsonl|\.ruah\/workflows\/[^/]+\.md)$/i;
+/** Names that people give to a plan in plain Markdown. */
+const MARKDOWN_PLAN = /(^|[/_@-])(plan|todo|tasks|checklist)\.md$|(^|\/)plans\/[^/]+\.md$/i;
 const BACKLOG_FILE = /(^|\/)\.?backlog\/tasks\/[^/]+\.md$/i;
 const SPEC =
   /(^|[/_. -])(prd|spec|specification|requirements)([_. -][^/]*)?\.md$|(^|[/_-])(prd|spec)\.txt$|(^|\/)(specs|prds)\/[^/]+\.md$/i;
-const ELSEWHERE = /(^|\/)(node_modules|vendor|fixtures|testdata|templates|\.vscode)\//;
+const ELSEWHERE =
+  /(^|\/)(node_modules|vendor|fixtures|testdata|templates|\.vscode|openspec\/changes\/archive)\//;
 /** Plans are often kept out of git, so these places are searched even when they are ignored. */
 const USUAL_PLACES = [
   "tasks",
@@ -35,6 +39,13 @@ const USUAL_PLACES = [
   ".beads",
   ".ruah/workflows",
   "backlog",
+  "openspec/changes",
+  "scripts/ralph",
+  "prd.json",
+  "docs/plans",
+  "docs/superpowers/plans",
+  ":(icase)plan.md",
+  ":(icase)todo.md",
   "PRD.md",
 ];
 
@@ -46,7 +57,7 @@ export async function findPlans(root: string): Promise<{ plans: FoundPlan[]; spe
     return found ? [{ path, modifiedAt: Math.round(found.mtimeMs) }] : [];
   };
   const plans: FoundPlan[] = [];
-  for (const { path, format, files } of plansAmong(root, paths)) {
+  for (const { path, format, files } of await plansAmong(root, paths)) {
     const times = (await Promise.all(files.map(dated))).flat().map((file) => file.modifiedAt);
     const spec = await specBeside(format, join(root, dirname(files[0] ?? path)));
     const modifiedAt = times.reduce((latest, time) => Math.max(latest, time), 0);
@@ -85,7 +96,27 @@ interface Candidate {
   files: string[];
 }
 
-function plansAmong(root: string, paths: readonly string[]): Candidate[] {
+async function singleFilePlans(root: string, paths: readonly string[]): Promise<Candidate[]> {
+  const ofTools = paths.filter((path) => SINGLE_FILE.test(path));
+  // Beside a tool's tasks.md, a plan.md is the design.
+  const homes = new Set(ofTools.filter((path) => /\.md$/i.test(path)).map(dirname));
+  const plain = paths.filter(
+    (path) =>
+      MARKDOWN_PLAN.test(path) &&
+      !SINGLE_FILE.test(path) &&
+      (dirname(path) === "." || !homes.has(dirname(path))),
+  );
+  const found: Candidate[] = [];
+  for (const path of [...ofTools, ...plain].slice(0, MOST_FOLDERS_OPENED)) {
+    const text = peek(join(root, path));
+    const format = await formatOf(join(root, path), text);
+    if (format && (format !== "weft" || isTaskText(text)))
+      found.push({ path, format, files: [path] });
+  }
+  return found;
+}
+
+async function plansAmong(root: string, paths: readonly string[]): Promise<Candidate[]> {
   const byFolder = (wanted: RegExp): Map<string, string[]> => {
     const folders = new Map<string, string[]>();
     for (const path of paths.filter((each) => wanted.test(each))) {
@@ -93,16 +124,7 @@ function plansAmong(root: string, paths: readonly string[]): Candidate[] {
     }
     return folders;
   };
-  const singles = paths
-    .filter((path) => SINGLE_FILE.test(path))
-    .slice(0, MOST_FOLDERS_OPENED)
-    .flatMap((path) => {
-      const text = peek(join(root, path));
-      const format = detectFormat({ path, text });
-      return format && (format !== "weft" || isTaskText(text))
-        ? [{ path, format, files: [path] }]
-        : [];
-    });
+  const singles = await singleFilePlans(root, paths);
   const backlogs = [...byFolder(BACKLOG_FILE)].map(([path, files]) => ({
     path,
     format: "backlog" as const,

@@ -1,6 +1,5 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
 import { dirname, isAbsolute, relative } from "node:path";
-import { detectFormat } from "@/lib/plan/formats/detect";
 import {
   FILE_TOO_BIG,
   MOST_FILE_BYTES,
@@ -13,9 +12,9 @@ import type { PlanFormat, PlanSelection } from "@/lib/plan/plan";
 import { type ReadPlan, readPlan } from "@/lib/plan/read";
 import { type Fault, faultAt, type PlanFile } from "@/lib/plan/reading";
 import { messageOf } from "@/lib/refusal";
-import { listed } from "@/lib/words";
+import { listed, shellWord } from "@/lib/words";
 import { pathsIn } from "./folder";
-import { type Located, locateIn, toolSettingsPath } from "./locate";
+import { formatOf, type Located, locateIn, toolSettingsPath } from "./locate";
 import { specBeside } from "./spec";
 import { decodeText, NOT_TEXT } from "./text";
 
@@ -23,9 +22,6 @@ export interface InspectedPlan extends ReadPlan {
   /** The spec found beside the plan. Absolute. */
   specPath: string | null;
 }
-
-const UNKNOWN_FORMAT =
-  "It is not a plan in a format that Weft knows: JSON tasks, Task Master, spec-kit, Kiro, beads, Backlog.md or ruah. If it is one of them, name it with --format; if it is the spec, pass it with --spec.";
 
 /** A path as the user would type it. */
 export function shownPath(path: string, from: string): string {
@@ -64,18 +60,17 @@ export async function inspectPlan(
     else faults.push(faultAt({ file: shownPath(each, from), line: null }, problem));
   }
   if (!files[0]) return noPlan(selection.format, faults);
-  const format = located.format ?? detectFormat(files[0]);
-  if (!format) return refused(files[0].text.trim() === "" ? "The plan is empty." : UNKNOWN_FORMAT);
-
   const first = paths[0] ?? planPath;
+  const format = located.format ?? (await formatOf(first, files[0].text));
+  if (!format) return refused(await whyNoPlan(first, files[0].text, from));
+
   const settingsPath = toolSettingsPath(format, first);
   const toolSettings = settingsPath ? peek(settingsPath) : "";
-  const read = readPlan(format, { path, files, toolSettings, selection });
+  const read = readPlan(format, { path, files, toolSettings, selection }, faults);
   if (format === "weft" && found.isDirectory())
     read.plan.warnings.push(...(await strayWarning(planPath, from)));
   return {
     ...read,
-    faults: [...faults, ...read.faults],
     specPath: await specBeside(format, dirname(first), selection.tag),
   };
 }
@@ -116,6 +111,22 @@ function readPlanFile(
 
 export function peek(path: string): string {
   return readPlanFile(path).text ?? "";
+}
+
+/** What to do with a file that holds no tasks. */
+async function whyNoPlan(path: string, text: string, from: string): Promise<string> {
+  if (text.trim() === "") return "The plan is empty.";
+  const start = "It is not a plan in a format that Weft knows";
+  const [beside] = await pathsIn(dirname(path), /^(tasks\.(md|json)|prd\.json)$/i);
+  if (beside && beside !== path)
+    return `${start}. The tasks seem to be beside it: name ${shownPath(beside, from)}.`;
+  if (/\.json$/i.test(path))
+    return `${start}. In JSON, a plan is a list of tasks such as [{"id": "1", "content": "What to do"}], Task Master's tasks.json or Ralph's prd.json.`;
+  return [
+    `${start}: it has no check boxes ("- [ ] Add a footer") or headings ("## Task 1: Add a footer") that are tasks.`,
+    "If each of its headings is a task, pass --format headings.",
+    `If it says what to build, it is a spec: write the tasks in another file, or have an agent do so with the to-tasks skill, and run that file with --spec ${shellWord(shownPath(path, from))}.`,
+  ].join(" ");
 }
 
 async function nothingIn(folder: string): Promise<string> {

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { holdsWeftTask } from "@/lib/plan/formats/detect";
+import { detectFormat, holdsWeftTask } from "@/lib/plan/formats/detect";
 import type { PlanFormat } from "@/lib/plan/plan";
 import { pathsIn } from "./folder";
 
@@ -13,9 +13,11 @@ const MARKDOWN = /\.(md|markdown)$/i;
 const TASK_FILE = /^(?!weft\.json$).*\.json$/i;
 const BACKLOG_FILE = /^[a-z]+-\d.*\.md$/i;
 
+const TASK_LISTS: PlanFormat[] = ["spec-kit", "kiro", "openspec", "headings", "checklist"];
+
 /** Where each tool keeps its one file, seen from a folder that a user might name. */
 const SINGLE_FILES: { formats: PlanFormat[]; folder: string; name: RegExp }[] = [
-  { formats: ["spec-kit", "kiro"], folder: ".", name: /^tasks\.md$/i },
+  { formats: TASK_LISTS, folder: ".", name: /^tasks\.md$/i },
   { formats: ["taskmaster"], folder: ".", name: /^tasks\.json$/i },
   { formats: ["taskmaster"], folder: "tasks", name: /^tasks\.json$/i },
   { formats: ["beads"], folder: ".", name: /^(issues|beads)\.jsonl$/i },
@@ -41,7 +43,21 @@ export async function locateIn(
   if (!format && (await backlogFiles(folder, BACKLOG_FILE)).length > 0) {
     return { format: "backlog", paths: await backlogFiles(folder, MARKDOWN) };
   }
+  const prd = json.find((path) => /^prd\.json$/i.test(basename(path)));
+  if (prd && (format ?? "ralph") === "ralph") return { format: format ?? null, paths: [prd] };
   return { format: format ?? "weft", paths: format ? [] : json };
+}
+
+/** The format of one file. Only its place tells an OpenSpec change from other task lists. */
+export async function formatOf(path: string, text: string): Promise<PlanFormat | null> {
+  const format = detectFormat({ path, text });
+  if (!format || !TASK_LISTS.includes(format) || !/^tasks\.md$/i.test(basename(path)))
+    return format;
+  const isChange =
+    /\/openspec\/changes\//i.test(path) ||
+    ((await pathsIn(dirname(path), /^proposal\.md$/i)).length > 0 &&
+      (await pathsIn(dirname(path), /^(spec|requirements)\.md$/i)).length === 0);
+  return isChange ? "openspec" : format;
 }
 
 /** Finished tasks move to `completed`, and open ones still depend on them. */

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
+import { MOST_SPEC_BYTES } from "@/lib/plan/limits";
 import type { PlanFormat } from "@/lib/plan/plan";
 import { pathsIn } from "./folder";
-import { readText } from "./text";
+import { readText, tooBig } from "./text";
 
 const SPEC = /^(spec|prd)\.(md|markdown|txt)$/i;
 const KIRO_SPEC = /^(requirements|bugfix)\.md$/i;
+const PROPOSAL = /^proposal\.md$/i;
+const OWN_SPECS: Partial<Record<PlanFormat, RegExp>> = { kiro: KIRO_SPEC, openspec: PROPOSAL };
 const TASK_MASTER_SPEC = /^(?!example).*prd.*\.(md|txt)$/i;
 const DESIGN = /^(plan|design|data-model)\.md$/i;
 
@@ -19,9 +22,7 @@ export async function specBeside(
   const [ownKind] =
     format === "taskmaster"
       ? await taskMasterSpec(above, tag)
-      : format === "kiro"
-        ? await pathsIn(folder, KIRO_SPEC)
-        : [];
+      : await pathsIn(folder, OWN_SPECS[format] ?? SPEC);
   const [inFolder] = await pathsIn(folder, SPEC);
   // Above a repository's top folder lie other people's files.
   const [besideFolder] = existsSync(join(folder, ".git")) ? [] : await pathsIn(above, SPEC);
@@ -38,17 +39,28 @@ async function taskMasterSpec(home: string, tag: string | undefined): Promise<st
 }
 
 /**
- * A spec's text. spec-kit and Kiro keep the design in files beside it, which their tasks refer to.
- * Those follow the spec, since a worktree lacks them until they are committed.
+ * A spec's text. spec-kit, Kiro and OpenSpec keep the design in files beside it, which their tasks
+ * refer to. Those follow the spec, since a worktree lacks them until they are committed.
  */
 export async function readSpecText(path: string): Promise<string> {
-  const folder = dirname(path);
-  const isOfKit =
-    (SPEC.test(basename(path)) || KIRO_SPEC.test(basename(path))) &&
-    (await pathsIn(folder, /^tasks\.md$/i)).length > 0;
-  let text = await readText(path);
-  for (const design of isOfKit ? await pathsIn(folder, DESIGN) : []) {
-    text += `\n\n---\n\nThe design that goes with this spec, from ${basename(design)}:\n\n${await readText(design)}`;
+  let text = await readText(path, MOST_SPEC_BYTES);
+  for (const design of await designsOf(path)) {
+    const name = relative(dirname(path), design);
+    text += `\n\n---\n\nThe design that goes with this spec, from ${name}:\n\n${await readText(design, MOST_SPEC_BYTES)}`;
+    if (Buffer.byteLength(text) > MOST_SPEC_BYTES)
+      throw tooBig(`${path}, with the design files beside it,`, MOST_SPEC_BYTES);
   }
   return text;
+}
+
+async function designsOf(spec: string): Promise<string[]> {
+  const [folder, name] = [dirname(spec), basename(spec)];
+  const isOfKit =
+    [SPEC, KIRO_SPEC, PROPOSAL].some((kind) => kind.test(name)) &&
+    (await pathsIn(folder, /^tasks\.md$/i)).length > 0;
+  if (!isOfKit) return [];
+  // An OpenSpec change keeps its requirements in a folder for each capability.
+  const capabilities = PROPOSAL.test(name) ? await pathsIn(join(folder, "specs"), /./) : [];
+  const requirements = await Promise.all(capabilities.map((each) => pathsIn(each, SPEC)));
+  return [...(await pathsIn(folder, DESIGN)), ...requirements.flat()];
 }

@@ -1,5 +1,7 @@
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { MOST_FILE_BYTES } from "@/lib/plan/limits";
 import { Refused } from "@/lib/refusal";
 
 export const NOT_TEXT = "It is not UTF-8 text. Save it as UTF-8.";
@@ -14,8 +16,19 @@ export function decodeText(bytes: Uint8Array): string | null {
   }
 }
 
-export async function readText(path: string): Promise<string> {
-  const text = decodeText(await readFile(path));
+export function tooBig(what: string, mostBytes: number): Refused {
+  return new Refused(
+    "too-big",
+    `${what} is past the limit of ${mostBytes / 2 ** 20} MB.`,
+    "Shorten it. Bulky material can go in files of the repository, which the text then names.",
+  );
+}
+
+/** Reads no further than the limit, since a pipe does not tell its size. */
+export async function readText(path: string, mostBytes = MOST_FILE_BYTES): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: mostBytes }));
+  if (bytes.length > mostBytes) throw tooBig(path, mostBytes);
+  const text = decodeText(bytes);
   if (text === null)
     throw new Refused("not-text", `${path} is not UTF-8 text.`, "Save it as UTF-8.");
   return text;

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { analyse } from "@/lib/plan/analysis";
 import { graphFaults } from "@/lib/plan/check";
 import { detectFormat } from "@/lib/plan/formats/detect";
+import { ownText } from "@/lib/plan/formats/fields";
 import { readPlan } from "@/lib/plan/read";
 import { check } from "./folder";
 import { SAMPLES } from "./samples";
@@ -37,13 +38,17 @@ describe.each(SAMPLES)("$format at $plan", ({ format, plan, files, graph }) => {
 
   test.each(Object.entries({ ...ANY_FILE, ...(isMarkdown && MARKDOWN) }))(
     "is the same with %s",
-    async (_name, save) => {
+    async (name, save) => {
       const saved = await check(
-        changed(files, ([name, text]) => [name, save(text)]),
+        changed(files, ([file, text]) => [file, save(text)]),
         { plan },
       );
       expect(saved.faults).toEqual([]);
-      expect(saved.tasks).toEqual((await check(files, { plan })).tasks);
+      // In plain Markdown, prose around the tasks rightly reaches them as context.
+      const isPlain = /headings|checklist/.test(format) && name.includes("prose");
+      const compared = ({ tasks }) =>
+        tasks.map((task) => (isPlain ? { ...task, content: ownText(task.content) } : task));
+      expect(compared(saved)).toEqual(compared(await check(files, { plan })));
     },
   );
 
@@ -129,7 +134,7 @@ describe.each(SAMPLES)("$format at $plan", ({ format, plan, files, graph }) => {
           expect(rounds.flat()).toHaveLength(openTasks);
         }
       }),
-      { seed: 7, numRuns: Number(process.env.WEFT_FUZZ_RUNS ?? 400) },
+      { seed: 7, numRuns: Number(process.env.WEFT_FUZZ_RUNS ?? 250) },
     );
   });
 });

@@ -78,11 +78,14 @@ describe("spec-kit", () => {
 
   test("a task that Markdown would hide is a fault", async () => {
     expect(
-      (await read("## Phase 1\n- [ ] T001 a\n\n## Phase 2\n-[ ] T002 b\n```\n- [ ] T003 c\n"))
-        .faults,
+      (
+        await read(
+          "## Phase 1\n- [ ] T001 a\n\n## Phase 2\n<div>\n- [ ] T002 b\n\n```\n- [ ] T003 c\n",
+        )
+      ).faults,
     ).toEqual([
-      expect.stringMatching(/^tasks.md:5: This looks like a task/),
-      expect.stringMatching(/^tasks.md:6: This code fence is never closed/),
+      expect.stringMatching(/^tasks.md:6: This looks like a task/),
+      expect.stringMatching(/^tasks.md:8: This code fence is never closed/),
     ]);
   });
 });
@@ -182,11 +185,11 @@ describe("Kiro", () => {
     });
   });
 
-  test("a number that is used twice is a fault, and a commented-out task is none", async () => {
+  test("a number that is used twice gives two tasks, and a commented-out task is none", async () => {
     const text = "- [ ] 1. One\n- [ ] 1. Again\n\n<!--\n- [ ] 2. Later\n-->\n";
-    expect((await read(text)).faults).toEqual([
-      'tasks.md:1: Duplicate id "1". It is also in tasks.md:2.',
-    ]);
+    const result = await read(text);
+    expect(result.graph).toEqual({ 1: [], "1-2": ["1"] });
+    expect(result.notes).toContain("new ones: 1-2 on line 2.");
   });
 });
 

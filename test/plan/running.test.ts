@@ -16,6 +16,9 @@ test.each(IMPORTED)("a $format plan runs to applied as it is", async ({ plan, fi
     ...files,
     ".kiro/specs/notes/requirements.md": "The needs",
     ".kiro/specs/notes/design.md": "The design",
+    "openspec/changes/add-notes/proposal.md": "The why",
+    "openspec/changes/add-notes/design.md": "The how",
+    "openspec/changes/add-notes/specs/notes/spec.md": "The scenarios",
   });
   const { code, json } = await rig.weft(plan, "--provider", "steered", "--no-review", "--json");
 
@@ -26,6 +29,26 @@ test.each(IMPORTED)("a $format plan runs to applied as it is", async ({ plan, fi
   expect(rig.landed("main")).toEqual(open);
   expect(rig.seen[0].prompt).toContain("메모 저장 🎯");
   if (isKiro) expect(spec).toMatch(/The needs.*The design/s);
+  if (plan.startsWith("openspec")) expect(spec).toMatch(/The why.*The how.*The scenarios/s);
+});
+
+test("a checklist that grows keeps its tasks, on resume and once it is applied", async () => {
+  const rig = await createRig({ config: { review: false }, on: { worker: writesOwnFile } });
+  const flags = ["--provider", "steered", "--json"];
+  rig.write({ "TODO.md": "- [ ] Save\n  - [ ] to disk\n", "big.md": "x".repeat(5 * 2 ** 20 + 1) });
+  expect((await rig.weft("TODO.md", "--spec", "big.md", ...flags)).json.error).toMatchObject({
+    code: "bad-spec",
+    message: expect.stringContaining("big.md is past the limit of 5 MB"),
+  });
+
+  await rig.weft("TODO.md", "--human-review", ...flags);
+  rig.write({ "TODO.md": "- [ ] Load\n- [ ] Save\n  - [ ] to disk\n" });
+  await rig.weft("resume", "--json");
+  expect((await rig.weft("resume", "--approve", "--json")).json.applied).toBe(true);
+  expect(rig.landed("main")).toEqual(["save", "load"]);
+
+  rig.write({ "TODO.md": "# Notes\n\n- [ ] Sort\n- [ ] Save\n  - [x] to disk\n- [ ] Load\n" });
+  expect((await rig.weft("plan", "TODO.md", "--json")).json.analysis.rounds).toEqual([["sort"]]);
 });
 
 test("a plan that was applied says so, and offers only its new tasks", async () => {

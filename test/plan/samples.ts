@@ -89,6 +89,33 @@ const RUAH_LIST = `- save:
     depends: [save]
 `;
 
+const HEADINGS = `# Notes Implementation Plan
+
+**Goal:** keep notes.
+
+### Task 1: Set up
+
+- [x] **Step 1: Create the project**
+
+### Task 2: 메모 저장 🎯
+
+- [x] **Step 1: Write a failing test**
+- [ ] **Step 2: Make it pass**
+  - keep the order
+
+### Task 3: Search
+
+Search the notes.
+`;
+
+const CHECKLIST = `## To do
+
+- [x] Set up
+- [ ] Save notes
+  - [ ] 메모 저장 🎯
+- [ ] Search
+`;
+
 /** One small plan of each format, with the graph that it stands for. */
 export const SAMPLES = [
   {
@@ -174,6 +201,41 @@ export const SAMPLES = [
     plan: ".ruah/workflows/notes.md",
     files: { ".ruah/workflows/notes.md": RUAH },
     graph: { save: [], search: ["save"] },
+  },
+  {
+    format: "openspec",
+    plan: "openspec/changes/add-notes/tasks.md",
+    files: {
+      "openspec/changes/add-notes/tasks.md":
+        "## 1. Notes\n\n- [x] 1.1 Set up\n- [ ] 1.2 메모 저장 🎯\n\n## 2. Search\n\n- [ ] 2.1 Index\n",
+    },
+    graph: { "1.1✓": [], 1.2: ["1.1"], 2.1: ["1.2"] },
+  },
+  {
+    format: "ralph",
+    plan: "scripts/ralph/prd.json",
+    files: {
+      "scripts/ralph/prd.json": json({
+        userStories: [
+          { id: "US-3", title: "Search", priority: 10, passes: false },
+          { id: "US-1", title: "Set up", priority: 1, passes: true },
+          { id: "US-2", title: "메모 저장 🎯", priority: 2, passes: false },
+        ],
+      }),
+    },
+    graph: { "US-1✓": [], "US-2": [], "US-3": ["US-2"] },
+  },
+  {
+    format: "headings",
+    plan: "docs/plans/notes.md",
+    files: { "docs/plans/notes.md": HEADINGS },
+    graph: { "1✓": [], 2: [], 3: ["2"] },
+  },
+  {
+    format: "checklist",
+    plan: "TODO.md",
+    files: { "TODO.md": CHECKLIST },
+    graph: { "set-up✓": [], "save-notes": [], search: ["save-notes"] },
   },
   {
     format: "ruah",

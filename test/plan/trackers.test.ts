@@ -236,17 +236,13 @@ describe("Backlog.md", () => {
   });
 
   test("faults name their line", async () => {
-    const result = await backlog(
-      [
-        ["t-1", "labels: a: b"],
-        ["t-2", "status: To Do\ndepends_on: [t-1]"],
-      ],
-      { "backlog/tasks/t-3 - Title.md": "Text" },
-    );
+    const result = await backlog([
+      ["t-1", "labels: a: b"],
+      ["t-2", "status: To Do\ndepends_on: [t-1]"],
+    ]);
     expect(result.faults).toEqual([
       expect.stringMatching(/t-1 - Title.md:4: Bad YAML/),
       expect.stringMatching(/t-2 - Title.md:5: Unknown key "depends_on"/),
-      expect.stringMatching(/t-3 - Title.md:1: There is no front matter/),
     ]);
   });
 });

@@ -4,6 +4,8 @@ import { folded } from "@/lib/nearest";
 import { messageOf } from "@/lib/refusal";
 import { firstLine, listed } from "@/lib/words";
 import { TOO_MANY_DEPENDENCIES } from "../limits";
+import { documentOf } from "../markdown/document";
+import { needsIn, statusIn } from "../markdown/statements";
 import type { TaskId } from "../plan";
 import {
   faultAt,
@@ -29,7 +31,7 @@ import {
 } from "./fields";
 
 const MOST_YAML_LENGTH = 64 * 1024;
-const TASK_FILE_NAME = /(^|\/)[a-z]+-\d[\d.]* - [^/]*$/i;
+const TASK_FILE_NAME = /(?:^|\/)([a-z]+-\d[\d.]*) - ([^/]*)\.\w+$/i;
 const MARKER = /^<!-- [A-Z_:]+:(BEGIN|END) -->[ \t]*\n?/gm;
 
 const FINISH_PARENT =
@@ -111,30 +113,64 @@ function parseYaml(text: string): Yaml {
   }
 }
 
-function issueIn(
-  { path, text }: PlanFile,
-  finalStatus: string | null,
-  reading: Reading,
-): Issue | null {
-  const fault = (line: number, message: string, id: TaskId | null = null): null => {
-    reading.faults.push(faultAt({ file: path, line }, message, id));
-    return null;
-  };
+/** What a task file says, in the keys of the front matter. */
+interface Written {
+  fields: JsonObject;
+  matter: string;
+  body: string;
+  /** The line of the opening `---`. */
+  line: number;
+}
+
+/** Null for a file that is no task. */
+function writtenIn(file: PlanFile, reading: Reading): Written | null {
+  const { path, text } = file;
   const [opening, closing] = text.matchAll(/^---[ \t]*$/gm);
   const matter =
     opening && closing ? text.slice(opening.index + opening[0].length + 1, closing.index) : "";
-  if (!opening || !closing || !/^["']?id["']?[ \t]*:/im.test(matter)) {
-    const isTask = TASK_FILE_NAME.test(path);
-    return isTask ? fault(1, 'There is no front matter with an "id" between two --- lines.') : null;
-  }
-  const above = text.slice(0, opening.index);
-  const line = above.split("\n").length;
+  const isGenerated = /^["']?id["']?[ \t]*:/im.test(matter);
+  if (!opening || !closing || !(isGenerated || opening.index === 0)) return writtenByHand(file);
+  const line = text.slice(0, opening.index).split("\n").length;
+  const body = text.slice(closing.index + closing[0].length);
   const yaml = parseYaml(matter);
-  if (!yaml.ok) return fault(line + yaml.line, `Bad YAML in the front matter: ${yaml.message}.`);
-  const { fields } = yaml;
-  const id = idOf(fields.id);
-  if (id === "") return fault(line, 'The front matter needs an "id", in lower case, with a value.');
+  if (yaml.ok && idOf(yaml.fields.id) !== "") return { fields: yaml.fields, matter, body, line };
 
+  // The file's name still gives the id, so a flaw stops only the runs that need this task.
+  const guess = writtenByHand(file);
+  if (!guess && !isGenerated) return null;
+  if (yaml.ok && guess) {
+    return { fields: { ...guess.fields, ...yaml.fields, id: guess.fields.id }, matter, body, line };
+  }
+  const message = yaml.ok
+    ? 'The front matter needs an "id", in lower case, with a value.'
+    : `Bad YAML in the front matter: ${yaml.message}.`;
+  const place = { file: path, line: line + (yaml.ok ? 0 : yaml.line) };
+  if (guess) reading.faults.push(faultAt(place, message, idOf(guess.fields.id)));
+  else reading.unread.push(faultAt(place, message));
+  return guess;
+}
+
+/** Without front matter, the name gives the id, and lines such as `Status: Done` the rest. */
+function writtenByHand({ path, text }: PlanFile): Written | null {
+  const [, id, name = ""] = TASK_FILE_NAME.exec(path) ?? [];
+  const document = id === undefined ? null : documentOf(path, text);
+  if (!document) return null;
+  const whole = { line: 0, end: document.lines.length };
+  const fields = {
+    id,
+    title: name.replaceAll("-", " "),
+    status: statusIn(document, whole),
+    dependencies: needsIn(document, whole)?.match(/\b[a-z]+-\d+(\.\d+)*/gi),
+  };
+  return { fields, matter: "", body: text, line: 0 };
+}
+
+function issueIn(file: PlanFile, finalStatus: string | null, reading: Reading): Issue | null {
+  const written = writtenIn(file, reading);
+  if (!written) return null;
+  const { path } = file;
+  const { fields, matter, body, line } = written;
+  const id = idOf(fields.id);
   const title = textOf(fields.title);
   const status = textOf(fields.status);
   const held = isHeldStatus(status) ? status : undefined;
@@ -146,15 +182,13 @@ function issueIn(
   const content = paragraphs(
     title && `# ${title}`,
     textOf(fields.description),
-    text
-      .slice(closing.index + closing[0].length)
-      .replace(MARKER, "")
-      .trim(),
+    body.replace(MARKER, "").trim(),
     section("## References", [...listOf(fields.references), ...listOf(fields.documentation)]),
   );
   for (const problem of done ? [] : misspeltDependencies(fields)) {
     const key = /"(.*?)"/.exec(problem)?.[1] ?? "";
-    fault(line + 1 + matter.split("\n").findIndex((each) => each.includes(`${key}:`)), problem, id);
+    const offset = matter.split("\n").findIndex((each) => each.includes(`${key}:`));
+    reading.faults.push(faultAt({ file: path, line: line + 1 + offset }, problem, id));
   }
   const needs = listOf(fields.dependencies)
     .flatMap((each) => textOf(each).split(","))

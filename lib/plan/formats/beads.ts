@@ -56,7 +56,7 @@ export function readBeads({ path, files }: PlanSource): Reading {
   for (const [bead, ancestors] of ancestry) {
     if (parents.has(bead) || bead.isEpic) standsFor.set(bead.task.id, []);
     const loop = parentLoop(bead, ancestors);
-    if (loop) reading.faults.push(faultAt(bead.place, loop, bead.task.id));
+    if (loop && !bead.task.done) reading.faults.push(faultAt(bead.place, loop, bead.task.id));
   }
   for (const leaf of leaves) {
     for (const { task } of ancestry.get(leaf) ?? []) {
@@ -95,12 +95,13 @@ function waitForChildren(
 }
 
 function beadOn(text: string, place: Place, reading: Reading): Bead | null {
+  const isConflict = /^(<{7}|={7}|>{7})/.test(text);
   const fault = (message: string, id: TaskId | null = null): null => {
-    if (reading.faults.length < 1000) reading.faults.push(faultAt(place, message, id));
+    const faults = id !== null || isConflict ? reading.faults : reading.unread;
+    if (faults.length < 1000) faults.push(faultAt(place, message, id));
     return null;
   };
-  if (/^(<{7}|={7}|>{7})/.test(text))
-    return fault("This is a marker of an unresolved merge conflict.");
+  if (isConflict) return fault("This is a marker of an unresolved merge conflict.");
   const json = parseJson(text, { exactNumbers: true });
   if (!json.ok) return fault(`${json.message} Each issue must be one JSON object on one line.`);
   const fields = json.value;

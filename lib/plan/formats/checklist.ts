@@ -1,87 +1,48 @@
-import { type Block, type Outline, quotedLines } from "@/lib/markdown-outline";
-import { type Fault, faultAt } from "../reading";
+import { above, boxesUnder, type Document, isAside, type Part, textIn } from "../markdown/document";
+import { isStruckOut, isTicked } from "../markdown/marks";
+import { itemIdIn } from "../markdown/numbers";
+import { readSections, type Section } from "../markdown/sections";
+import type { PlanSelection } from "../plan";
+import type { Reading } from "../reading";
+import { paragraphs } from "./fields";
+import { idFromWords } from "./ids";
 
-/** A list item that starts with a check box. */
-export interface Box {
-  block: Block;
-  /** Ticked, or struck out as `[~]`. */
-  done: boolean;
-  /** What follows the box. */
-  text: string;
-}
+/** A ticket's id, where a zero, a colon or bold type sets it apart from a name such as UTF-8. */
+const TICKET = /^\s*(?:\*\*|\[)?([A-Z]{1,10}-(?:0\d{1,8}\b|\d{1,9}(?=:|\*\*|\])))/;
+/** An empty box, or a hint such as "_(add tasks here)_". */
+const PLACEHOLDER = /^\s*([_*]\([^()]*\)[_*])?$/;
 
-const BOX = /^\\?\[([ xX~/-]?)\\?\](?!\()/;
-
-export function boxOf(block: Block): Box | null {
-  const match = block.kind === "item" ? BOX.exec(block.text) : null;
-  if (!match) return null;
-  return { block, done: /[x~]/i.test(match[1] ?? ""), text: block.text.slice(match[0].length) };
-}
-
-/** The file's lines, with one spelling for bullets, boxes and indents. Code is left as it is. */
-export function tidyLines(outline: Outline): string[] {
-  const quoted = quotedLines(outline);
-  const lines = outline.lines.map((line, number) =>
-    quoted.has(number) ? line : line.replaceAll("\u00a0", " ").trimEnd(),
+/** The boxes that lie in no other box, and in no section about the plan. */
+export function taskBoxes({ boxes }: Document): Part[] {
+  return boxes.filter(
+    (box) =>
+      !PLACEHOLDER.test(box.text) &&
+      !isAside(box) &&
+      !above(box).some(({ kind }) => kind === "box"),
   );
-  for (const { kind, line, end, depth, text } of outline.blocks) {
-    if (kind !== "item" && kind !== "paragraph") continue;
-    const isItem = kind === "item";
-    const last = isItem ? line + text.split("\n").length : end;
-    for (let each = line; each < last; each++) {
-      const bare = lines[each]?.trimStart() ?? "";
-      lines[each] =
-        isItem && each === line
-          ? "  ".repeat(depth) + bare.replace(/^[-*+]\s+/, "- ").replace(/^- \[X\]/, "- [x]")
-          : "  ".repeat(isItem ? depth + 1 : depth) + bare;
-    }
-  }
-  return lines;
 }
 
-/** Faults for lines that were meant as tasks but that Markdown does not read as such. */
-export function hiddenTaskFaults(
-  file: string,
-  outline: Outline,
-  id: RegExp,
-  taskLines: ReadonlySet<number>,
-): Fault[] {
-  const looksLikeTask = new RegExp(
-    `^\\s*(?:[^\\s\\w[]\\s*)?\\[[^\\]]{0,2}\\][\\s*\\\\]*${id.source}`,
-    "iu",
+/** A plain checklist: one node per outermost box, with the boxes under it as its steps. */
+export function readChecklist(document: Document, { only = [] }: PlanSelection): Reading {
+  const under = boxesUnder(document);
+  const sections = taskBoxes(document).map((part): Section => {
+    const [first = ""] = part.text.trim().split("\n", 1);
+    const title = first.replaceAll("**", "");
+    const details = textIn(document, { line: part.line + 1, end: part.end }, part.depth * 2 + 2);
+    return {
+      part,
+      id: TICKET.exec(first)?.[1] ?? itemIdIn(first) ?? idFromWords(title),
+      title,
+      text: paragraphs(`# ${first}`, details),
+      done: [part, ...(under.get(part) ?? [])].every(isTicked),
+      held: isStruckOut(part) ? "struck out" : undefined,
+    };
+  });
+  // The order of a list is only a guess at what its items need, so a choice brings no others.
+  const chosen = new Set(only.flatMap((ids) => ids.toLowerCase().split(",")));
+  return readSections(
+    document,
+    sections,
+    (id) => only.length === 0 || chosen.has(id.toLowerCase()),
   );
-  const quoted = quotedLines(outline);
-  const faults = outline.lines.flatMap((text, line) =>
-    looksLikeTask.test(text) &&
-    !taskLines.has(line) &&
-    !quoted.has(line) &&
-    !/\[P\]/.test(text.trimStart().slice(0, 5))
-      ? [
-          faultAt(
-            { file, line: line + 1 },
-            'This looks like a task, but it does not start with "- [ ] " or "- [x] " as an item of a list.',
-          ),
-        ]
-      : [],
-  );
-  const last = outline.blocks.at(-1);
-  if (
-    last &&
-    isUnclosed(last, outline.lines) &&
-    last.text.split("\n").some((text) => looksLikeTask.test(text))
-  ) {
-    const what = last.kind === "fence" ? "code fence" : "comment";
-    faults.push(
-      faultAt(
-        { file, line: last.line + 1 },
-        `This ${what} is never closed, so it hides the tasks below it.`,
-      ),
-    );
-  }
-  return faults;
-}
-
-function isUnclosed({ kind, end, text }: Block, lines: readonly string[]): boolean {
-  if (kind === "comment") return !text.includes("-->");
-  return kind === "fence" && !/^\s*(```|~~~)/.test(lines[end - 1] ?? "");
 }

@@ -1,16 +1,18 @@
 import { isObject, parseJson } from "@/lib/json";
 import type { Block } from "@/lib/markdown-outline";
-import { listed } from "@/lib/words";
 import { MOST_DEPENDENCIES, TOO_MANY_DEPENDENCIES } from "../limits";
 import type { Task, TaskId } from "../plan";
-import { type Entry, faultAt, type Reading } from "../reading";
+import { type Entry, type Fault, faultAt, faultText, noteList, type Reading } from "../reading";
 import { idOf, listOf } from "./fields";
-import { runInStages } from "./stages";
+import { runInStages } from "./order";
 
 /** A task of a Kiro plan. Its entry's aliases are its parents' numbers. */
 export interface Leaf {
   entry: Entry;
+  /** As written. It is the id too, unless the file repeats it. */
+  number: string;
   checkpoint: boolean;
+  optional: boolean;
   parallel: boolean;
   /** The numbers that it says it depends on. */
   needs: string[];
@@ -31,12 +33,20 @@ export function orderLeaves(
 ): void {
   const byNumber = new Map<string, Leaf[]>();
   for (const leaf of leaves) {
-    for (const number of [leaf.entry.task.id, ...(leaf.entry.aliases ?? [])]) {
+    for (const number of [leaf.number, ...(leaf.entry.aliases ?? [])]) {
       if (!byNumber.get(number)?.push(leaf)) byNumber.set(number, [leaf]);
     }
   }
   const fence = blocks.findLast(isWaves);
-  const waves = fence && wavesIn(fence, byNumber, file, reading);
+  const flaws: Fault[] = [];
+  const waves = fence && wavesIn(fence, byNumber, file, flaws);
+  // A flaw in the waves does no harm while they still place every unfinished task.
+  const placed = new Set(waves?.flat(2));
+  const isHarmless = leaves.every(
+    (leaf) => leaf.entry.task.done || leaf.checkpoint || placed.has(leaf),
+  );
+  if (isHarmless) reading.warnings.push(...flaws.slice(0, 10).map(faultText));
+  else reading.faults = [...reading.faults, ...flaws];
   const stages = waves ? byWaves(waves, leaves, reading) : byFileOrder(leaves, reading);
   if (!runInStages(stages) || !addWrittenNeeds(leaves, byNumber)) {
     reading.faults.push(faultAt({ file, line: null }, TOO_MANY_DEPENDENCIES));
@@ -48,10 +58,10 @@ function wavesIn(
   fence: Block,
   byNumber: LeavesByNumber,
   file: string,
-  reading: Reading,
+  flaws: Fault[],
 ): (readonly Leaf[])[][] | null {
   const fault = (line: number, message: string): null => {
-    reading.faults.push(faultAt({ file, line: fence.line + 1 + line }, message));
+    flaws.push(faultAt({ file, line: fence.line + 1 + line }, message));
     return null;
   };
   const json = parseJson(fence.text, { exactNumbers: true });
@@ -64,7 +74,8 @@ function wavesIn(
     if (isObject(wave) && wave.tasks === undefined) fault(line, 'A wave must have a "tasks" list.');
     return listOf(isObject(wave) ? wave.tasks : wave).map((value) => {
       const number = idOf(value).replace(/\.$/, "");
-      if (named.has(number)) return fault(line, `Task "${number}" is in two waves.`) ?? [];
+      if (named.has(number))
+        return fault(line, `Task "${number}" is in two waves; the first one counts.`) ?? [];
       named.add(number);
       return byNumber.get(number) ?? fault(line, `A wave names unknown task "${number}".`) ?? [];
     });
@@ -98,9 +109,7 @@ function byWaves(
     .filter((leaf) => !leaf.checkpoint && !home.has(leaf))
     .map(({ entry }) => entry.task);
   const openStrays = strays.filter(({ done }) => !done).map(({ id }) => id);
-  if (openStrays.length > 0) {
-    reading.warnings.push(`Tasks in no wave run last, one at a time: ${listed(openStrays)}.`);
-  }
+  noteList(reading, "Tasks in no wave run last, one at a time", openStrays);
   return [...waves.map((wave) => wave.flatMap(tasksOf)), ...strays.map((task) => [task])];
 }
 

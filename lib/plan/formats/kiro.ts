@@ -1,136 +1,123 @@
-import { type Block, MARKDOWN_TOO_BIG, outlineOf } from "@/lib/markdown-outline";
-import { listed } from "@/lib/words";
 import { MOST_TASK_BYTES, MOST_TASKS, TOO_MANY_TASKS } from "../limits";
-import { type PlanSource, type Reading, readingOf, unreadable } from "../reading";
-import { boxOf, hiddenTaskFaults, tidyLines } from "./checklist";
+import {
+  boxesUnder,
+  type Document,
+  isAside,
+  type Part,
+  type Span,
+  textIn,
+} from "../markdown/document";
+import { reportLeftovers } from "../markdown/leftovers";
+import { isTicked } from "../markdown/marks";
+import { type Numbered, numberedParts } from "../markdown/numbers";
+import { progressOf } from "../markdown/statements";
+import { noteList, type Reading, readingOf, unreadable } from "../reading";
 import { CONTEXT, paragraphs, section, taskOf } from "./fields";
+import { renameRepeats } from "./ids";
 import { isWaves, type Leaf, orderLeaves } from "./kiro-order";
 
-/** The number, with the star of an optional task before or after it, and cc-sdd's (P). */
-const HEAD =
-  /^(\\?\*(?!\*))?\s*(?:\*\*)?(?:task\s+)?(\d{1,9}(?:\.\d{1,9}){0,9}[a-z]?)\\?[.:)]?(\\?\*(?!\*))?(?:\*\*)?(?:\s+|$)(\(P\)\s*)?/i;
+/** Kiro writes `[-]` for a task that has started, and `[~]` for one that is queued. */
+const UNFINISHED_MARKS = ["-", "~"];
 
-/** A numbered check box or a numbered heading. */
-interface Item {
-  id: string;
-  title: string;
-  /** The lines under it, up to the next item. */
+/** A numbered check box or a numbered heading, up to the next one. */
+interface Item extends Numbered, Span {
+  part: Part;
   details: string;
   /** The numbers that it says it depends on. */
   needs: string[];
-  line: number;
-  isHeading: boolean;
   done: boolean;
-  optional: boolean;
-  parallel: boolean;
   ancestors: Item[];
   children: Item[];
 }
 
-/** Kiro and cc-sdd: one node per leaf, with its parents' text as context. */
-export function readKiro({ path, files }: PlanSource): Reading {
-  const file = files[0]?.path ?? path;
-  const outline = outlineOf(files[0]?.text ?? "");
-  if (!outline) return unreadable(file, null, MARKDOWN_TOO_BIG);
-  const lines = tidyLines(outline);
-  const items = itemsOf(outline.blocks, lines);
-  const work = items.filter(isWork);
+/** Kiro, cc-sdd and OpenSpec: one node per leaf, with its parents' text as context. */
+export function readKiro(document: Document): Reading {
+  const { file } = document;
+  const items = itemsOf(document);
+  const work = workAmong(items, document);
   if (work.length > MOST_TASKS) return unreadable(file, null, TOO_MANY_TASKS);
 
-  const notes = notesOf(outline.blocks, lines);
-  const leaves = work.map((item) => leafOf(item, notes, file));
-  const itemLines = new Set(items.map(({ line }) => line));
-  const reading = readingOf({
-    entries: leaves.map(({ entry }) => entry),
-    faults: hiddenTaskFaults(file, outline, /\d+[.\s]/, itemLines),
-  });
-  orderLeaves(leaves, outline.blocks, file, reading);
+  const notes = notesOf(document, items);
+  const described = new Map(
+    items.filter(({ part }) => part.kind === "heading").map((item) => [item.number, item]),
+  );
+  const leaves = work.map((item) => leafOf(item, described.get(item.number), notes, file));
+  const reading = readingOf({ entries: leaves.map(({ entry }) => entry) });
+  renameRepeats(reading.entries, reading);
+  orderLeaves(leaves, document.blocks, file, reading);
 
-  const open = work.filter(({ done }) => !done);
-  const warn = (what: string, which: readonly (string | number)[]): void => {
-    if (which.length > 0) reading.warnings.push(`${what}: ${listed(which.map(String))}.`);
-  };
-  warn(
+  const openIds = (which: (leaf: Leaf) => boolean): string[] =>
+    leaves.filter((leaf) => !leaf.entry.task.done && which(leaf)).map(({ entry }) => entry.task.id);
+  noteList(
+    reading,
     "Optional tasks run too; tick one to leave it out",
-    open.filter((item) => item.optional).map(({ id }) => id),
+    openIds(({ optional }) => optional),
   );
-  warn(
+  noteList(
+    reading,
     "Checkpoints start no agent and ask nobody. Each waits for the tasks above it, which pass the gate as they land",
-    open.filter(isCheckpoint).map(({ id }) => id),
+    openIds(({ checkpoint }) => checkpoint),
   );
-  warn(
-    "A box with no number is not a task of its own; see line",
-    outline.blocks
-      .filter(
-        (block) => block.depth === 0 && boxOf(block)?.done === false && !itemLines.has(block.line),
-      )
-      .map(({ line }) => line + 1),
-  );
+  const built = work.filter((item) => !item.done && !isCheckpoint(item));
+  const heads = items.map(({ line }) => ({ line, end: line + 1 }));
+  reportLeftovers(document, [...built, ...heads], reading, UNFINISHED_MARKS);
   return reading;
 }
 
-function itemOf(block: Block): Item | null {
-  const box = boxOf(block);
-  const text = box?.text ?? (block.kind === "heading" ? block.text : "");
-  const head = HEAD.exec(text);
-  if (!head) return null;
-  const [whole, starBefore, id = "", starAfter, parallel] = head;
-  const title = text.slice(whole.length).split("\n", 1)[0]?.trim() ?? "";
-  return {
-    id,
-    title: whole.includes("**") ? title.replace("**", "") : title,
-    details: "",
-    needs: [],
-    line: block.line,
-    isHeading: !box,
-    done: box?.done ?? false,
-    optional: Boolean(starBefore ?? starAfter),
-    parallel: Boolean(parallel),
-    ancestors: [],
-    children: [],
-  };
-}
-
 /** The numbers give the tree, since children are not always indented. */
-function itemsOf(blocks: readonly Block[], lines: readonly string[]): Item[] {
-  const items: Item[] = [];
-  const byId = new Map<string, Item>();
-  let current: { item: Item; depth: number } | null = null;
-  const close = (end: number): void => {
-    if (!current) return;
-    const indent = new RegExp(`^ {0,${current.item.isHeading ? 0 : current.depth * 2 + 2}}`, "gm");
-    const text = lines
-      .slice(current.item.line + 1, end)
-      .join("\n")
-      .replace(indent, "");
-    current.item.details = text
-      .trim()
-      .replace(/(^|\n)-{3,}$/, "")
-      .trimEnd();
-    current.item.needs = writtenNeeds(current.item.details.slice(0, MOST_TASK_BYTES));
-    current = null;
-  };
-  for (const block of blocks) {
-    const item = itemOf(block);
-    if (item || (block.kind === "heading" && block.depth === 0) || isWaves(block))
-      close(block.line);
-    if (!item) continue;
-    const parent = byId.get(item.id.replace(/\.?[^.]*$/, ""));
-    item.ancestors = parent ? [...parent.ancestors, parent] : [];
+function itemsOf(document: Document): Item[] {
+  const numbered = [...numberedParts(document)];
+  const breaks = [...document.headings, ...document.blocks.filter(isWaves)];
+  const stops = [...breaks, ...numbered.map(([part]) => part)]
+    .map(({ line }) => line)
+    .toSorted((a, b) => a - b);
+  const nextStop = new Map(stops.map((line, index) => [line, stops[index + 1]]));
+  const byNumber = new Map<string, Item>();
+  return numbered.map(([part, head]) => {
+    const { line } = part;
+    const end = nextStop.get(line) ?? document.lines.length;
+    const indent = part.kind === "heading" ? 0 : part.depth * 2 + 2;
+    const details = textIn(document, { line: line + 1, end }, indent);
+    const parent = byNumber.get(head.number.replace(/\.?[^.]*$/, ""));
+    const item: Item = {
+      ...head,
+      part,
+      line,
+      end,
+      details,
+      needs: writtenNeeds(details.slice(0, MOST_TASK_BYTES)),
+      done: isTicked(part),
+      ancestors: parent ? [...parent.ancestors, parent] : [],
+      children: [],
+    };
     parent?.children.push(item);
-    byId.set(item.id, item);
-    items.push(item);
-    current = { item, depth: block.depth };
-  }
-  close(lines.length);
-  return items;
+    byNumber.set(item.number, item);
+    return item;
+  });
 }
 
-/** A parent whose children are only optional tests describes the work itself. */
-function isWork({ children, details, isHeading }: Item): boolean {
-  if (isHeading) return false;
-  if (children.length === 0) return true;
-  return children.every(({ optional }) => optional) && /^- (?![_*])/m.test(details);
+function workAmong(items: readonly Item[], document: Document): Item[] {
+  const under = boxesUnder(document);
+  const numbers = new Set(items.flatMap(({ part, number }) => (part.kind === "box" ? number : [])));
+  return items.flatMap((item, index) => {
+    const { part, children, details } = item;
+    if (part.kind === "box") {
+      // A parent whose children are only optional tests describes the work itself.
+      const isOwnWork = children.every(({ optional }) => optional) && /^- (?![_*])/m.test(details);
+      return children.length === 0 || isOwnWork ? item : [];
+    }
+    // A heading stands in for a box when it has boxes and no numbered task takes them.
+    const boxes = under.get(part) ?? [];
+    const holdsTasks = children.length > 0 || (items[index + 1]?.line ?? part.end) < part.end;
+    if (holdsTasks || numbers.has(item.number) || isAside(part)) return [];
+    if (part.mark === null && boxes.length === 0) return [];
+    return {
+      ...item,
+      end: part.end,
+      details: textIn(document, { line: part.line + 1, end: part.end }),
+      done: progressOf(document, part, boxes).done,
+    };
+  });
 }
 
 function isCheckpoint({ title, details }: Item): boolean {
@@ -141,34 +128,49 @@ function isCheckpoint({ title, details }: Item): boolean {
 }
 
 /** The plan's closing notes hold conventions that every task should follow. */
-function notesOf(blocks: readonly Block[], lines: readonly string[]): string {
-  const start = blocks.find(({ kind, text }) => kind === "heading" && /^notes$/i.test(text))?.line;
+function notesOf({ headings, lines }: Document, items: readonly Item[]): string {
+  const start = headings.find(({ text }) => /^notes$/i.test(text))?.line;
   if (start === undefined) return "";
-  const next = blocks.find(
-    (block) => block.line > start && (block.kind === "heading" || itemOf(block)),
+  const [heading, item] = [headings, items].map(
+    (spans: readonly Span[]) => spans.find(({ line }) => line > start)?.line,
   );
+  const end = Math.min(heading ?? lines.length, item ?? lines.length);
   return section(
     `${CONTEXT}, the notes for the whole plan`,
-    lines.slice(start + 1, next?.line).join("\n"),
+    lines.slice(start + 1, end).join("\n"),
   );
 }
 
-function leafOf(item: Item, notes: string, file: string): Leaf {
-  const { id, title, details, ancestors } = item;
+/** `heading` has the same number. Some files list their boxes first and describe each below. */
+function leafOf(item: Item, heading: Item | undefined, notes: string, file: string): Leaf {
+  const { number, title, details, ancestors, optional, parallel } = item;
   const context = ancestors.map((parent) =>
-    paragraphs(`${CONTEXT}, it is one part of task ${parent.id}: ${parent.title}`, parent.details),
+    paragraphs(
+      `${CONTEXT}, it is one part of task ${parent.number}: ${parent.title}`,
+      parent.details,
+    ),
   );
-  const content = paragraphs(`# ${id} ${title}`, details, ...context, notes);
-  const task = taskOf(id, title, content, [], item.done);
+  const description =
+    heading && heading.part !== item.part && heading.title === title ? heading.details : "";
+  const content = paragraphs(
+    `# ${number} ${title}`,
+    details,
+    section(`${CONTEXT}, what the plan says about this task`, description),
+    ...context,
+    notes,
+  );
+  const task = taskOf(number, title, content, [], item.done);
   const checkpoint = isCheckpoint(item);
   return {
     entry: {
       task: checkpoint ? { ...task, readOnly: true, command: "true" } : task,
       place: { file, line: item.line + 1 },
-      aliases: ancestors.map((parent) => parent.id),
+      aliases: ancestors.map((parent) => parent.number),
     },
+    number,
     checkpoint,
-    parallel: item.parallel,
+    optional,
+    parallel,
     needs: [...ancestors, item].flatMap(({ needs }) => needs),
   };
 }

@@ -52,7 +52,7 @@ export function readTaskMaster({ path, files, toolSettings, selection }: PlanSou
   for (const fields of written) {
     const place = { file, line: json.lineOf(fields) };
     if (!isObject(fields) || idOf(fields.id) === "") {
-      reading.faults.push(faultAt(place, 'A task must be an object with an "id".'));
+      reading.unread.push(faultAt(place, 'A task must be an object with an "id".'));
       continue;
     }
     if (listOf(fields.subtasks).length > MOST_TASKS)
@@ -74,11 +74,11 @@ export function readTaskMaster({ path, files, toolSettings, selection }: PlanSou
 function tasksByTag(value: unknown): Map<string, unknown[]> {
   if (!isObject(value)) return new Map();
   if (Array.isArray(value.tasks)) return new Map([["master", value.tasks]]);
-  return new Map(
-    Object.entries(value).flatMap(([tag, body]) =>
-      isObject(body) && Array.isArray(body.tasks) ? [[tag, body.tasks] as const] : [],
-    ),
+  const tagged = Object.entries(value).flatMap(([tag, body]) =>
+    isObject(body) && Array.isArray(body.tasks) ? [[tag, body.tasks] as const] : [],
   );
+  // Some files keep their tags together, under "tags".
+  return tagged.length > 0 ? new Map(tagged) : tasksByTag(value.tags);
 }
 
 function currentTag(state: string): string | undefined {

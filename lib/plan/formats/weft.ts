@@ -47,7 +47,7 @@ export function readWeft({ files }: PlanSource): Reading {
   for (const { path, text } of files) {
     const json = parseJson(text, { exactNumbers: true });
     if (!json.ok) {
-      reading.faults.push(faultAt({ file: path, line: json.line }, json.message));
+      reading.unread.push(faultAt({ file: path, line: json.line }, json.message));
     } else if (/(^|\/)test-plan\.json$/i.test(path)) {
       readTestPlan(json.value, { file: path, line: null }, reading);
     } else {
@@ -103,15 +103,16 @@ function readTask(value: unknown, place: Place, reading: Reading): void {
     return;
   }
   // A stand-in keeps one broken task from being reported again by everything that depends on it.
-  const { id, dependencies } = isObject(value) ? value : ({} as JsonObject);
+  const { id, dependencies, done } = isObject(value) ? value : ({} as JsonObject);
   const standIn =
-    taskSchema.safeParse({ id, content: "(unreadable)", dependencies }).data ??
+    taskSchema.safeParse({ id, content: "(unreadable)", dependencies, done }).data ??
     taskSchema.safeParse({ id, content: "(unreadable)" }).data;
   if (standIn) reading.entries.push({ task: standIn, place });
   const problems = isObject(value)
     ? problemsOf(parsed.error).slice(0, MOST_PROBLEMS_PER_TASK)
     : ['A task must be an object with an "id" and a "content".'];
-  for (const problem of problems) reading.faults.push(faultAt(place, problem, standIn?.id));
+  const faults = standIn ? reading.faults : reading.unread;
+  for (const problem of problems) faults.push(faultAt(place, problem, standIn?.id));
 }
 
 function readTestPlan(value: unknown, place: Place, reading: Reading): void {

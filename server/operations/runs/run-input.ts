@@ -66,6 +66,8 @@ async function readSpec(specPath: string): Promise<Inputs["spec"]> {
   try {
     return { name: path.basename(specPath), text: await readSpecText(specPath) };
   } catch (error) {
+    if (error instanceof Refused)
+      throw new Refused("bad-spec", `The spec ${error.message}`, error.refusal.hint);
     const cause = existsSync(specPath) ? `cannot be read: ${messageOf(error)}` : "does not exist.";
     throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Give --spec a text file.");
   }
