@@ -47,7 +47,7 @@ function NoPlan({ workspace }: { workspace: string }): ReactNode {
       title="No tasks to run yet"
       className="flex-1 bg-sunken"
       description={
-        <Ticked text="Ask an agent for `to-spec` and then `to-tasks`, or type the path of a plan. Task Master, spec-kit, Kiro, beads, Backlog.md and ruah plans run as they are." />
+        <Ticked text="Ask an agent for `to-spec` and then `to-tasks`, or type the path of a plan. A Markdown checklist or plan runs as it is, and so do plans from Task Master, spec-kit, Kiro, OpenSpec, Ralph, beads, Backlog.md and ruah." />
       }
     >
       <LinkButton icon={SquareTerminal} href={urls.workspace(workspace)}>

@@ -142,7 +142,7 @@ export function PlanFields({
       <PathField
         label="Tasks"
         placeholder="tasks"
-        hint={isImported ? `Read as a ${FORMAT_NAMES[check.format]} plan.` : undefined}
+        hint={isImported ? `Read in the ${FORMAT_NAMES[check.format]} format.` : undefined}
         found={found.plans.map(({ path }) => path)}
         value={value.plan}
         onChange={(plan) => onChange({ plan, selection: {} })}

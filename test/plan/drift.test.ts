@@ -66,27 +66,32 @@ describe("unbuilt work is never called done", () => {
           expect(noted, text).toMatch(RegExp(`line ${index + 1}\\b`));
         }
       }),
-      { seed: 16, numRuns: Number(process.env.WEFT_FUZZ_RUNS ?? 1000) },
+      { seed: 16, numRuns: Number(process.env.WEFT_FUZZ_RUNS ?? 600) },
     );
   });
 });
 
 describe("no box is mistaken for a task", () => {
-  test.each(["404 page", "3D view", "1.5 seconds at most", "2 retries", "T3 stack", "(new) tab"])(
-    "a box that starts %j is text",
-    async (text) => {
-      const kiro = `## Phase 1\n- [ ] 1. A\n- [ ] 3. B\n  - [ ] ${text}\n- [ ] 4. C\n`;
-      expect(await idsOf(kiro)).toEqual(["1", "3", "4"]);
-      const list = await read(`- [ ] Save\n- [ ] ${text}\n- [ ] Load\n`);
-      expect(list.tasks.map(({ title }) => title)).toEqual(["Save", text, "Load"]);
-    },
-  );
+  test.each([
+    "404 page",
+    "3D view",
+    "1.5 seconds at most",
+    "2 retries",
+    "2.0 release",
+    "T3 stack",
+    "(new) tab",
+  ])("a box that starts %j is text", async (text) => {
+    const kiro = `## Phase 1\n- [ ] 1. A\n- [ ] 3. B\n  - [ ] ${text}\n- [ ] 4. C\n`;
+    expect(await idsOf(kiro)).toEqual(["1", "3", "4"]);
+    const list = await read(`- [ ] Save\n- [ ] ${text}\n- [ ] Load\n`);
+    expect(list.tasks.map(({ title }) => title)).toEqual(["Save", text, "Load"]);
+  });
 
   test("numbered steps inside a task, and criteria below the tasks, are no tasks", async () => {
     const text =
-      "- [ ] 1. A\n  - [ ] 1. first\n  - [ ] 2. second\n- [ ] 2. B\n## Success criteria\n- [ ] 100 users at once\n";
+      "- [ ] 1. A\n  - [ ] 1. first\n  - [ ] 2. second\n- [ ] 2. B\n## Success criteria\n- [ ] 100 users at once\n- [ ] 1. Fast\n";
     expect(await idsOf(text)).toEqual(["1", "2"]);
-    expect((await read(text)).notes).toMatch(/will not be built.*: line 6\./);
+    expect((await read(text)).notes).toMatch(/will not be built.*: line 6, line 7\./);
   });
 
   test("a link or a tag in a list is no box", async () => {

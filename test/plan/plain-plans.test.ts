@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { check } from "./folder";
 
 const read = (text, selection = {}) => check({ "plan.md": text }, selection);
-const idsOf = async (text, selection) => Object.keys((await read(text, selection)).graph);
+const idsOf = async (text, selection) =>
+  (await read(text, selection)).tasks.map(({ id, done }) => (done ? `${id}✓` : id));
 
 describe("a heading for each task", () => {
   test("a task gets its own section and the plan's goal, but not the other tasks", async () => {

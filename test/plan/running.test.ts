@@ -33,7 +33,8 @@ test.each(IMPORTED)("a $format plan runs to applied as it is", async ({ plan, fi
 });
 
 test("a checklist that grows keeps its tasks, on resume and once it is applied", async () => {
-  const rig = await createRig({ config: { review: false }, on: { worker: writesOwnFile } });
+  const asks = (agent) => agent.finish({}, { status: "needs_help", message: "Which port?" });
+  const rig = await createRig({ config: { review: false }, on: { worker: asks } });
   const flags = ["--provider", "steered", "--json"];
   rig.write({ "TODO.md": "- [ ] Save\n  - [ ] to disk\n", "big.md": "x".repeat(5 * 2 ** 20 + 1) });
   expect((await rig.weft("TODO.md", "--spec", "big.md", ...flags)).json.error).toMatchObject({
@@ -41,11 +42,11 @@ test("a checklist that grows keeps its tasks, on resume and once it is applied",
     message: expect.stringContaining("big.md is past the limit of 5 MB"),
   });
 
-  await rig.weft("TODO.md", "--human-review", ...flags);
+  await rig.weft("TODO.md", ...flags);
   rig.write({ "TODO.md": "- [ ] Load\n- [ ] Save\n  - [ ] to disk\n" });
-  await rig.weft("resume", "--json");
-  expect((await rig.weft("resume", "--approve", "--json")).json.applied).toBe(true);
-  expect(rig.landed("main")).toEqual(["save", "load"]);
+  rig.on.worker = writesOwnFile;
+  expect((await rig.weft("resume", "--json")).json.applied).toBe(true);
+  expect(rig.landed("main")).toEqual(["load", "save"]);
 
   rig.write({ "TODO.md": "# Notes\n\n- [ ] Sort\n- [ ] Save\n  - [x] to disk\n- [ ] Load\n" });
   expect((await rig.weft("plan", "TODO.md", "--json")).json.analysis.rounds).toEqual([["sort"]]);

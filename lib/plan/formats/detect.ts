@@ -78,9 +78,9 @@ function numberedBoxes(document: Document): Part[] {
   const numbers = found.map(([, { number }]) => number);
   const isDotted = numbers.some((number) => number.includes("."));
   const isLabelled = found.some(([, { isLabel }]) => isLabel);
-  const isMostOfThem = found.length * 2 > taskBoxes(document).length;
   const startsOver = numbers.filter((number) => number === "1").length > 1;
-  const areSteps =
-    !isDotted && (startsOver || !isLabelled) && namedTaskHeadings(document).length > 0;
-  return !areSteps && (isDotted || isLabelled || isMostOfThem) ? found.map(([part]) => part) : [];
+  if (!isDotted && (startsOver || !isLabelled) && namedTaskHeadings(document).length > 0) return [];
+  const isSeries = numbers.length > 1 || /^1(\.1)?$/.test(numbers[0] ?? "");
+  const isMostOfThem = found.length * 2 > taskBoxes(document).length;
+  return isMostOfThem || (isSeries && (isDotted || isLabelled)) ? found.map(([part]) => part) : [];
 }

@@ -43,25 +43,28 @@ function readsAsQuantity({ number, title, isLabel }: Numbered): boolean {
 export function numberedParts({ parts, boxes }: Document): Map<Part, Numbered> {
   const found = new Map<Part, Numbered>();
   const allNumbered = boxes.every((box) => box.depth > 0 || numberedIn(box.text));
-  const withSteps = new Set<Part>();
+  /** The tasks and sections whose boxes are numbered as steps or criteria. */
+  const withSteps = new Set<Part | null>();
   let last = 0;
+
+  const isTask = (box: Part, own: Numbered): boolean => {
+    const major = majorOf(own);
+    const outer = above(box).find((each) => each.kind === "box" && found.has(each));
+    if (own.number.includes(".")) {
+      if (!readsAsQuantity(own)) return true;
+      if (outer) return major === last;
+      return major === last || (!isAside(box) && (allNumbered || own.number.endsWith(".1")));
+    }
+    if (outer || isAside(box)) {
+      const goesOn = own.isLabel && last > 0 && major > last && !withSteps.has(box.parent);
+      if (!goesOn && own.isLabel) withSteps.add(box.parent);
+      return goesOn;
+    }
+    return !readsAsQuantity(own) || allNumbered || major === last + 1;
+  };
   for (const part of parts) {
     const own = numberedIn(part.text);
-    if (!own) continue;
-    const isDotted = own.number.includes(".");
-    const outer = above(part).find((each) => each.kind === "box" && found.has(each));
-    const outerNumber = outer && found.get(outer);
-    let isTask = true;
-    if (outer && outerNumber && isDotted) {
-      isTask = majorOf(own) === majorOf(outerNumber) || !readsAsQuantity(own);
-    } else if (outer) {
-      isTask = own.isLabel && majorOf(own) > last && !withSteps.has(outer);
-      if (!isTask && own.isLabel) withSteps.add(outer);
-    } else if (part.kind === "box" && readsAsQuantity(own)) {
-      const follows = majorOf(own) === last + 1 || (isDotted && majorOf(own) === last);
-      isTask = !isAside(part) && (allNumbered || follows || own.number.endsWith(".1"));
-    }
-    if (!isTask) continue;
+    if (!own || (part.kind === "box" && !isTask(part, own))) continue;
     found.set(part, own);
     last = majorOf(own);
   }

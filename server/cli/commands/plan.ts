@@ -11,10 +11,7 @@ export function registerPlan(program: Command): void {
   const command = program
     .command("plan")
     .description("check a plan and show its graph; runs nothing")
-    .argument(
-      "<plan>",
-      "a task folder, or a Task Master, spec-kit, Kiro, beads, Backlog.md or ruah plan",
-    );
+    .argument("<plan>", "a task folder, a Markdown plan or checklist, or another tool's plan");
   addPlanOptions(command)
     .option("--write <dir>", "save it as a task folder to edit")
     .addOption(new Option("--mermaid", "print the graph as a Mermaid flowchart").conflicts("json"))
