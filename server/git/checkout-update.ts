@@ -11,6 +11,7 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sha } from "@/lib/run/state";
 import { type Change, changesBetween, exists, GITLINK_MODE } from "./changes";
+import { namesFrom, onDisk } from "./file-names";
 import { type GitOptions, type GitPlace, type GitResult, git, nulSeparated, tryGit } from "./git";
 import { type NameKey, nameKeyIn, respellings } from "./letter-case";
 import { branchRef } from "./refs";
@@ -43,7 +44,7 @@ export function isBeingRebased({ commonDir }: Repository, branch: string): boole
 
 function statOf(checkout: GitPlace, file: string): Stats | null {
   try {
-    return lstatSync(path.join(checkout.cwd, file));
+    return lstatSync(onDisk(checkout.cwd, file));
   } catch {
     return null;
   }
@@ -78,6 +79,13 @@ async function differingFrom(
   });
 }
 
+function pathsInside(checkout: GitPlace, folder: string): string[] {
+  if (!statOf(checkout, folder)?.isDirectory()) return [];
+  return readdirSync(onDisk(checkout.cwd, folder), "buffer")
+    .map((name) => `${folder}/${namesFrom(name)}`)
+    .flatMap((each) => [each, ...pathsInside(checkout, each)]);
+}
+
 /** The user's files that sit where the result needs a folder, or inside what it makes a file. */
 function obstacles(checkout: GitPlace, changes: Change[], keyOf: NameKey): string[] {
   const removed = new Set(
@@ -86,12 +94,9 @@ function obstacles(checkout: GitPlace, changes: Change[], keyOf: NameKey): strin
   const found = new Set<string>();
   for (const { path: file, after } of changes) {
     if (!exists(after) || after.mode === GITLINK_MODE) continue;
-    const inside = statOf(checkout, file)?.isDirectory()
-      ? readdirSync(path.join(checkout.cwd, file), { recursive: true, encoding: "utf8" })
-      : [];
     const parts = file.split("/");
     const above = parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
-    for (const other of [...above, ...inside.map((name) => `${file}/${name}`)]) {
+    for (const other of [...above, ...pathsInside(checkout, file)]) {
       const isFile = statOf(checkout, other)?.isDirectory() === false;
       if (isFile && !removed.has(keyOf(other))) found.add(other);
     }
@@ -194,10 +199,10 @@ export async function fastForward(
 }
 
 function removeWithEmptyFolders({ cwd }: GitPlace, file: string): void {
-  rmSync(path.join(cwd, file));
+  rmSync(onDisk(cwd, file));
   for (let folder = path.dirname(file); folder !== "."; folder = path.dirname(folder)) {
-    if (readdirSync(path.join(cwd, folder)).length > 0) return;
-    rmdirSync(path.join(cwd, folder));
+    if (readdirSync(onDisk(cwd, folder)).length > 0) return;
+    rmdirSync(onDisk(cwd, folder));
   }
 }
 

@@ -3,9 +3,11 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Writable } from "node:stream";
-import { Refused } from "@/lib/refusal";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import { diskFault } from "@/server/files/disk";
 import { onAwakeTime } from "@/server/process/awake-clock";
 import { endTree } from "@/server/process/tree";
+import { bytesOf, namesFrom, withRawBytes } from "./file-names";
 import { gitLimits } from "./limits";
 
 /** Where git runs. A slot names its git folder, so that a lost `.git` file cannot mislead git. */
@@ -14,6 +16,8 @@ export interface GitPlace {
   gitDir?: string;
   /** An index file to use in place of its own. */
   index?: string;
+  /** `cwd` is known to be a git folder, which `safe.bareRepository` would take for a stranger's. */
+  isGitFolder?: true;
 }
 
 export interface Worktree extends GitPlace {
@@ -110,9 +114,14 @@ export async function tryGit(
   const { input, signal, secret } = options;
   signal?.throwIfAborted();
   const location = place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.cwd}`] : [];
-  const config = [...SAFE_CONFIG, ...(options.config ?? [])].flatMap((entry) => ["-c", entry]);
+  const trust = place.isGitFolder ? ["safe.bareRepository=all"] : [];
+  const settings = [...SAFE_CONFIG, ...trust, ...(options.config ?? [])];
+  const config = settings.flatMap((entry) => ["-c", entry]);
   const id = randomUUID();
-  const child = spawn("git", [...location, ...config, ...args], {
+  const [program, ...words] = withRawBytes(["git", ...location, ...config, ...args]);
+  // With -z, git reads and prints file names as the bytes that they are.
+  const listsNames = args.includes("-z");
+  const child = spawn(program, words, {
     cwd: place.cwd,
     env: { ...gitEnvironment(), GIT_INDEX_FILE: place.index, WEFT_GIT_CALL: id, ...options.env },
     // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
@@ -132,7 +141,9 @@ export async function tryGit(
     options.onStderr?.(text);
   });
   // Git may exit without reading either; its exit code says what went wrong.
-  child.stdin?.on("error", () => {}).end(input);
+  child.stdin
+    ?.on("error", () => {})
+    .end(listsNames && typeof input === "string" ? bytesOf(input) : input);
   (child.stdio?.[3] as Writable | null)?.on("error", () => {}).end(secret);
 
   const cut = new AbortController();
@@ -141,7 +152,9 @@ export async function tryGit(
   const stopClock = watchClock(args[0] ?? "", options, (why) => cut.abort(why));
   try {
     const [code] = await once(child, "close", { signal: cut.signal });
-    return { code: code ?? 128, stdout: Buffer.concat(stdout).toString(options.encoding), stderr };
+    const output = Buffer.concat(stdout);
+    const text = listsNames ? namesFrom(output) : output.toString(options.encoding);
+    return { code: code ?? 128, stdout: text, stderr };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") throw notFound(place.cwd);
     if (!cut.signal.aborted) throw error;
@@ -172,6 +185,9 @@ export async function git(
   options: GitOptions = {},
 ): Promise<string> {
   const result = await tryGit(place, args, options);
+  // Git's "unable to write file" does not say that the disk is full.
+  if (result.stderr.includes("unable to write") && result.code !== 0)
+    refuseFaults([diskFault(place.cwd)]);
   if (result.code !== 0) throw gitFailure(args, result);
   return result.stdout.replace(/\n$/, "");
 }

@@ -54,7 +54,16 @@ export async function withWholePointers(
   onto: Sha,
 ): Promise<string> {
   if (conflicts.length === 0) return tree;
-  const grep = ["grep", "-lz", "--all-match", "-e", "^version https://git-lfs", "-e", "^<<<<<<< "];
+  const grep = [
+    "grep",
+    "-l",
+    "-z",
+    "--all-match",
+    "-e",
+    "^version https://git-lfs",
+    "-e",
+    "^<<<<<<< ",
+  ];
   const found = await tryGit(place, [...grep, tree, "--", ...conflicts], { env: LITERAL_PATHS });
   const pointers = nulSeparated(found.stdout).map((name) => name.slice(tree.length + 1));
   if (pointers.length === 0) return tree;

@@ -12,6 +12,7 @@ import {
   PLAIN_DIFF,
   stagedChanges,
 } from "./changes";
+import { onDisk } from "./file-names";
 import { git, gitFailure, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
@@ -78,7 +79,7 @@ async function stageFlattened(
 }
 
 function changedAt(worktree: Worktree, file: string): number {
-  const stats = lstatSync(path.join(worktree.cwd, file), { throwIfNoEntry: false });
+  const stats = lstatSync(onDisk(worktree.cwd, file), { throwIfNoEntry: false });
   if (!stats) return Infinity;
   // A file that is linked from a package store gets a new ctime with every other install.
   return stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs;
@@ -127,7 +128,7 @@ async function unstageLeftovers(
 }
 
 function showsMarkers(worktree: Worktree, file: string): boolean {
-  const location = path.join(worktree.cwd, file);
+  const location = onDisk(worktree.cwd, file);
   const stats = lstatSync(location, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > MOST_SCANNED_BYTES) return false;
   return /^(<{7}|>{7}) /m.test(readFileSync(location, "latin1"));

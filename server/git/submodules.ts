@@ -50,7 +50,7 @@ export async function usersCheckouts(place: GitPlace): Promise<string[]> {
     .filter((folder) => !ours.some((root) => folder.startsWith(root)));
   // A repository that is itself a submodule is listed by its git folder.
   const [main = "", ...linked] = listed;
-  const root = await tryGit({ cwd: main }, ["rev-parse", "--show-toplevel"]);
+  const root = await tryGit({ cwd: main, isGitFolder: true }, ["rev-parse", "--show-toplevel"]);
   return [root.stdout.trimEnd() || main, ...linked];
 }
 

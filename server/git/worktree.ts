@@ -6,6 +6,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import type { Sha } from "@/lib/run/state";
 import { withLock } from "@/server/store/lock";
+import { onDisk } from "./file-names";
 import { git, nulSeparated, tryGit, type Worktree } from "./git";
 import type { Repository } from "./repository";
 import { fillSubmodules, hasSubmodules } from "./submodules";
@@ -76,7 +77,7 @@ export async function revealHiddenEdits(worktree: Worktree): Promise<void> {
     .filter((line) => /^[Sa-z]/.test(line))
     .map((line) => line.slice(2))
     // A sparse checkout marks the files it leaves out the same way.
-    .filter((file) => existsSync(path.join(worktree.cwd, file)));
+    .filter((file) => existsSync(onDisk(worktree.cwd, file)));
   if (hidden.length === 0) return;
   for (const flag of ["--no-skip-worktree", "--no-assume-unchanged"]) {
     await git(worktree, ["update-index", flag, "-z", "--stdin"], { input: hidden.join("\0") });

@@ -8,6 +8,8 @@ export interface Tree {
   mark: string;
   /** The child's process group, once known. */
   group: number | null;
+  /** Its processes when they were last looked at, each by `identity`. */
+  noted?: string[];
 }
 
 const GRACE_MS = 2000;
@@ -42,6 +44,15 @@ function membersOf(tree: Tree, rows: ProcessRow[], seen: Set<string>): ProcessRo
   return [...members];
 }
 
+/**
+ * The tree's processes that can be told by descent alone. Noting them now and then finds an orphan
+ * that shows no mark: macOS hides the environment of its own programs, such as /bin/zsh.
+ */
+export function descendantsOf(tree: Tree, rows: ProcessRow[]): string[] {
+  const unmarked = rows.map((row) => ({ ...row, hasInEnvironment: () => false }));
+  return membersOf(tree, unmarked, new Set(tree.noted)).map(identity);
+}
+
 function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
@@ -56,7 +67,8 @@ function send(pid: number, signal: NodeJS.Signals): void {
  */
 export async function endTree(tree: Tree, startedHere: boolean): Promise<void> {
   const begun = performance.now();
-  const seen = new Set<string>();
+  const seen = new Set(tree.noted);
+  const asked = new Set<string>();
   let target = tree;
   for (let pause = 5; ; pause = Math.min(2 * pause, 100)) {
     const members = membersOf(target, await listProcesses(startedHere), seen);
@@ -64,7 +76,8 @@ export async function endTree(tree: Tree, startedHere: boolean): Promise<void> {
     if (members.length === 0) return;
     for (const member of members) {
       if (waited >= GRACE_MS) send(member.pid, "SIGKILL");
-      else if (!seen.has(identity(member))) send(member.pid, "SIGTERM");
+      else if (!asked.has(identity(member))) send(member.pid, "SIGTERM");
+      asked.add(identity(member));
       seen.add(identity(member));
     }
     if (waited > GIVE_UP_MS) return;

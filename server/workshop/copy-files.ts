@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { copyFile, cp, mkdir, rm } from "node:fs/promises";
 import path from "node:path";
+import { onDisk } from "@/server/git/file-names";
 import { type GitPlace, git, nulSeparated, tryGit } from "@/server/git/git";
 
 /**
@@ -36,25 +37,31 @@ function withFolders(file: string): string[] {
   return parts.map((_, index) => parts.slice(0, parts.length - index).join("/"));
 }
 
+async function copyOne(file: string, from: string, to: string): Promise<void> {
+  // A link may lead to a folder. Only `cp` copies those, and it takes no name that is not UTF-8.
+  if (statSync(onDisk(from, file)).isDirectory()) {
+    return cp(path.join(from, file), path.join(to, file), { dereference: true, recursive: true });
+  }
+  await mkdir(onDisk(to, path.dirname(file)), { recursive: true });
+  // What an agent left in its place may be a link, which must not be written through.
+  await rm(onDisk(to, file), { force: true });
+  await copyFile(onDisk(from, file), onDisk(to, file));
+}
+
 /** Copies them into a worktree, never over or through what is tracked, and names those it copied. */
 export async function copyFiles(
   checkout: string,
   files: string[],
   worktree: GitPlace,
 ): Promise<string[]> {
-  const present = files.filter((file) => existsSync(path.join(checkout, file)));
+  const present = files.filter((file) => existsSync(onDisk(checkout, file)));
   if (present.length === 0) return [];
   const tracked = new Set(nulSeparated(await git(worktree, ["ls-files", "-z"])));
   const trackedFolders = new Set([...tracked].flatMap(withFolders));
   const copied = present.filter(
     (file) => !trackedFolders.has(file) && !withFolders(file).some((each) => tracked.has(each)),
   );
-  for (const file of copied) {
-    await cp(path.join(checkout, file), path.join(worktree.cwd, file), {
-      dereference: true,
-      recursive: true,
-    });
-  }
+  for (const file of copied) await copyOne(file, checkout, worktree.cwd);
   return copied;
 }
 
@@ -64,11 +71,11 @@ export async function keepEditedCopies(
   { checkout, worktree, folder }: { checkout: string; worktree: string; folder: string },
 ): Promise<string[]> {
   const edited = copied.filter((file) => {
-    const [original, copy] = [path.join(checkout, file), path.join(worktree, file)];
+    const [original, copy] = [onDisk(checkout, file), onDisk(worktree, file)];
     const [before, after] = [original, copy].map((at) => statSync(at, { throwIfNoEntry: false }));
     if (!before?.isFile() || !after?.isFile() || after.mtimeMs < before.mtimeMs) return false;
     return !readFileSync(original).equals(readFileSync(copy));
   });
-  for (const file of edited) await cp(path.join(worktree, file), path.join(folder, file));
+  for (const file of edited) await copyOne(file, worktree, folder);
   return edited;
 }

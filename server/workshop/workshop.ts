@@ -147,7 +147,12 @@ export class Workshop {
     }
     this.attributesMatter ??= await hasMergeAttributes(this.repository, onto);
     if (edits.base === onto || !this.attributesMatter) {
-      return mergeEdits({ cwd: this.repository.commonDir }, edits, onto, forkAtBase);
+      return mergeEdits(
+        { cwd: this.repository.commonDir, isGitFolder: true },
+        edits,
+        onto,
+        forkAtBase,
+      );
     }
     const slot = await this.pool.take(onto);
     try {

@@ -110,6 +110,17 @@ test.each([
   expect(await isAlive(await pidIn(place.cwd, "pid"))).toBe(false);
 });
 
+test("an orphan in a session of its own that shows no mark, as on macOS, is known by its descent", async () => {
+  const place = scratch();
+  // Its parent lives for longer than Weft waits between two looks.
+  const parent = escapee("pid", "env: {}").replace(
+    "child.unref();",
+    "$& setTimeout(() => {}, 4500);",
+  );
+  expect(await shell(place, parent)).toEqual({ ok: true });
+  expect(await isAlive(await pidIn(place.cwd, "pid"))).toBe(false);
+});
+
 test("one command's end leaves another with the same marker running", async () => {
   const place = scratch();
   const stop = new AbortController();

@@ -64,7 +64,13 @@ export async function createFleet(options: RigOptions & { lease?: number } = {})
   async function worker(name: string, ...flags: string[]) {
     const home = path.join(rig.folder, name);
     mkdirSync(home, { recursive: true });
-    const env = { HOME: home, WEFT_HOME: path.join(home, "data"), WEFT_QUEUE: server.url };
+    const env = {
+      HOME: home,
+      WEFT_HOME: path.join(home, "data"),
+      WEFT_QUEUE: server.url,
+      // A worker's own repository is bare, which a careful user's git refuses to find by itself.
+      GIT_CONFIG_PARAMETERS: "'safe.bareRepository=explicit'",
+    };
     const started = rig.spawn(["worker", "--name", name, ...flags], { cwd: home, env });
     const says = (text: string) =>
       eventually(() => expect(started.output.stdout + started.output.stderr).toContain(text));

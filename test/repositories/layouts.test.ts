@@ -106,6 +106,16 @@ describe("kinds of clone", () => {
     expect(gitIn(rig, cwd, "ls-files")).toBe("README.md\na\nb\nsecond");
   });
 
+  test("safe.bareRepository=explicit does not stop a merge", async () => {
+    const rig = await oneTask({ tasks: { a: [], b: [] }, on: {} });
+    rig.git("config", "--global", "safe.bareRepository", "explicit");
+    const running = rig.start();
+    const agents = await Promise.all([rig.started("a"), rig.started("b")]);
+    await Promise.all(agents.map((agent) => agent.finish({ [agent.task]: "" })));
+
+    expect((await running.ended).json).toMatchObject({ state: "done", applied: true });
+  });
+
   test("a SHA-256 repository works", async () => {
     const rig = await oneTask({ ...twoTasks, init: ["--object-format=sha256"] });
     const { code, json } = await rig.run();

@@ -62,7 +62,10 @@ async function applyToCheckout(
 async function checkoutWith(repository: Repository, run: Run): Promise<string | null> {
   const found = await checkoutOf(repository, run.target);
   if (found !== repository.commonDir) return found;
-  const { code, stdout } = await tryGit({ cwd: found }, ["rev-parse", "--show-toplevel"]);
+  const { code, stdout } = await tryGit({ cwd: found, isGitFolder: true }, [
+    "rev-parse",
+    "--show-toplevel",
+  ]);
   return code === 0 ? stdout.trimEnd() : run.origin.checkout;
 }
 

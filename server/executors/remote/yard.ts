@@ -28,7 +28,7 @@ const GIT_CONFIG = {
 };
 
 function bare(folder: string): Repository {
-  return { cwd: folder, commonDir: folder };
+  return { cwd: folder, commonDir: folder, isGitFolder: true };
 }
 
 /** What a worker keeps on its disk: a bare repository for each project, and slots for each run. */
