@@ -1,9 +1,11 @@
 import { type ReactNode, useState } from "react";
 import type { OutputOf } from "@/components/api";
 import { Field, Input, Select } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggle";
 import { FORMAT_NAMES, PLAN_FORMATS, type PlanSelection } from "@/lib/plan/plan";
 import type { PlanCheck } from "@/lib/plan/report";
+import { otherRunText } from "@/lib/plan/report";
 
 export interface PlanValue {
   plan: string;
@@ -172,13 +174,17 @@ export function PlanFields({
           onChange={(on) => select({ parallelStories: on || undefined })}
         />
       )}
-      {(selection.again || (check?.appliedBy.length ?? 0) > 0) && (
-        <Checkbox
-          label="Build the applied tasks again"
-          checked={selection.again ?? false}
-          onChange={(on) => select({ again: on || undefined })}
-        />
-      )}
+      {/* While the form is busy starting, the other run would be its own. */}
+      <div className="contents in-disabled:hidden">
+        {check?.otherRun && <Notice tone="warning" title={otherRunText(check.otherRun)} />}
+        {(selection.again || check?.otherRun || (check?.appliedBy.length ?? 0) > 0) && (
+          <Checkbox
+            label="Build these tasks again, in a new run"
+            checked={selection.again ?? false}
+            onChange={(on) => select({ again: on || undefined })}
+          />
+        )}
+      </div>
       <PathField
         label="Spec"
         placeholder="PRD.md"

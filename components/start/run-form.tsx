@@ -10,6 +10,7 @@ import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Checkbox, Switch } from "@/components/ui/toggle";
 import type { Commands } from "@/lib/config/detect";
 import type { PlanCheck } from "@/lib/plan/report";
+import type { OtherRun } from "@/lib/plan/same-tasks";
 import { featureBranch } from "@/lib/view/feature-branch";
 import { headingOf } from "@/lib/view/run-card";
 import { AgentFields, type AgentValue } from "./agent-fields";
@@ -51,6 +52,20 @@ function whyNotYet(check: PlanCheck | undefined): string | null {
   if (check.question) return "Choose which tasks to run.";
   return check.analysis.openTasks === 0 ? "Every task in this plan is done." : null;
 }
+
+function targetHint(branch: { remoteOnly: boolean } | undefined): string {
+  if (!branch) return "A new branch, from your last commit.";
+  return branch.remoteOnly
+    ? "A local copy of origin's branch gets the result."
+    : "The run builds on this branch, and adds its result.";
+}
+
+/** What the button does when another run has these tasks for the same branch. */
+const JOIN_LABELS: Partial<Record<OtherRun["state"], string>> = {
+  starting: "Follow run",
+  running: "Follow run",
+  unfinished: "Resume run",
+};
 
 function Group({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
@@ -116,11 +131,14 @@ export function RunForm({
   };
   const into =
     choices.into ??
+    // A fresh name would build the same tasks a second time.
+    check?.otherRun?.target ??
     featureBranch(
       { paths: [value.spec, value.plan], heading: headingOf(spec.data?.text ?? "") },
       branches.map(({ name }) => name),
     );
-  const isExisting = branches.some(({ name, remoteOnly }) => !remoteOnly && name === into.trim());
+  const target = branches.find(({ name }) => name === into.trim());
+  const joined = check?.otherRun?.target === into.trim() ? check.otherRun.state : null;
   const obstacle = whyNotYet(check);
   const needsApproval = obstacle === null && commands !== undefined && !isVouched;
   const isHeldBack = obstacle !== null || needsApproval;
@@ -130,8 +148,9 @@ export function RunForm({
 
   const input = {
     ...planInput,
-    spec: value.spec.trim() || undefined,
+    spec: value.spec.trim() || null,
     into: into.trim(),
+    fromTarget: true,
     settings: overridesOf(choices),
   };
 
@@ -169,14 +188,7 @@ export function RunForm({
                   />
                 </div>
                 <div className="grid grid-cols-[1fr_6rem] gap-3">
-                  <Field
-                    label="Target branch"
-                    hint={
-                      isExisting
-                        ? "The result is added to this branch."
-                        : "A new branch, from your last commit."
-                    }
-                  >
+                  <Field label="Target branch" hint={targetHint(target)}>
                     <Input
                       required
                       value={into}
@@ -294,7 +306,7 @@ export function RunForm({
             busy={busy}
             disabled={isHeldBack || !settings || !commands}
           >
-            Start run
+            {(!busy && joined && JOIN_LABELS[joined]) || "Start run"}
           </Button>
         </div>
       </div>

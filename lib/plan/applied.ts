@@ -2,12 +2,6 @@ import { counted, listed } from "@/lib/words";
 import { ownText } from "./formats/fields";
 import type { Plan, Task, TaskId } from "./plan";
 
-/** The tasks of this plan that an earlier run built, as they read then. */
-export interface AppliedRun {
-  id: string;
-  tasks: Task[];
-}
-
 /** Marks tasks as finished. Their unfinished subtasks then land by themselves. */
 export function markDone(tasks: readonly Task[], ids: ReadonlySet<TaskId>): Task[] {
   return tasks.map((task) => {
@@ -18,7 +12,7 @@ export function markDone(tasks: readonly Task[], ids: ReadonlySet<TaskId>): Task
 }
 
 /** What a task asks for, whatever has been ticked or rewrapped since. */
-function demandOf({ id, content, command }: Task): string {
+export function demandOf({ id, content, command }: Task): string {
   const text = ownText(content)
     .replace(/\[[xX~/!?>✓✔✅-]\]/g, "[ ]")
     .replace(/\s+/g, " ")
@@ -29,13 +23,13 @@ function demandOf({ id, content, command }: Task): string {
 /** The plan with applied tasks as finished. One whose text has changed since is new work. */
 export function withoutApplied(
   plan: Plan,
-  runs: readonly AppliedRun[],
+  runs: readonly { id: string; built: Task[] }[],
 ): { plan: Plan; appliedBy: string[] } {
   if (runs.length === 0) return { plan, appliedBy: [] };
   const builtBy = new Map(
-    runs.flatMap((run) => run.tasks.map((task) => [demandOf(task), run.id] as const)),
+    runs.flatMap((run) => run.built.map((task) => [demandOf(task), run.id] as const)),
   );
-  const builtIds = new Set(runs.flatMap(({ tasks }) => tasks.map(({ id }) => id)));
+  const builtIds = new Set(runs.flatMap(({ built }) => built.map(({ id }) => id)));
   const applied = new Map<TaskId, string>();
   const fresh: TaskId[] = [];
   for (const task of plan.tasks.filter(({ done }) => !done)) {

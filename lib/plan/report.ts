@@ -3,6 +3,9 @@ import type { Analysis } from "./analysis";
 import type { PlanFormat, Task, TaskId, TestCase } from "./plan";
 import type { Choices } from "./read";
 import type { Fault } from "./reading";
+import type { OtherRun } from "./same-tasks";
+
+type NamedRun = Pick<OtherRun, "id" | "state" | "target">;
 
 /** The plan check, as `weft plan --json` prints it and Start run draws it. */
 export interface PlanCheck {
@@ -20,7 +23,15 @@ export interface PlanCheck {
   choices: Choices;
   /** The earlier runs that applied some of its tasks, which now count as done. */
   appliedBy: string[];
+  /** The latest run that is building these tasks, began them, or applied them to another branch. */
+  otherRun: NamedRun | null;
   analysis: Analysis;
+}
+
+export function otherRunText({ id, state, target }: NamedRun): string {
+  const branch = target ?? "a branch of its own";
+  if (state === "applied") return `Run ${id} applied these tasks to ${branch}.`;
+  return `Run ${id} ${state === "unfinished" ? "began" : "is building"} these tasks for ${branch}.`;
 }
 
 /** What the graph allows, in a sentence or two. */

@@ -7,7 +7,7 @@ export function addPlanOptions(command: Command): Command {
   return command
     .optionsGroup("Part of a plan:")
     .option("--only <ids...>", "only these tasks, and those that they depend on")
-    .option("--again", "include the tasks that an earlier run has already built")
+    .option("--again", "start afresh, even if another run has built or begun these tasks")
     .optionsGroup("Other tools' plans:")
     .addOption(
       new Option("--format <format>", "the plan's format, if the guess is wrong").choices(

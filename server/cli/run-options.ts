@@ -124,7 +124,7 @@ export function addQueueOptions(command: Command, description: string): Command 
 }
 
 /** Undefined leaves it to WEFT_QUEUE, or to how the run was started. */
-export function asksForQueue({ queue }: RunOptions): boolean | undefined {
+export function asksForQueue({ queue }: Pick<RunOptions, "queue">): boolean | undefined {
   return queue === undefined ? undefined : queue !== false;
 }
 
@@ -154,7 +154,7 @@ type Overrides = Pick<
   | "allowRead"
 > & { budgetUsd?: number | null };
 
-export function overridesOf(options: RunOptions): Overrides {
+export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
   return {
     provider: options.provider,
     model: options.model,

@@ -1,38 +1,74 @@
 import { dirname, relative } from "node:path";
-import type { AppliedRun } from "@/lib/plan/applied";
-import type { PlanSelection } from "@/lib/plan/plan";
-import { userTasks } from "@/lib/run/queries";
-import type { Origin, Run } from "@/lib/run/state";
+import type { Task } from "@/lib/plan/plan";
+import { hasSameTasks, type OtherRun } from "@/lib/plan/same-tasks";
+import { isApplied, userTasks } from "@/lib/run/queries";
+import type { Run, Work } from "@/lib/run/state";
 import { tryGit } from "@/server/git/git";
-import { currentBranch } from "@/server/git/refs";
+import { branchRef, currentBranch } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { isDriverAlive } from "@/server/store/open-run";
+import { type Start, startsUnderWay } from "@/server/store/starts";
 import { runLogs } from "@/server/store/store";
 
-/** The applied runs of this plan whose work `revision` still holds. */
-export async function appliedRuns(
+/**
+ * The runs of this plan or of the same tasks, newest first. Each says which
+ * of `revisions`, and of its own target, hold its result.
+ */
+export async function otherRuns(
   repository: Repository,
-  planPath: string,
-  selection: PlanSelection,
-  revision = "HEAD",
-): Promise<AppliedRun[]> {
-  const found: AppliedRun[] = [];
-  for (const log of selection.again ? [] : runLogs(repository)) {
+  { planPath, tasks }: { planPath: string; tasks: readonly Task[] },
+  revisions: string[],
+): Promise<OtherRun[]> {
+  const plan = relative(repository.cwd, planPath);
+  // Starts are read first, since each is withdrawn only once its log exists.
+  const starting = startsUnderWay(repository).map(({ origin, ...start }): OtherRun => {
+    return {
+      ...start,
+      state: "starting",
+      isSamePlan: isSamePlan(origin, plan),
+      built: [],
+      heldBy: [],
+    };
+  });
+  const found = starting.filter((start) => hasSameTasks(start, tasks));
+  for (const log of runLogs(repository)) {
     const [first] = log.eventsAfter(0, 1);
-    if (
-      first?.type !== "run-started" ||
-      !isSamePlan(first.origin, relative(repository.cwd, planPath))
-    )
-      continue;
+    if (first?.type !== "run-started" || first.origin.planPath === null) continue;
     const run = log.read();
-    if (!(await holdsResult(repository, run, revision))) continue;
-    const built = userTasks(run).filter(({ phase, task }) => phase === "done" && !task.done);
-    found.push({ id: run.id, tasks: built.map(({ task }) => task) });
+    const planned = userTasks(run).filter(({ task }) => !task.done);
+    const known = { isSamePlan: isSamePlan(run.origin, plan), tasks: versionsOf(planned) };
+    if (!known.isSamePlan && !hasSameTasks(known, tasks)) continue;
+    const heldBy: string[] = [];
+    for (const revision of new Set([...revisions, branchRef(run.target)])) {
+      if (await holdsResult(repository, run, revision)) heldBy.push(revision);
+    }
+    found.push({
+      ...known,
+      id: run.id,
+      target: run.target === run.branch ? null : run.target,
+      state: stateOf(run, isDriverAlive({ repository, log })),
+      built: versionsOf(planned.filter(({ phase }) => phase === "done")),
+      heldBy,
+    });
   }
   return found;
 }
 
+function stateOf(run: Run, isDriven: boolean): OtherRun["state"] {
+  if (isApplied(run)) return "applied";
+  if (run.dropped) return "dropped";
+  // A run that no driver has had yet is about to get one.
+  const isMoving = isDriven || run.driverPid === null;
+  return isMoving && !run.stopRequested ? "running" : "unfinished";
+}
+
+/** A task that was edited in its run is still the task of the plan on disk. */
+function versionsOf(work: Work[]): Task[] {
+  return work.flatMap(({ task, planned }) => [task, planned ?? task]);
+}
+
 /** A plan may be named by its file or by a folder around it, and from any checkout. */
-function isSamePlan({ planPath, checkout }: Origin, path: string): boolean {
+function isSamePlan({ planPath, checkout }: Start["origin"], path: string): boolean {
   if (planPath === null) return false;
   const earlier = relative(checkout, planPath);
   const isWithin = (inner: string, outer: string): boolean =>

@@ -18,6 +18,23 @@ describe("where a run starts", () => {
     expect(rig.git("branch", "--show-current")).toBe("");
   });
 
+  test("a run builds on a target that is ahead, or that only origin has", async () => {
+    const rig = await oneTask({ on: { worker: null } });
+    rig.git("switch", "-qc", "release");
+    rig.commit({ "theirs.txt": "theirs" });
+    rig.git("update-ref", "refs/remotes/origin/release", "HEAD");
+    rig.git("switch", "-q", "main");
+    rig.git("branch", "-qD", "release");
+    expectRefused(rig, await rig.run("--into", "origin/release"), /the branch alone: release/);
+
+    const running = rig.start("--into", "release");
+    const worker = await rig.started("a");
+    expect(worker.read("theirs.txt")).toBe("theirs");
+    await worker.finish({ "a.txt": "a" });
+    expect((await running.ended).stderr).toContain("starts from origin/release");
+    expect(rig.git("rev-parse", "release~")).toBe(rig.git("rev-parse", "origin/release"));
+  });
+
   test("a subfolder of a linked worktree works, and the main checkout is left alone", async () => {
     const rig = await oneTask({ files: { "src/deep/file": "" } });
     const linked = path.join(rig.folder, "linked");

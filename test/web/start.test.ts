@@ -44,6 +44,36 @@ test("Start run waits for a sound plan, approved commands and a green base", asy
   expect(rig.git("branch", "--show-current")).toBe("main");
 }, 240_000);
 
+test("Start run builds on its target, takes No spec at its word, and survives a reload", async () => {
+  const { rig, manager, workspace, page } = await openApp(browser, {
+    tasks: { a: [] },
+    config: { validate: "steered", validateAt: "end", review: false },
+  });
+  rig.git("switch", "-qc", "experiment");
+  rig.commit({ "unrelated.txt": "" });
+  rig.write({ "PRD.md": "# CSV export\n" });
+  await signIn(page, manager, `/start/?workspace=${workspace}`);
+  await page.getByLabel("Spec", { exact: true }).selectOption("No spec");
+  await page.getByLabel("Target branch").fill("main");
+  await page.getByLabel("I approve these commands").click();
+  await button(page, "Start run").click();
+  const baseCheck = await rig.started("gate");
+
+  await page.reload();
+  await page.getByText("is building these tasks for main.").waitFor();
+  await button(page, "Follow run").click();
+  await page.getByText("These tasks are already starting").waitFor();
+  rig.on.gate = (gate) => gate.exit(0);
+  await baseCheck.exit(0);
+  const worker = await rig.started("a");
+  expect([worker.context.spec, worker.read("unrelated.txt")]).toEqual([null, null]);
+  await writesOwnFile(worker);
+
+  await banner(page).getByText("Applied to main.").waitFor();
+  expect(rig.git("ls-tree", "--name-only", "main")).toBe("README.md\na.txt");
+  expect(rig.count("worker")).toBe(1);
+}, 240_000);
+
 test("on a phone, a Task Master file offers its tags and a part of its tasks", async () => {
   const { rig, manager, workspace, page } = await openApp(
     browser,

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
+import type { z } from "zod";
 import { nearest } from "@/lib/nearest";
 import { Refused } from "@/lib/refusal";
+import type { resumeRun } from "@/server/operations/runs/resume-run";
 import { addPlanOptions, type PlanOptions, selectionOf } from "../plan-options";
 import { addRunOptions, asksForQueue, overridesOf, type RunOptions } from "../run-options";
 
@@ -14,33 +16,37 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 refused, 3 waiting for you, 130 interrupted.`;
 
-export async function start(plan: string, options: RunOptions & PlanOptions): Promise<void> {
-  const { runInForeground } = await import("../foreground");
-  const { perform } = await import("@/server/operations/define");
-  const { startRunHere } = await import("@/server/operations/runs/start-run");
-  const { spec, into } = options;
-  const input = {
-    plan,
-    spec,
-    into,
-    selection: selectionOf(options),
-    settings: overridesOf(options),
-    queue: asksForQueue(options),
-  };
-  await runInForeground(options, (context) => perform(startRunHere, input, context));
+interface StartOptions extends Omit<RunOptions, "spec">, PlanOptions {
+  /** False for `--no-spec`. */
+  spec?: string | false;
+  fromTarget?: boolean;
 }
 
-export async function resume(run: string | undefined, options: RunOptions): Promise<void> {
-  const { runInForeground } = await import("../foreground");
-  const { perform } = await import("@/server/operations/define");
-  const { resumeRunHere } = await import("@/server/operations/runs/resume-run");
-  const input = {
-    run,
-    spec: options.spec,
+function sharedInput(
+  options: StartOptions,
+): Omit<z.input<typeof resumeRun.input>, "run" | "again"> {
+  return {
+    spec: options.spec === false ? null : options.spec,
     into: options.into,
     settings: overridesOf(options),
     queue: asksForQueue(options),
   };
+}
+
+export async function start(plan: string, options: StartOptions): Promise<void> {
+  const { runInForeground } = await import("../foreground");
+  const { perform } = await import("@/server/operations/define");
+  const { startRunHere } = await import("@/server/operations/runs/start-run");
+  const { fromTarget } = options;
+  const input = { ...sharedInput(options), plan, fromTarget, selection: selectionOf(options) };
+  await runInForeground(options, (context) => perform(startRunHere, input, context));
+}
+
+export async function resume(run: string | undefined, options: StartOptions): Promise<void> {
+  const { runInForeground } = await import("../foreground");
+  const { perform } = await import("@/server/operations/define");
+  const { resumeRunHere } = await import("@/server/operations/runs/resume-run");
+  const input = { ...sharedInput(options), run, again: options.again };
   await runInForeground(options, (context) => perform(resumeRunHere, input, context));
 }
 
@@ -68,22 +74,25 @@ export function registerRun(program: Command): void {
     .option("--resume [run]", "go on with a run, as `weft resume` does")
     .addOption(new Option("--run <run>").hideHelp())
     .addHelpText("after", EXAMPLES);
-  addPlanOptions(addRunOptions(run)).action(
-    async (
-      plan: string | undefined,
-      options: RunOptions & PlanOptions & { resume?: string | true; run?: string },
-    ) => {
-      if (options.resume) {
-        return resume(options.resume === true ? options.run : options.resume, options);
-      }
-      if (plan === undefined && process.argv.length === 2) return program.help();
-      if (plan === undefined) {
-        throw new Refused("usage", "No plan was named.", "Try `weft ./tasks --spec PRD.md`.");
-      }
-      if (process.argv[2] === plan) refuseMistypedCommand(program, plan);
-      return start(plan, options);
-    },
-  );
+  addPlanOptions(addRunOptions(run))
+    .option("--no-spec", "use no spec, even if there is one beside the plan")
+    .option("--from-target", "start from the --into branch, leaving out your commits that it lacks")
+    .action(
+      async (
+        plan: string | undefined,
+        options: StartOptions & { resume?: string | true; run?: string },
+      ) => {
+        if (options.resume) {
+          return resume(options.resume === true ? options.run : options.resume, options);
+        }
+        if (plan === undefined && process.argv.length === 2) return program.help();
+        if (plan === undefined) {
+          throw new Refused("usage", "No plan was named.", "Try `weft ./tasks --spec PRD.md`.");
+        }
+        if (process.argv[2] === plan) refuseMistypedCommand(program, plan);
+        return start(plan, options);
+      },
+    );
 
   const resumeCommand = program
     .command("resume")
@@ -92,9 +101,10 @@ export function registerRun(program: Command): void {
       "Goes on with a run, and gives its tasks fresh attempts. The plan, the spec and the settings are read again. If the run is still going, this shows its progress.",
     )
     .argument("[run]", "by default the latest")
-    .option("--run <run>", "the same as the argument");
+    .option("--run <run>", "the same as the argument")
+    .option("--again", "resume even if another run is building its tasks, or has applied them");
   addRunOptions(resumeCommand).action(
-    (id: string | undefined, options: RunOptions & { run?: string }) =>
+    (id: string | undefined, options: StartOptions & { run?: string }) =>
       resume(id ?? options.run, options),
   );
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { mermaidOf } from "@/lib/plan/mermaid";
 import { FORMAT_NAMES, type PlanSelection, type Task } from "@/lib/plan/plan";
-import { adviceOf, type PlanCheck, paceText } from "@/lib/plan/report";
+import { adviceOf, otherRunText, type PlanCheck, paceText } from "@/lib/plan/report";
 import { printable } from "@/lib/printable";
 import { counted, firstLine, listed, shellWord } from "@/lib/words";
 import type { PlanCommandOptions } from "@/server/cli/commands/plan";
@@ -72,7 +72,9 @@ function checkText(check: PlanCheck, next: readonly string[]): string {
         : []),
       paceText(analysis),
     ],
-    check.warnings.map((warning) => `${yellow("Note:")} ${printable(warning)}`),
+    [...check.warnings, ...(check.otherRun ? [otherRunText(check.otherRun)] : [])].map(
+      (warning) => `${yellow("Note:")} ${printable(warning)}`,
+    ),
     ...adviceOf(analysis).map(({ title, lines }) => [
       yellow(`${title}:`),
       ...shortened(lines, MOST_ADVICE_LINES).map((line) => `  ${printable(line)}`),

@@ -71,6 +71,11 @@ export async function branchFault(repository: Repository, branch: string): Promi
     const message = "A branch named graph cannot exist beside the runs' own, graph/RUN.";
     return { code: "bad-branch", message, hint: "Choose another name." };
   }
+  const isRemote = await resolveCommit(repository, `refs/remotes/${branch}`);
+  if (isRemote && !(await resolveCommit(repository, branchRef(branch)))) {
+    const hint = `Name the branch alone: ${branch.slice(branch.indexOf("/") + 1)}.`;
+    return { code: "bad-branch", message: `${branch} belongs to a remote.`, hint };
+  }
   const other = await branchInTheWay(repository, branch);
   if (other === null) return null;
   return {

@@ -39,7 +39,7 @@ type Found = Partial<Survey>;
 /** Weft reads these from the checkout, so they need no commit. */
 const OWN_FILES = ["weft.json", "REVIEW.md", "TESTING.md", ".worktreeinclude"];
 
-function folders(repository: Repository): Found {
+export function surveyFolders(repository: Repository): Found {
   const [worktrees] = worktreeRoots();
   for (const folder of [repository.commonDir, dataFolder(), worktrees]) {
     const fault = diskFault(folder);
@@ -149,7 +149,7 @@ async function distance(repository: Repository, { base, target }: Surveyed): Pro
     return { faults: [{ code: "unrelated-target", message, hint }] };
   }
   const ahead = Number(await git(repository, ["rev-list", "--count", `${commit}..${base}`]));
-  const notice = `The run starts from HEAD, which has ${counted(ahead, "commit")} that ${target} lacks. Applying the result brings those along.`;
+  const notice = `The run starts from HEAD, which has ${counted(ahead, "commit")} that ${target} lacks. Applying the result brings those along; --from-target leaves them out.`;
   return ahead > 0 ? { notices: [notice] } : {};
 }
 
@@ -167,7 +167,7 @@ function sandbox(): Found {
 
 export async function survey(repository: Repository, run: Surveyed): Promise<Survey> {
   const found = await Promise.all([
-    folders(repository),
+    surveyFolders(repository),
     network(repository),
     lfs(repository, run.base).then(async (ofLfs) =>
       // Without its LFS filter, git cannot tell what is uncommitted.

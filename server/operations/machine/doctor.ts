@@ -9,13 +9,13 @@ import { type Check, type Checkup, check, failedCheck } from "@/lib/view/checkup
 import { counted, shortSha } from "@/lib/words";
 import { loadSettings } from "@/server/config/load";
 import { newRunId, runBranch } from "@/server/driver/start/create-run";
-import { branchFault, headOf, withProvider } from "@/server/driver/start/preflight";
+import { withProvider } from "@/server/driver/start/preflight";
+import { routeFaults, routeOf } from "@/server/driver/start/route";
 import { survey } from "@/server/driver/start/survey";
-import { currentBranch } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { readInputs } from "@/server/operations/runs/run-input";
-import { DETACHED, readForStart, startRun } from "@/server/operations/runs/start-run";
+import { readInputs, specPathOf } from "@/server/operations/runs/run-input";
+import { readForStart, startRun } from "@/server/operations/runs/start-run";
 import { agentChecks, gitChecks, recordChecks, rehearsalChecks } from "@/server/upkeep/checkup";
 
 const input = startRun.input.omit({ queue: true }).extend({
@@ -32,9 +32,9 @@ interface Reading {
   paths: Pick<Origin, "planPath" | "specPath">;
 }
 
-async function read(repository: Repository, given: Given, { cwd }: Context): Promise<Reading> {
-  const planPath = given.plan === undefined ? null : path.resolve(cwd, given.plan);
-  const paths = { planPath, specPath: given.spec ? path.resolve(cwd, given.spec) : null };
+async function read(repository: Repository, given: Given, context: Context): Promise<Reading> {
+  const planPath = given.plan === undefined ? null : path.resolve(context.cwd, given.plan);
+  const paths = { planPath, specPath: specPathOf(given.spec, null, context) };
   const reading: Reading = { checks: [], settings: null, tasks: null, paths };
   try {
     const { settings, notes } = await loadSettings(repository.cwd, given.settings);
@@ -44,7 +44,7 @@ async function read(repository: Repository, given: Given, { cwd }: Context): Pro
 
     const started = await readForStart(repository, planPath, given);
     const { tasks, warnings, cases } = started.plan;
-    paths.specPath ??= started.found.specPath;
+    paths.specPath = specPathOf(given.spec, started.found.specPath, context);
     await readInputs(repository.cwd, paths.specPath, cases);
     const toBuild = `${counted(tasks.filter(({ done }) => !done).length, "task")} to build.`;
     const state = warnings.length > 0 ? "warning" : "ok";
@@ -68,22 +68,20 @@ async function baseChecks(
   if (!settings) return untried("It needs the config.");
   const checks: Check[] = [];
   try {
-    const base = await headOf(repository);
     const id = newRunId();
-    const startBranch = await currentBranch(repository);
-    const target = given.into ?? startBranch ?? (settings.apply === "none" ? runBranch(id) : null);
+    const route = await routeOf(repository, given);
+    const { base, startBranch, target } = route;
     const place = { checkout: repository.cwd, startBranch, ...paths };
     const origin: Origin = { ...place, format: "weft", selection: {}, overrides: {} };
     const facts = { id, settings, origin, base, target: target ?? runBranch(id) };
     const { faults, notices, remarks } = await survey(repository, facts);
-    const ofBranches = [
-      await branchFault(repository, runBranch(id)),
-      target === null ? DETACHED : await branchFault(repository, target),
-    ].filter((fault) => fault !== null);
+    const ofBranches = (await routeFaults(repository, id, route, settings)).filter(
+      (fault) => fault !== null,
+    );
 
     checks.push(...[...ofBranches, ...faults].map((fault) => failedCheck("repository", fault)));
-    const route = `A run starts from ${shortSha(base)}, for the branch ${facts.target}.`;
-    if (checks.length === 0) checks.push(check("repository", "ok", route));
+    const way = `A run starts from ${shortSha(base)}, for the branch ${facts.target}.`;
+    if (checks.length === 0) checks.push(check("repository", "ok", way));
     checks.push(...[...notices, ...remarks].map((text) => check("repository", "warning", text)));
     if (faults.length > 0) return [...checks, ...untried("It needs a worktree.")];
     return [...checks, ...(await rehearsalChecks(repository, facts, context))];

@@ -16,6 +16,7 @@ import { ensureDriver } from "@/server/driver/background";
 import { isTargetNew } from "@/server/driver/landing/follow-target";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { branchFault, headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
+import { DETACHED } from "@/server/driver/start/route";
 import { branchRef, currentBranch, resolveCommit } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
@@ -26,7 +27,6 @@ import { send } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
 import { rereadRun } from "./resume-run";
 import { readInputs } from "./run-input";
-import { DETACHED } from "./start-run";
 
 const POLL_MS = 100;
 

@@ -4,12 +4,13 @@ import { analyse } from "@/lib/plan/analysis";
 import { withoutApplied } from "@/lib/plan/applied";
 import { criticalPath } from "@/lib/plan/graph";
 import type { PlanCheck } from "@/lib/plan/report";
+import { heldBy, latestOf } from "@/lib/plan/same-tasks";
 import { selectionFields } from "@/lib/plan/selection-schema";
 import { initConfig } from "@/server/config/init";
 import { openRepository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
 import { findPlans as findIn } from "@/server/plan/find";
-import { appliedRuns } from "@/server/plan/history";
+import { otherRuns } from "@/server/plan/history";
 import { inspectPlan, shownPath } from "@/server/plan/inspect";
 
 export const checkPlan = defineOperation({
@@ -30,8 +31,11 @@ export const checkPlan = defineOperation({
       cwd,
     );
     const repository = await openRepository(cwd).catch(() => null);
-    const applied = repository ? await appliedRuns(repository, planPath, selection) : [];
-    const { plan, appliedBy } = withoutApplied(read.plan, applied);
+    const sought = { planPath, tasks: read.plan.tasks };
+    const others =
+      repository && !selection.again ? await otherRuns(repository, sought, ["HEAD"]) : [];
+    const { plan, appliedBy } = withoutApplied(read.plan, heldBy("HEAD", others));
+    const other = latestOf(plan.tasks, others);
     return {
       format: plan.format,
       tasks: plan.tasks,
@@ -43,6 +47,7 @@ export const checkPlan = defineOperation({
       question,
       choices,
       appliedBy,
+      otherRun: other && { id: other.id, state: other.state, target: other.target },
       analysis: analyse(plan),
     };
   },

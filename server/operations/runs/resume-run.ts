@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import path from "node:path";
 import { z } from "zod";
 import { markDone } from "@/lib/plan/applied";
+import type { TaskId } from "@/lib/plan/plan";
+import { resumeFault } from "@/lib/plan/same-tasks";
+import type { Refusal } from "@/lib/refusal";
 import { refuseFaults } from "@/lib/refusal";
 import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { isSettled, userTasks } from "@/lib/run/queries";
-import type { Run } from "@/lib/run/state";
+import type { Origin, Run } from "@/lib/run/state";
 import { joinExceptions, keptSandbox } from "@/lib/sandbox/mode";
 import { differences } from "@/lib/view/plan-difference";
 import { loadSettings } from "@/server/config/load";
@@ -14,23 +16,31 @@ import { ensureDriver, untilNotStopping } from "@/server/driver/background";
 import { takeUpMovedTarget } from "@/server/driver/landing/target";
 import { branchFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { checkQueue, resumesOnQueue } from "@/server/executors/queue-choice";
+import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
+import { otherRuns } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { sendAll } from "@/server/store/send";
-import { overridesSchema, readInputs, runId, usesQueue } from "./run-input";
+import { overridesSchema, readInputs, runId, specPathOf, usesQueue } from "./run-input";
 import { withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({
   run: runId,
-  spec: z.string().min(1).optional(),
+  spec: z.string().min(1).nullish(),
   settings: overridesSchema.prefault({}),
   into: z.string().min(1).optional(),
   queue: usesQueue,
+  again: z.boolean().optional().describe("Even if another run builds or has applied its tasks."),
 });
 
-type Given = z.output<typeof input>;
+type Given = Omit<z.output<typeof input>, "run"> & {
+  /** The plan as a new command names it, in place of the one that the run began with. */
+  origin?: Pick<Origin, "checkout" | "planPath" | "selection">;
+  /** Its tasks that are finished, which may be by another run. */
+  finished?: TaskId[];
+};
 
 function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
   const { model, ...earlier } = run.origin.overrides;
@@ -45,18 +55,19 @@ function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
 export async function rereadRun(
   repository: Repository,
   run: Run,
-  given: Omit<Given, "run">,
+  given: Given,
   context: Context,
 ): Promise<Reread & { isLimited: boolean }> {
-  const { planPath, selection } = run.origin;
-  const checkout = existsSync(run.origin.checkout) ? run.origin.checkout : repository.cwd;
+  const origin = { ...run.origin, ...given.origin };
+  const { planPath, selection } = origin;
+  const checkout = existsSync(origin.checkout) ? origin.checkout : repository.cwd;
   const isThere = (file: string | null): file is string => {
     if (file !== null && !existsSync(file))
       context.progress(`${file} is gone; the run's copy is used.`);
     return file !== null && existsSync(file);
   };
   const found = isThere(planPath) ? await loadPlan(planPath, selection) : null;
-  const specPath = given.spec ? path.resolve(context.cwd, given.spec) : run.origin.specPath;
+  const specPath = specPathOf(given.spec, origin.specPath, context);
   const readable = given.spec || isThere(specPath) ? specPath : null;
   const inputs = await readInputs(
     checkout,
@@ -79,14 +90,15 @@ export async function rereadRun(
       onQueue: given.queue ?? run.fleet !== null,
     }));
   const doneBefore = new Set(run.tasks.flatMap(({ id, done }) => (done ? id : [])));
+  for (const id of given.finished ?? []) if (!run.work.has(id)) doneBefore.add(id);
   const tasks = plan && markDone(plan.tasks, doneBefore);
   const commands = commandsOf(settings, tasks ?? run.tasks);
   // Those that the run has already were consented to when it got them.
   if (addsCommands(commandsOf(run.settings, run.tasks), commands)) context.consent?.(commands);
   return {
-    origin: { ...run.origin, checkout, specPath, overrides },
+    origin: { ...origin, checkout, specPath, overrides },
     settings,
-    inputs: { ...inputs, spec: inputs.spec ?? run.inputs.spec },
+    inputs: { ...inputs, spec: given.spec === null ? null : (inputs.spec ?? run.inputs.spec) },
     target: given.into ?? run.target,
     tasks,
     isLimited: loaded.isLimited,
@@ -99,9 +111,28 @@ function showPlanChanges(run: Run, reread: Reread, { progress }: Context): void 
   for (const { text, lines } of changes) progress([`  ${text}`, ...lines].join("\n    "));
 }
 
+/** A run that was started with `--again` was asked to repeat those before it. */
+async function faultOfOthers(
+  repository: Repository,
+  run: Run,
+  reread: Reread,
+): Promise<Refusal | null> {
+  const { planPath, selection } = reread.origin;
+  if (planPath === null) return null;
+  const skipped = (id: string): boolean => run.work.get(id)?.phase === "cancelled";
+  const tasks = (reread.tasks ?? run.tasks).filter(({ id }) => !skipped(id));
+  const all = await otherRuns(repository, { planPath, tasks }, [branchRef(reread.target)]);
+  const own = all.findIndex(({ id }) => id === run.id);
+  const others = all.filter((_, index) => (selection.again ? index < own : index !== own));
+  return resumeFault({ tasks, target: reread.target }, others);
+}
+
 /** `after` is the last event from before the resume. */
-async function reopen(given: Given, context: Context): Promise<RunHandle & { after: number }> {
-  const handle = await openRun(context.cwd, given.run);
+export async function reopen(
+  handle: RunHandle,
+  given: Given,
+  context: Context,
+): Promise<RunHandle & { after: number }> {
   const { repository, log } = handle;
   await untilNotStopping(handle);
   const run = log.read();
@@ -125,6 +156,7 @@ async function reopen(given: Given, context: Context): Promise<RunHandle & { aft
   refuseFaults([
     ...(await setupFaults(repository, settings, forAgents, { onQueue })),
     await branchFault(repository, reread.target),
+    isDriven || given.again ? null : await faultOfOthers(repository, run, reread),
   ]);
   showPlanChanges(run, reread, context);
   const resumed = sendAll(log, [
@@ -132,10 +164,14 @@ async function reopen(given: Given, context: Context): Promise<RunHandle & { aft
     { type: "choose-queue", queue: onQueue ? { elastic: !isLimited } : null },
   ]);
   // What was done elsewhere is on the target, and the tasks that depend on it need that code.
-  if (resumed.tasks.some(({ id, done }) => done && run.work.get(id)?.task.done === false)) {
+  if (resumed.tasks.some(({ id, done }) => done && !run.work.get(id)?.task.done)) {
     await takeUpMovedTarget(handle);
   }
   return { ...handle, after: run.seq };
+}
+
+async function resume(given: z.output<typeof input>, context: Context): ReturnType<typeof reopen> {
+  return reopen(await openRun(context.cwd, given.run), given, context);
 }
 
 export const resumeRun = defineOperation({
@@ -146,14 +182,14 @@ export const resumeRun = defineOperation({
   readOnly: false,
   input,
   async handler(given, context) {
-    const handle = await reopen(given, context);
+    const handle = await resume(given, context);
     await ensureDriver(handle);
     return statusOf(handle);
   },
 });
 
 /** The same without a driver, for a terminal that drives the run itself. */
-export const resumeRunHere = { ...resumeRun, handler: reopen };
+export const resumeRunHere = { ...resumeRun, handler: resume };
 
 export const resumeChanges = defineOperation({
   name: "resume-changes",

@@ -62,6 +62,16 @@ export const overridesSchema = z
 
 export const selectionSchema = z.strictObject(selectionFields);
 
+/** Null asks for no spec at all. */
+export function specPathOf(
+  given: string | null | undefined,
+  otherwise: string | null,
+  { cwd }: Context,
+): string | null {
+  if (given === undefined) return otherwise;
+  return given === null ? null : path.resolve(cwd, given);
+}
+
 async function readSpec(specPath: string): Promise<Inputs["spec"]> {
   try {
     return { name: path.basename(specPath), text: await readSpecText(specPath) };

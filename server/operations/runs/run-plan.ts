@@ -1,48 +1,48 @@
 import type { Settings } from "@/lib/config/settings";
 import { withoutApplied } from "@/lib/plan/applied";
 import type { Plan, PlanSelection, Task } from "@/lib/plan/plan";
+import { AGAIN, heldBy, type OtherRun } from "@/lib/plan/same-tasks";
 import { Refused } from "@/lib/refusal";
 import { listed, shellWord } from "@/lib/words";
 import { providerFault } from "@/server/driver/start/preflight";
+import { type Route, routeOf } from "@/server/driver/start/route";
 import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { appliedRuns } from "@/server/plan/history";
+import { otherRuns } from "@/server/plan/history";
 import { type LoadedPlan, loadPlan } from "@/server/plan/load";
-
-const AGAIN = "To build all of it anew, pass --again.";
 
 /** The plan for a new run: what is left of it to do here, or a refusal that says why nothing is. */
 export async function planToRun(
   repository: Repository,
   planPath: string,
   selection: PlanSelection,
-  into: string | undefined,
-): Promise<LoadedPlan> {
+  given: { into?: string; fromTarget?: boolean },
+): Promise<LoadedPlan & { route: Route; others: OtherRun[] }> {
   const loaded = await loadPlan(planPath, selection);
-  const { plan, appliedBy } = withoutApplied(
-    loaded.plan,
-    await appliedRuns(repository, planPath, selection),
-  );
+  const route = await routeOf(repository, given);
+  const { base, target } = route;
+  const [start, end] = [
+    given.fromTarget ? base : "HEAD",
+    target === null ? "HEAD" : branchRef(target),
+  ];
+  const sought = { planPath, tasks: loaded.plan.tasks };
+  const others = selection.again ? [] : await otherRuns(repository, sought, [start, end]);
+  const { plan, appliedBy } = withoutApplied(loaded.plan, heldBy(start, others));
   if (plan.tasks.every(({ done }) => done)) {
     const message = ["There is nothing left to run.", ...plan.warnings].join("\n");
     const hint = "Add or reopen a task, then run it again.";
     throw new Refused("nothing-to-do", message, appliedBy.length > 0 ? `${hint} ${AGAIN}` : hint);
   }
-  if (into !== undefined) {
-    // A run starts from HEAD, so new tasks would miss the applied ones that they build on.
-    const onTarget = withoutApplied(
-      plan,
-      await appliedRuns(repository, planPath, selection, branchRef(into)),
+  // New tasks would miss the applied ones that they build on.
+  const onTarget = withoutApplied(plan, heldBy(end, others)).appliedBy;
+  if (target !== null && onTarget.length > 0) {
+    throw new Refused(
+      "already-applied",
+      `This plan was already applied to ${target} by run ${listed(onTarget, 3)}.`,
+      `To run only its new tasks, pass --from-target, or \`git switch ${shellWord(target)}\` first. ${AGAIN}`,
     );
-    if (onTarget.appliedBy.length > 0) {
-      throw new Refused(
-        "already-applied",
-        `This plan was already applied to ${into} by run ${listed(onTarget.appliedBy, 3)}.`,
-        `To run only its new tasks, \`git switch ${shellWord(into)}\` first. ${AGAIN}`,
-      );
-    }
   }
-  return { ...loaded, plan };
+  return { ...loaded, plan, route, others };
 }
 
 /**

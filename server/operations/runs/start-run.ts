@@ -2,48 +2,63 @@ import path from "node:path";
 import { z } from "zod";
 import type { Settings } from "@/lib/config/settings";
 import type { Plan } from "@/lib/plan/plan";
-import type { Refusal } from "@/lib/refusal";
-import { refuseFaults } from "@/lib/refusal";
+import { otherRunText } from "@/lib/plan/report";
+import { latestOf, runToJoin } from "@/lib/plan/same-tasks";
+import { orThrow, refuseFaults } from "@/lib/refusal";
 import { commandsOf } from "@/lib/run/commands";
 import type { RunStarted } from "@/lib/run/events";
 import type { Origin } from "@/lib/run/state";
 import { type LoadedSettings, loadSettings } from "@/server/config/load";
 import { ensureDriver } from "@/server/driver/background";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
-import { branchFault, headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
+import { headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
+import { routeFaults } from "@/server/driver/start/route";
+import { surveyFolders } from "@/server/driver/start/survey";
 import { checkQueue, isQueueTheDefault, type QueueLook } from "@/server/executors/queue-choice";
-import { currentBranch } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import type { LoadedPlan } from "@/server/plan/load";
 import { type RunHandle, statusOf } from "@/server/store/open-run";
+import { announce, oneStartAtATime, untilStarted } from "@/server/store/starts";
+import { findLog } from "@/server/store/store";
 import { pileRemark } from "@/server/upkeep/pile";
-import { overridesSchema, readInputs, selectionSchema, usesQueue } from "./run-input";
+import { reopen } from "./resume-run";
+import { overridesSchema, readInputs, selectionSchema, specPathOf, usesQueue } from "./run-input";
 import { planToRun, withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({
   plan: z.string().min(1).describe("A task folder or a plan file."),
-  spec: z.string().min(1).optional().describe("By default, the one found beside the plan."),
+  spec: z
+    .string()
+    .min(1)
+    .nullish()
+    .describe("By default, the one found beside the plan; null for none."),
   selection: selectionSchema.default({}),
   settings: overridesSchema.prefault({}),
   into: z.string().min(1).optional().describe("The target branch; by default the current one."),
+  fromTarget: z
+    .boolean()
+    .optional()
+    .describe("Start from the target, even if HEAD has commits that it lacks."),
   queue: usesQueue,
 });
 
-export const DETACHED: Refusal = {
-  code: "detached-head",
-  message: "HEAD is detached, so there is no branch to apply the result to.",
-  hint: "Switch to a branch, or pass --into BRANCH.",
-};
+type Given = z.output<typeof input>;
+
+interface Reading {
+  found: Awaited<ReturnType<typeof planToRun>>;
+  loaded: LoadedSettings;
+  settings: Settings;
+  plan: Plan;
+}
 
 /** The tasks and settings that a run would start with. Reading them runs nothing. */
 export async function readForStart(
   repository: Repository,
   planPath: string,
-  given: Pick<z.output<typeof input>, "selection" | "settings" | "into">,
+  given: Pick<Given, "selection" | "settings" | "into" | "fromTarget">,
   queue: QueueLook | null = null,
-): Promise<{ found: LoadedPlan; loaded: LoadedSettings; settings: Settings; plan: Plan }> {
-  const found = await planToRun(repository, planPath, given.selection, given.into);
+): Promise<Reading> {
+  const found = await planToRun(repository, planPath, given.selection, given);
   const loaded = await loadSettings(repository.cwd, { ...found.settings, ...given.settings });
   const provider = loaded.settings.provider ?? queue?.provider ?? null;
   const settings = await withProvider({ ...loaded.settings, provider });
@@ -53,63 +68,82 @@ export async function readForStart(
   return { found, loaded, settings, plan };
 }
 
-async function begin(given: z.output<typeof input>, context: Context): Promise<RunHandle> {
-  const repository = await openRepository(context.cwd);
-  const base = await headOf(repository);
-  const planPath = path.resolve(context.cwd, given.plan);
-  const onQueue = given.queue ?? isQueueTheDefault();
-  const queue = onQueue ? await checkQueue(repository, base) : null;
-  const { found, loaded, settings, plan } = await readForStart(repository, planPath, given, queue);
-  const specPath = given.spec ? path.resolve(context.cwd, given.spec) : found.specPath;
-  const inputs = await readInputs(repository.cwd, specPath, found.plan.cases, context);
+/** Checks the set-up and the base, and records the run. */
+async function create(
+  repository: Repository,
+  { id, origin }: Pick<RunStarted, "id" | "origin">,
+  { found, loaded, settings, plan }: Reading,
+  queue: QueueLook | null,
+  context: Context,
+): Promise<RunHandle> {
+  const inputs = await readInputs(repository.cwd, origin.specPath, plan.cases, context);
   context.consent?.(commandsOf(settings, plan.tasks));
-
-  const id = newRunId();
-  const branch = runBranch(id);
-  const startBranch = await currentBranch(repository);
-  const target = given.into ?? startBranch ?? (settings.apply === "none" ? branch : null);
   refuseFaults([
-    ...(await setupFaults(repository, settings, plan.tasks, { onQueue })),
-    await branchFault(repository, branch),
-    target === null ? DETACHED : await branchFault(repository, target),
+    ...(await setupFaults(repository, settings, plan.tasks, { onQueue: queue !== null })),
+    ...(await routeFaults(repository, id, found.route, settings)),
   ]);
-  for (const note of [...plan.warnings, ...loaded.notes, ...(queue?.remarks ?? [])])
+  const { base, target, notes } = found.route;
+  const elsewhere = latestOf(plan.tasks, found.others);
+  if (elsewhere && elsewhere.target !== target) context.progress(otherRunText(elsewhere));
+  for (const note of [...plan.warnings, ...loaded.notes, ...notes, ...(queue?.remarks ?? [])])
     context.progress(note);
   const pile = await pileRemark(repository);
   if (pile) context.progress(pile);
 
-  const origin: Origin = {
-    checkout: repository.cwd,
-    startBranch,
-    planPath,
-    specPath,
-    format: plan.format,
-    selection: given.selection,
-    overrides: given.settings,
-  };
-  const started: RunStarted = {
-    type: "run-started",
-    kind: "sealed",
-    id,
-    origin,
-    settings,
-    inputs,
-    branch,
-    target: target ?? branch,
-    base,
-  };
-  return createRun(
-    repository,
-    started,
-    plan.tasks,
-    context,
-    onQueue ? { elastic: !loaded.isLimited } : null,
-  );
+  const branch = runBranch(id);
+  const facts = { id, origin, settings, inputs, branch, target: target ?? branch, base };
+  const started: RunStarted = { type: "run-started", kind: "sealed", ...facts };
+  const fleet = queue && { elastic: !loaded.isLimited };
+  return createRun(repository, started, plan.tasks, context, fleet);
+}
+
+/** A new run, or the one that has these tasks already. `after` is its last event from before. */
+async function begin(given: Given, context: Context): Promise<RunHandle & { after?: number }> {
+  const repository = await openRepository(context.cwd);
+  const planPath = path.resolve(context.cwd, given.plan);
+  const onQueue = given.queue ?? isQueueTheDefault();
+  const queue = onQueue ? await checkQueue(repository, await headOf(repository)) : null;
+  refuseFaults(surveyFolders(repository).faults ?? []);
+
+  const next = await oneStartAtATime(repository, async () => {
+    const reading = await readForStart(repository, planPath, given, queue);
+    const { route, others, specPath } = reading.found;
+    const wanted = { tasks: reading.plan.tasks, target: route.target };
+    const joining = orThrow(runToJoin(wanted, others));
+    if (joining) return { ...joining, ...wanted };
+    const origin: Origin = {
+      checkout: repository.cwd,
+      startBranch: route.startBranch,
+      planPath,
+      specPath: specPathOf(given.spec, specPath, context),
+      format: reading.plan.format,
+      selection: given.selection,
+      overrides: given.settings,
+    };
+    const start = { id: newRunId(), origin, ...wanted };
+    return { how: "create", start, reading, announced: announce(repository, start) } as const;
+  });
+  if (next.how === "create") {
+    const { start, reading, announced } = next;
+    return create(repository, start, reading, queue, context).finally(announced.release);
+  }
+
+  context.progress(next.message);
+  if (next.how === "wait") {
+    await untilStarted(repository, next.run, context.signal);
+    return begin(given, context);
+  }
+  const handle = { repository, log: findLog(repository, next.run) };
+  if (next.how === "follow") return handle;
+  const origin = { checkout: repository.cwd, planPath, selection: given.selection };
+  const finished = next.tasks.flatMap(({ id, done }) => (done ? id : []));
+  return reopen(handle, { ...given, origin, finished }, context);
 }
 
 export const startRun = defineOperation({
   name: "start-run",
-  description: "Checks a plan and the set-up, then runs the plan in the background.",
+  description:
+    "Checks a plan and the set-up, then runs the plan in the background. If another run has the same tasks for the same target, it returns that run, resumed if it had stopped; `selection.again` starts a new one.",
   scope: "repository",
   readOnly: false,
   input,

@@ -1,0 +1,58 @@
+import type { Settings } from "@/lib/config/settings";
+import type { Refusal } from "@/lib/refusal";
+import type { Sha } from "@/lib/run/state";
+import { trackingRef } from "@/server/forge/remote-git";
+import { branchRef, currentBranch, isAncestor, resolveCommit } from "@/server/git/refs";
+import type { Repository } from "@/server/git/repository";
+import { runBranch } from "./create-run";
+import { branchFault, headOf } from "./preflight";
+
+/** Where a new run begins, and the branch that it is for. */
+export interface Route {
+  base: Sha;
+  startBranch: string | null;
+  /** Null on a detached HEAD, unless one was named. */
+  target: string | null;
+  notes: string[];
+}
+
+export const DETACHED: Refusal = {
+  code: "detached-head",
+  message: "HEAD is detached, so there is no branch to apply the result to.",
+  hint: "Switch to a branch, or pass --into BRANCH.",
+};
+
+/** A run begins at its target, unless that would leave commits of HEAD behind unasked. */
+export async function routeOf(
+  repository: Repository,
+  { into, fromTarget }: { into?: string; fromTarget?: boolean },
+): Promise<Route> {
+  const [head, startBranch] = await Promise.all([headOf(repository), currentBranch(repository)]);
+  const route = { base: head, startBranch, target: into ?? startBranch, notes: [] };
+  if (into === undefined) return route;
+  const local = await resolveCommit(repository, branchRef(into));
+  const tip = local ?? (await resolveCommit(repository, trackingRef(into)));
+  if (tip === null || tip === head) return route;
+  if (fromTarget || (await isAncestor(repository, head, tip))) {
+    return {
+      ...route,
+      base: tip,
+      notes: [`The run starts from ${local ? "" : "origin/"}${into}.`],
+    };
+  }
+  const note = `${into} is made anew from HEAD. To build on origin/${into}, pass --from-target.`;
+  return local ? route : { ...route, notes: [note] };
+}
+
+export async function routeFaults(
+  repository: Repository,
+  id: string,
+  { target }: Route,
+  { apply }: Settings,
+): Promise<(Refusal | null)[]> {
+  const withoutTarget = apply === "none" ? null : DETACHED;
+  return [
+    await branchFault(repository, runBranch(id)),
+    target === null ? withoutTarget : await branchFault(repository, target),
+  ];
+}
