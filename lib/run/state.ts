@@ -162,7 +162,9 @@ export interface Attempt {
 }
 
 export type Build =
-  { onto: Sha; kind: "commit"; commit: Sha } | { onto: Sha; kind: "conflict"; paths: string[] };
+  | { onto: Sha; kind: "commit"; commit: Sha }
+  | { onto: Sha; kind: "conflict"; paths: string[] }
+  | { onto: Sha; kind: "fault"; message: string };
 
 /** A candidate on the train. */
 export interface Car {

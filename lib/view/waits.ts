@@ -46,6 +46,7 @@ function waitOnTrain(run: Run, work: Work): string {
   const car = run.train.find((each) => each.work === work.id);
   if (!car?.build) return holdOf(run, "signing") ? "waits for a signing key" : "merging";
   if (car.build.kind === "conflict") return "conflicts with a candidate ahead, and waits for it";
+  if (car.build.kind === "fault") return "could not be merged, and waits for the candidates ahead";
   const { kind } = gateState(run, car.gate);
   const gate = run.gates.get(car.gate ?? "");
   if (gate && isQueued(run, gate)) return "waits for a worker to run its gate";

@@ -4,6 +4,7 @@ import type { Attempt, Gate, Run } from "@/lib/run/state";
 import type { Executor } from "@/server/executors/executor";
 import type { RunLog } from "@/server/store/run-log";
 import { offer } from "@/server/store/send";
+import { faultyAttempt, faultyGate } from "@/server/workshop/faults";
 
 interface Followed {
   kind: "attempt" | "gate";
@@ -14,7 +15,7 @@ interface Followed {
 /** Keeps what is running equal to what the log says is running. */
 export class Jobs {
   private readonly followed = new Map<string, Followed>();
-  /** The first thing that went wrong outside any agent or gate, such as a full disk. */
+  /** The first thing that went wrong and was no job's own fault, such as a full disk. */
   fault: unknown = null;
 
   constructor(
@@ -60,16 +61,25 @@ export class Jobs {
 
   private followAttempt(attempt: Attempt, how: "start" | "adopt"): void {
     this.follow(attempt.id, "attempt", async (signal) => {
-      const result = await this.executor[`${how}Attempt`](attempt, signal);
+      const result = await this.executor[`${how}Attempt`](attempt, signal).catch(
+        (error: unknown) => ({ ending: faultyAttempt(this.ofJob(error)), snapshot: null }),
+      );
       offer(this.log, { type: "finish-attempt", attempt: attempt.id, ...result });
     });
   }
 
   private followGate(gate: Gate, how: "start" | "adopt"): void {
     this.follow(gate.id, "gate", async (signal) => {
-      const result = await this.executor[`${how}Gate`](gate, signal);
+      const result = await this.executor[`${how}Gate`](gate, signal).catch((error: unknown) =>
+        faultyGate(gate, this.ofJob(error)),
+      );
       offer(this.log, { type: "finish-gate", gate: gate.id, result });
     });
+  }
+
+  private ofJob(error: unknown): unknown {
+    if (this.executor.isOwnFault?.(error)) throw error;
+    return error;
   }
 
   private follow(

@@ -18,6 +18,8 @@ export interface Executor {
   /** Takes over what an earlier driver started and never saw the end of. */
   adoptAttempt(attempt: Attempt, signal: AbortSignal): Promise<AttemptResult>;
   adoptGate(gate: Gate, signal: AbortSignal): Promise<GateResult>;
+  /** Whether what a job threw says nothing of that job, as when the queue cannot be reached. */
+  isOwnFault?(error: unknown): boolean;
   /** The job's result is in the log, so nobody will ask for it again. */
   forget?(job: string): void;
   /** No more jobs come from this driver, and none from any other if the run `isOver`. */

@@ -55,7 +55,9 @@ export class LocalExecutor implements Executor {
     const ending: Ending = report
       ? { kind: "agent", report }
       : { kind: "interrupted", why: "Its driver ended while it worked." };
-    return this.wrapUp(attempt, attempt.placement && Slot.open(attempt.placement.worktree), ending);
+    const { placement } = attempt;
+    const slot = placement && Slot.reopen(this.workshop.repository, placement.worktree);
+    return this.wrapUp(attempt, slot, ending);
   }
 
   async adoptGate(gate: Gate): Promise<GateResult> {

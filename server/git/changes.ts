@@ -43,12 +43,8 @@ export async function filesBetween(place: GitPlace, from: Sha, to: Sha): Promise
   return (await changesBetween(place, from, to)).map(({ path }) => path);
 }
 
-export async function stagedChanges(
-  place: GitPlace,
-  from: Sha,
-  env: Record<string, string> = {},
-): Promise<Change[]> {
-  return parseRaw(await git(place, ["diff-index", "--cached", ...RAW, from], { env }));
+export async function stagedChanges(place: GitPlace, from: Sha): Promise<Change[]> {
+  return parseRaw(await git(place, ["diff-index", "--cached", ...RAW, from]));
 }
 
 /** Flags that keep a patch plain, whatever the shared config says. */

@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
-import { cp } from "node:fs/promises";
 import path from "node:path";
+import type { Snapshot } from "@/lib/run/attempts/judge";
 import type { Edits, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import {
@@ -16,8 +15,6 @@ import { onDisk } from "./file-names";
 import { git, gitFailure, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
-import type { Repository } from "./repository";
-import { withIndexOf } from "./spare-index";
 import { isKnownPointer, setSubmoduleEditsAside } from "./submodule-edits";
 
 /** What Weft itself put in a worktree, which is nobody's edit. */
@@ -32,37 +29,38 @@ export interface Leftovers {
   setUpAt?: number;
 }
 
-export interface Saved {
-  edits: Edits;
-  markers: string[];
-  nested: string[];
-  /** What was kept apart from the edits, in words that follow the task's name. */
-  remarks: string[];
-}
+export type Saved = Omit<Snapshot, "dropped"> & { remarks: string[] };
 
 const MOST_SCANNED_BYTES = 5_000_000;
 
-async function stageEverything(
-  worktree: Worktree,
-  env: Record<string, string> = {},
-): Promise<string[]> {
+const UNBORN = /'(.+)\/' does not have a commit checked out/g;
+const UNADDED = /unable to (?:add|index file) '(.+)'/g;
+
+/** Stages all that git can add. `unborn` are repositories inside that have no commit yet. */
+async function stageEverything(worktree: Worktree): Promise<{ unborn: string[]; fault?: string }> {
   const args = ["add", "-A", "--sparse", "--ignore-errors"];
-  const result = await tryGit(worktree, args, { config: ["core.safecrlf=false"], env });
-  const unborn = [...result.stderr.matchAll(/'(.+)\/' does not have a commit checked out/g)];
-  if (result.code !== 0 && unborn.length === 0) throw gitFailure(args, result);
-  return unborn.flatMap((match) => match[1] ?? []);
+  const result = await tryGit(worktree, args, { config: ["core.safecrlf=false"] });
+  if (result.code > 1) throw gitFailure(args, result);
+  const named = (pattern: RegExp): string[] =>
+    [...result.stderr.matchAll(pattern)].flatMap((match) => match[1] ?? []);
+  const unborn = named(UNBORN);
+  const unadded = named(UNADDED).filter((file) => !unborn.includes(file.replace(/\/$/, "")));
+  if (result.code === 0 || (unborn.length > 0 && unadded.length === 0)) return { unborn };
+  const cause = /^error: (.*)/m.exec(result.stderr)?.[1] ?? result.stderr.trim();
+  return { unborn, fault: `git cannot add ${listed([...new Set(unadded)]) || "a file"}: ${cause}` };
 }
 
 function isNewLink({ before, after }: Change): boolean {
   return after.mode === GITLINK_MODE && before.mode !== GITLINK_MODE;
 }
 
-/** Stages everything. A repository made inside is turned into plain files, so its work is saved. */
-async function stageFlattened(
+/** Stages everything but the repositories made inside, unless `flatten` makes plain files of them. */
+async function stage(
   worktree: Worktree,
   base: Sha,
-): Promise<{ changes: Change[]; nested: string[] }> {
-  const unborn = await stageEverything(worktree);
+  flatten: boolean,
+): Promise<{ changes: Change[]; nested: string[]; fault?: string }> {
+  const { unborn, fault } = await stageEverything(worktree);
   const changes = await stagedChanges(worktree, base);
   const embedded: string[] = [];
   for (const change of changes) {
@@ -71,11 +69,12 @@ async function stageFlattened(
   const found = [...unborn, ...embedded].filter((folder) =>
     existsSync(path.join(worktree.cwd, folder, ".git")),
   );
-  if (found.length === 0) return { changes, nested: [] };
+  if (found.length === 0) return { changes, nested: [], fault };
   await git(worktree, ["update-index", "--force-remove", "--", ...found]);
+  if (!flatten) return { changes: await stagedChanges(worktree, base), nested: found, fault };
   for (const folder of found) rmSync(path.join(worktree.cwd, folder, ".git"), { recursive: true });
-  const deeper = await stageFlattened(worktree, base);
-  return { changes: deeper.changes, nested: [...found, ...deeper.nested] };
+  const deeper = await stage(worktree, base, flatten);
+  return { ...deeper, nested: [...found, ...deeper.nested] };
 }
 
 function changedAt(worktree: Worktree, file: string): number {
@@ -111,7 +110,6 @@ async function unstageLeftovers(
   changes: Change[],
   bySetup: Change[],
   neverTaken: ReadonlySet<string>,
-  env: Record<string, string> = {},
 ): Promise<string[]> {
   const left = new Map(bySetup.map((change) => [change.path, change]));
   const kept: string[] = [];
@@ -123,7 +121,7 @@ async function unstageLeftovers(
     if (original) restore += `${original.mode} ${original.blob}\t${file}\0`;
     if (original?.blob !== before.blob) kept.push(file);
   }
-  if (restore) await git(worktree, ["update-index", "-z", "--index-info"], { input: restore, env });
+  if (restore) await git(worktree, ["update-index", "-z", "--index-info"], { input: restore });
   return kept;
 }
 
@@ -146,12 +144,21 @@ async function newMarkers(worktree: Worktree, edits: Edits, changes: Change[]): 
   return found;
 }
 
-/** Puts a worktree's edits, committed or not, on a ref as one commit on `base`. */
+export interface Saving {
+  base: Sha;
+  /** Null only to look: nothing is then kept, and submodules are not looked into. */
+  ref: string | null;
+  leftovers: Leftovers;
+  /** Deletes the history of repositories made inside, so that their files are saved. */
+  flatten?: boolean;
+}
+
+/** Makes one commit on `base` of a worktree's edits, committed or not. It stages them to do so. */
 export async function saveEdits(
   worktree: Worktree,
-  { base, ref, leftovers }: { base: Sha; ref: string; leftovers: Leftovers },
+  { base, ref, leftovers, flatten = false }: Saving,
 ): Promise<Saved> {
-  const { changes: staged, nested } = await stageFlattened(worktree, base);
+  const { changes: staged, nested, fault } = await stage(worktree, base, flatten);
   const aside = { ref, keep: leftovers.ignored };
   const { changes, edited, remarks } = await setSubmoduleEditsAside(worktree, staged, aside);
   const exposed = exposedOfSetup(worktree, changes, leftovers);
@@ -164,52 +171,9 @@ export async function saveEdits(
   const neverTaken = new Set([...leftovers.copied, ...exposed.keys()]);
   const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken);
   const tree = await git(worktree, ["write-tree"]);
-  const head = await commitTree(worktree, tree, [base], `Edits saved by Weft\n\n${ref}\n`);
-  await setRef(worktree, ref, head);
+  const head = await commitTree(worktree, tree, [base], `Edits saved by Weft\n\n${ref ?? ""}\n`);
+  if (ref) await setRef(worktree, ref, head);
   const edits = { base, head, files };
   const markers = await newMarkers(worktree, edits, changes);
-  return { edits, markers, nested: [...nested, ...edited], remarks };
-}
-
-interface Measure {
-  base: Sha;
-  leftovers: Leftovers;
-}
-
-interface Held {
-  tree: Sha;
-  files: string[];
-}
-
-async function treeByIndex(
-  worktree: Worktree,
-  { base, leftovers }: Measure,
-  env: Record<string, string>,
-): Promise<Held> {
-  await stageEverything(worktree, env);
-  const changes = await stagedChanges(worktree, base, env);
-  // A repository made inside would be saved as a pointer to a commit that nobody has.
-  const embedded = changes.filter(isNewLink).map((change) => change.path);
-  const exposed = exposedOfSetup(worktree, changes, leftovers).keys();
-  const neverTaken = new Set([...leftovers.copied, ...exposed, ...embedded]);
-  const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken, env);
-  return { tree: await git(worktree, ["write-tree"], { env }), files };
-}
-
-/** What a worktree holds while someone is still at work in it. Its files and index are left alone. */
-export async function treeSoFar(worktree: Worktree, measure: Measure): Promise<Held> {
-  const env = { GIT_INDEX_FILE: path.join(worktree.gitDir, `peek-${randomUUID()}`) };
-  try {
-    // Git compares the index's own time with each file's to notice a quick second edit.
-    await cp(path.join(worktree.gitDir, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
-    return await treeByIndex(worktree, measure, env);
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
-}
-
-/** The same for a folder that is no worktree. */
-export function treeOfFolder(repository: Repository, cwd: string, measure: Measure): Promise<Held> {
-  const place = { cwd, gitDir: repository.commonDir };
-  return withIndexOf(place, measure.base, (env) => treeByIndex(place, measure, env));
+  return { edits, markers, nested: [...nested, ...edited], remarks, strayed: null, fault };
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type GitPlace, git } from "./git";
+import { type GitPlace, git, type Worktree } from "./git";
 
 /** Runs git on a throw-away index that holds `treeish`, leaving the checkout's own alone. */
 export async function withIndexOf<Value>(
@@ -16,5 +16,20 @@ export async function withIndexOf<Value>(
     return await action(env);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** Runs git on a copy of a worktree's index, for when someone is still at work there. */
+export async function withIndexCopy<Value>(
+  worktree: Worktree,
+  action: (copy: Worktree) => Promise<Value>,
+): Promise<Value> {
+  const index = path.join(worktree.gitDir, `weft-index-${randomUUID()}`);
+  try {
+    // Git compares the index's own time with each file's to notice a quick second edit.
+    cpSync(path.join(worktree.gitDir, "index"), index, { preserveTimestamps: true });
+    return await action({ ...worktree, index });
+  } finally {
+    rmSync(index, { force: true });
   }
 }

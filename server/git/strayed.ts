@@ -15,7 +15,7 @@ function gitFile({ gitDir }: Worktree, name: string): string | null {
 }
 
 /** The work as it was before the rebase began. */
-function beforeRebase(worktree: Worktree): Sha | null {
+export function beforeRebase(worktree: Worktree): Sha | null {
   const files = ["autostash", "orig-head"].flatMap((name) =>
     REBASE_FOLDERS.map((folder) => gitFile(worktree, `${folder}/${name}`)),
   );
@@ -49,7 +49,12 @@ export async function bringBack(
 
   const original = beforeRebase(worktree);
   if (hasLeft || original) {
-    const { edits } = await saveEdits(worktree, { base: head, ref: asideRef, leftovers });
+    const { edits } = await saveEdits(worktree, {
+      base: head,
+      ref: asideRef,
+      leftovers,
+      flatten: true,
+    });
     const home = original ?? (await beforeLeaving(worktree, base));
     const merged = original ? null : await mergeEdits(worktree, edits, home);
     await git(worktree, ["read-tree", "--reset", "-u", merged?.tree ?? home]);

@@ -5,6 +5,7 @@ import { type Change, GITLINK_MODE, PLAIN_DIFF } from "./changes";
 import { type GitPlace, git, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
+import { withIndexCopy } from "./spare-index";
 import {
   entriesOf,
   hasSubmodules,
@@ -52,18 +53,19 @@ async function writePatch(
   const inside = isFilled ? place : { cwd: place.cwd, gitDir: `${output}.git` };
   if (!isFilled) await git(inside, ["init", "-q"]);
   const spared = keptInside(folder, keep).map((file) => `:(exclude,literal)${file}`);
-  await tryGit(inside, ["add", "-A", "--ignore-errors", "--", ".", ...spared]);
   const prefixes = [`--src-prefix=a/${folder}/`, `--dst-prefix=b/${folder}/`];
   const flags = ["--cached", "--binary", "--no-renames", "--ignore-submodules=all"];
-  const against = isFilled ? [commit] : [];
-  await git(inside, [
-    "diff",
-    ...PLAIN_DIFF,
-    ...prefixes,
-    ...flags,
-    `--output=${output}`,
-    ...against,
-  ]);
+  const diff = ["diff", ...PLAIN_DIFF, ...prefixes, ...flags, `--output=${output}`];
+  const write = async (staging: Worktree): Promise<void> => {
+    await tryGit(staging, ["add", "-A", "--ignore-errors", "--", ".", ...spared]);
+    await git(staging, isFilled ? [...diff, commit] : diff);
+  };
+  if (isFilled) {
+    const gitDir = await git(inside, ["rev-parse", "--absolute-git-dir"]);
+    await withIndexCopy({ ...inside, gitDir }, write);
+  } else {
+    await write(inside);
+  }
   rmSync(`${output}.git`, { recursive: true, force: true });
 }
 
@@ -78,10 +80,11 @@ export interface SubmoduleEdits {
 export async function setSubmoduleEditsAside(
   worktree: Worktree,
   staged: Change[],
-  { ref, keep }: { ref: string; keep: readonly string[] },
+  { ref, keep }: { ref: string | null; keep: readonly string[] },
 ): Promise<SubmoduleEdits> {
   if (!hasSubmodules(worktree)) return { changes: staged, edited: [], remarks: [] };
   const changes = await restorePointers(worktree, staged);
+  if (ref === null) return { changes, edited: [], remarks: [] };
   const whole = path.join(worktree.gitDir, PATCH_NAME);
   const output = `${whole}.part`;
   rmSync(whole, { force: true });

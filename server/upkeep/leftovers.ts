@@ -13,6 +13,7 @@ import { discardFolder } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
 import { deskFolder, logFolder, runFolder, worktreesFolder } from "@/server/store/files";
 import { openStore } from "@/server/store/store";
+import { rescueHeld } from "@/server/workshop/held-edits";
 import { Slot } from "@/server/workshop/slot";
 
 /** Something that a run left on the disk or in git. */
@@ -70,6 +71,10 @@ async function saveStrayEdits(
   const ref = attemptRef(run, `${path.basename(folder)}-${Date.now()}`);
   if (!slot)
     return Slot.salvage(repository, folder, { base: last?.placement?.base ?? run.base, ref });
+  if (last?.holder) {
+    const remark = await rescueHeld(slot, run, last);
+    return remark && `${nameOf(workOf(run, last.work))}: ${remark}`;
+  }
   if (!head) return null;
   const { edits } = await slot.save(head, ref);
   const known = [head, last?.edits?.head, ...[...run.gates.values()].map(({ commit }) => commit)];

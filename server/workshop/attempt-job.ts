@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { AgentReport } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
@@ -12,6 +12,7 @@ import { runAgent } from "@/server/agents/run-agent";
 import { furnish, type StartingPoint } from "./attempt-worktree";
 import { located } from "./custom-command";
 import type { Desk } from "./desk";
+import { faultyAttempt } from "./faults";
 import type { Slot } from "./slot";
 import { cancellable, type Job, type RunFacts, type Workshop } from "./workshop";
 
@@ -98,6 +99,9 @@ async function callAgent(
   const desk = await host.layOutDesk(job.port);
   writeFileSync(path.join(job.logFolder, "prompt.md"), desk.prompt);
   const cwd = path.join(slot.folder, dir);
+  if (statSync(cwd, { throwIfNoEntry: false })?.isFile()) {
+    throw new Error(`The task's \`dir\`, ${dir}, is a file and not a folder.`);
+  }
   mkdirSync(cwd, { recursive: true });
   const roots = { worktree: slot.folder, checkout: origin.checkout };
   const request: AgentRequest = {
@@ -147,13 +151,10 @@ export async function runAttempt<Result>(
     return { kind: "reported", reading: checkResult({ status: "done", summary, unchanged: true }) };
   };
   const ending = await cancellable(job, work)
-    .catch((error: unknown) => {
-      if (signal.aborted) return STOPPED;
-      throw error;
-    })
+    .catch((error: unknown) => (signal.aborted ? STOPPED : faultyAttempt(error)))
     .finally(() => job.sandbox.close());
   const result = await host.wrapUp(slot, ending, job.sandbox.remarks);
   // Not reached if saving failed: the slot then stays taken, with the edits in it.
-  await workshop.pool.giveBack(slot);
+  await workshop.release(slot, ending.kind === "failed" && ending.failure.reason === "fault");
   return result;
 }

@@ -5,18 +5,21 @@ import { isLockFile } from "@/lib/plan/claims";
 import { dropsAddedLine } from "@/lib/run/attempts/dropped-lines";
 import type { Snapshot } from "@/lib/run/attempts/judge";
 import { attemptOf, attemptRef, attemptsOf, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, AttemptId, Placement, Run, Sha, Start } from "@/lib/run/state";
+import type { Attempt, AttemptId, Edits, Placement, Run, Sha, Start } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { filesBetween, LITERAL_PATHS, PLAIN_DIFF } from "@/server/git/changes";
-import { git, tryGit } from "@/server/git/git";
+import { type GitPlace, git, tryGit } from "@/server/git/git";
 import { withWholePointers } from "@/server/git/lfs";
 import { commitTree } from "@/server/git/merge";
-import { resolveCommit } from "@/server/git/refs";
+import { resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import type { Saved } from "@/server/git/snapshot";
+import { discardFolder } from "@/server/git/worktree";
 import { logFolder } from "@/server/store/files";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
 import { keepEditedCopies } from "./copy-files";
+import { jobFault } from "./faults";
 import { type CommandFailure, Slot } from "./slot";
 import type { Job, Workshop } from "./workshop";
 
@@ -79,13 +82,37 @@ export async function droppedSides(
   return dropped;
 }
 
-/** Puts a slot's edits on a ref. Edited copies of the checkout's files go to `folder`. */
+/** Stands in for edits that git could not save: those known from before, and the cause. */
+export async function unsaved(
+  place: GitPlace,
+  { base, head: known }: Pick<Edits, "base" | "head">,
+  cause: string,
+): Promise<Saved> {
+  const head = await commitTree(place, `${known}^{tree}`, [base], "Edits saved by Weft");
+  const edits = { base, head, files: await filesBetween(place, base, head) };
+  const fault = `Its edits could not be saved: ${cause}`;
+  return { edits, markers: [], nested: [], remarks: [], strayed: null, fault };
+}
+
+/**
+ * Puts a slot's edits on a ref. Edited copies of the checkout's files go to `folder`. If git cannot
+ * save it all, the slot's files are moved aside.
+ */
 export async function saveSlot(
   slot: Slot,
-  { base, ref }: { base: Sha; ref: string },
+  { base, head, ref }: { base: Sha; head: Sha; ref: string },
   { checkout, folder }: { checkout: string; folder: string },
-): Promise<Omit<Snapshot, "dropped">> {
-  const saved = await slot.save(base, ref);
+): Promise<Saved> {
+  const saved = await slot.save(base, ref).catch(async (error: unknown) => {
+    const known = await unsaved(slot.worktree, { base, head }, jobFault(error));
+    await setRef(slot.worktree, ref, known.edits.head);
+    return known;
+  });
+  if (saved.fault) {
+    for (const made of slot.madeBySetup) await discardFolder(path.join(slot.folder, made));
+    saved.remarks.push(`git could not save all of its files. They are kept in ${slot.setAside()}.`);
+    return saved;
+  }
   const copies = await keepEditedCopies(slot.copied, { checkout, worktree: slot.folder, folder });
   if (copies.length > 0) {
     saved.remarks.push(
@@ -121,7 +148,11 @@ export async function saveAttempt(
     return { edits, markers: [], nested: [], dropped: [], strayed: null };
   }
   const folder = path.join(path.dirname(file), "copied");
-  const saved = await saveSlot(slot, { base, ref }, { checkout: run.origin.checkout, folder });
+  const saved = await saveSlot(
+    slot,
+    { ...attempt.placement, ref },
+    { checkout: run.origin.checkout, folder },
+  );
   const dropped = await droppedSides(repository, run, attempt, saved.edits.head);
   const snapshot = { ...saved, dropped };
   writeFileAtomic.sync(file, JSON.stringify(snapshot));

@@ -8,27 +8,18 @@ import { type Found, staleClaim } from "@/lib/run/accept-outside";
 import { explain } from "@/lib/run/attempts/failure";
 import type { Ending } from "@/lib/run/attempts/judge";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import {
-  attemptOf,
-  attemptRef,
-  attemptsOf,
-  isSettled,
-  nameOf,
-  subtasksOf,
-  workOf,
-} from "@/lib/run/queries";
+import { attemptOf, attemptRef, attemptsOf, isSettled, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, AttemptId, Edits, Placement, Run, Sha } from "@/lib/run/state";
 import { filesBetween } from "@/server/git/changes";
-import { operationIn } from "@/server/git/checkout-update";
-import { git } from "@/server/git/git";
 import { type Merged, mergeEdits } from "@/server/git/merge";
 import { setRef } from "@/server/git/refs";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
-import { droppedSides, furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
+import { furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
 import { clearDesk, layOutDesk } from "./desk";
+import { readHeld, rescueHeld } from "./held-edits";
 import { Slot } from "./slot";
 import { Workshop } from "./workshop";
 
@@ -104,19 +95,11 @@ export class Claim {
     return this.alone(async () => {
       const { run, attempt } = this;
       const { repository, log } = this.handle;
-      const slot = Slot.open(this.folder);
+      const slot = Slot.reopen(repository, this.folder);
       if (!slot) await salvageAttempt(this.handle, this.id);
-      if (slot && attempt.placement) {
-        const ref = attemptRef(run, `${this.id}-late`);
-        const { edits } = await slot.save(attempt.placement.base, ref);
-        const known = attempt.edits?.head ?? attempt.placement.head;
-        if ((await filesBetween(repository, known, edits.head)).length === 0) {
-          await git(repository, ["update-ref", "-d", ref]);
-        } else {
-          const text = `${nameOf(workOf(run, attempt.work))}: edits made after claim ${this.id} ended did not land. They are kept on ${ref}.`;
-          send(log, { type: "notice", text, work: null });
-        }
-      }
+      const remark = slot && (await rescueHeld(slot, run, attempt));
+      const name = nameOf(workOf(run, attempt.work));
+      if (remark) send(log, { type: "notice", text: `${name}: ${remark}`, work: null });
       await Slot.remove(repository, this.folder);
     });
   }
@@ -180,28 +163,8 @@ export class Claim {
   /** `received` is the work's saved commit as of the last look, if that went unrecorded. */
   private async look(received: Sha | null): Promise<Found> {
     const { run, attempt } = this;
-    const work = workOf(run, attempt.work);
-    const { saved } = work;
-    const includes = saved?.head ?? null;
-    const slot = attempt.placement && Slot.open(attempt.placement.worktree);
-    if (!slot || !attempt.placement) return { snapshot: null, includes };
-
-    const { base } = attempt.placement;
-    const ref = attemptRef(run, this.id);
-    const isMidway = operationIn(slot.worktree.gitDir) !== null;
-    let found = await slot.save(base, ref);
-    // A branch or a commit of their own is how people work; only half a rebase is not their result.
-    const strayed = isMidway ? found.strayed : null;
-    const startedWith = attempt.start.kind === "fresh" ? null : attempt.start.edits.head;
-    const known = received ?? attempt.edits?.head ?? startedWith;
-    if (saved && known && known !== saved.head && subtasksOf(run, work).length > 0) {
-      const landed = { ...saved, base: known };
-      const { tree } = await mergeEdits(slot.worktree, landed, found.edits.head);
-      await git(slot.worktree, ["read-tree", "-u", "-m", found.edits.head, tree]);
-      found = await slot.save(base, ref);
-    }
-    const dropped = await droppedSides(this.handle.repository, run, attempt, found.edits.head);
-    return { snapshot: { ...found, dropped, strayed }, includes };
+    const includes = workOf(run, attempt.work).saved?.head ?? null;
+    return { snapshot: await readHeld(this.handle.repository, run, attempt, received), includes };
   }
 }
 

@@ -72,15 +72,17 @@ export async function runGate(
   const slot = await (gate.purpose === "final"
     ? pool.takeFresh(gate.id, gate.commit)
     : pool.take(gate.commit));
+  let isFaulty = false;
   try {
     const result = await cancellable(job, () => gateIn(workshop, job, slot, gate, onReady));
     await keepIfFailed(repository, run, gate, result);
     return result;
   } catch (error) {
     if (signal.aborted) return { kind: "dropped" };
+    isFaulty = true;
     throw error;
   } finally {
     await job.sandbox.close();
-    await pool.giveBack(slot);
+    await workshop.release(slot, isFaulty);
   }
 }

@@ -1,15 +1,15 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { isManifest } from "@/lib/plan/claims";
 import { messageOf } from "@/lib/refusal";
-import type { Edits, Sha } from "@/lib/run/state";
+import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
-import { git, nulSeparated, type Worktree } from "@/server/git/git";
-import { commitTree } from "@/server/git/merge";
+import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { type Saved, saveEdits, treeOfFolder, treeSoFar } from "@/server/git/snapshot";
+import { type Saved, saveEdits } from "@/server/git/snapshot";
+import { withIndexCopy, withIndexOf } from "@/server/git/spare-index";
 import { bringBack } from "@/server/git/strayed";
 import { untrackedInSubmodules } from "@/server/git/submodules";
 import {
@@ -22,6 +22,7 @@ import {
   removeWorktree,
   revealHiddenEdits,
 } from "@/server/git/worktree";
+import { worktreeRoots } from "@/server/paths";
 import type { Manifests } from "./manifests";
 
 /** What is known of a slot. It is written only once the worktree exists whole. */
@@ -76,6 +77,18 @@ export class Slot {
     return slot?.isIntact ? slot : null;
   }
 
+  /** Also finds a slot whose repository has been moved, and points it there. */
+  static reopen({ commonDir }: Repository, folder: string): Slot | null {
+    const old = Slot.recordedAt(folder);
+    if (!old || old.isIntact) return old;
+    const gitDir = path.join(commonDir, "worktrees", path.basename(old.record.gitDir));
+    const moved = new Slot(folder, { ...old.record, gitDir });
+    if (!moved.isIntact) return null;
+    moved.remember({});
+    moved.link();
+    return moved;
+  }
+
   /**
    * Keeps the files of a slot that git has forgotten, and gives a remark if there were any. They
    * never land: the folder may be what is left of a worktree, or another that took its place.
@@ -87,16 +100,12 @@ export class Slot {
   ): Promise<string | null> {
     const slot = Slot.recordedAt(folder);
     if (!slot || slot.isIntact) return null;
-    const { tree, files } = await treeOfFolder(repository, folder, {
-      base,
-      leftovers: slot.record,
-    });
-    if (!files.some((file) => existsSync(path.join(folder, file)))) return null;
-    await setRef(
-      repository,
-      ref,
-      await commitTree(repository, tree, [base], "Files found by Weft"),
+    const place = { cwd: folder, gitDir: repository.commonDir };
+    const { edits } = await withIndexOf(place, base, ({ GIT_INDEX_FILE: index }) =>
+      saveEdits({ ...place, index }, { base, ref: null, leftovers: slot.record }),
     );
+    if (!edits.files.some((file) => existsSync(path.join(folder, file)))) return null;
+    await setRef(repository, ref, edits.head);
     return `git no longer knew the worktree ${folder}. The files in it are kept on ${ref}.`;
   }
 
@@ -124,6 +133,10 @@ export class Slot {
     return this.record.copied;
   }
 
+  get madeBySetup(): readonly string[] {
+    return this.record.ignored;
+  }
+
   get isIntact(): boolean {
     return isRegistered(this.worktree);
   }
@@ -141,11 +154,15 @@ export class Slot {
     }
   }
 
-  private async restore(commit: Sha): Promise<void> {
-    await this.takeBack();
+  private link(): void {
     // An agent may have put a repository of its own in the pointer's place.
     rmSync(path.join(this.folder, ".git"), { recursive: true, force: true });
     writeFileSync(path.join(this.folder, ".git"), `gitdir: ${this.record.gitDir}\n`);
+  }
+
+  private async restore(commit: Sha): Promise<void> {
+    await this.takeBack();
+    this.link();
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
     // The checkout has undone what setup did to tracked files.
@@ -181,11 +198,11 @@ export class Slot {
   }
 
   /** Puts the slot's edits on a ref. Its processes must be dead. */
-  async save(base: Sha, ref: string): Promise<Saved & { strayed: string | null }> {
+  async save(base: Sha, ref: string): Promise<Saved> {
     await this.takeBack();
     const leftovers = this.record;
     const strayed = await bringBack(this.worktree, { base, asideRef: `${ref}-aside`, leftovers });
-    const saved = await saveEdits(this.worktree, { base, ref, leftovers });
+    const saved = await saveEdits(this.worktree, { base, ref, leftovers, flatten: true });
     this.stamp = indexStamp(this.worktree);
     // Whoever changed a manifest has probably installed from it too.
     const left = new Set(this.record.bySetup.map((change) => change.path));
@@ -198,10 +215,30 @@ export class Slot {
     return { ...saved, strayed };
   }
 
-  /** The edits so far as a commit on no ref. Its files, index and HEAD are left as they are. */
-  async peek(base: Sha): Promise<Edits> {
-    const { tree, files } = await treeSoFar(this.worktree, { base, leftovers: this.record });
-    return { base, head: await commitTree(this.worktree, tree, [base], "Edits so far"), files };
+  /**
+   * The edits so far, while someone is still at work: their files, index and HEAD stay as they
+   * are. The `tracked` files count even if git ignores them.
+   */
+  read(
+    base: Sha,
+    { ref, tracked = [] }: { ref?: string; tracked?: string[] } = {},
+  ): Promise<Saved> {
+    return withIndexCopy(this.worktree, async (copy) => {
+      await revealHiddenEdits(copy);
+      const input = tracked.filter((file) => existsSync(path.join(this.folder, file))).join("\0");
+      if (input) await tryGit(copy, ["update-index", "--add", "-z", "--stdin"], { input });
+      return saveEdits(copy, { base, ref: ref ?? null, leftovers: this.record });
+    });
+  }
+
+  /** Moves the files to where nothing resets or removes them, and names that folder. */
+  setAside(): string {
+    const name = `${path.basename(path.dirname(this.folder))}-${path.basename(this.folder)}`;
+    const kept = path.join(worktreeRoots()[0], "kept", `${name}-${Date.now()}`);
+    mkdirSync(path.dirname(kept), { recursive: true });
+    renameSync(this.folder, kept);
+    rmSync(path.join(kept, ".git"), { recursive: true, force: true });
+    return kept;
   }
 
   private async takeBack(): Promise<void> {
@@ -228,11 +265,10 @@ export class Slot {
     const ignored = [...marked("!!"), ...(await untrackedInSubmodules(this.worktree, commit))];
     if (marked("!!").length === status.length) return { ignored };
 
-    const env = { GIT_INDEX_FILE: path.join(this.record.gitDir, "setup-index") };
-    rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
-    copyFileSync(path.join(this.record.gitDir, "index"), env.GIT_INDEX_FILE);
-    await git(this.worktree, ["add", "-A", "--sparse"], { env });
-    const bySetup = await stagedChanges(this.worktree, commit, env);
+    const bySetup = await withIndexCopy(this.worktree, async (copy) => {
+      await git(copy, ["add", "-A", "--sparse"]);
+      return stagedChanges(copy, commit);
+    });
     return { ignored, untracked: marked("??"), bySetup };
   }
 

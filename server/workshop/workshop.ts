@@ -10,10 +10,11 @@ import { runShell } from "@/server/process/shell";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { copyFiles, filesToCopy } from "./copy-files";
 import { withFailingParts } from "./failed-output";
+import { jobFault } from "./faults";
 import { ignoredInstructions } from "./instruction-files";
 import { Manifests } from "./manifests";
 import { JobSandbox } from "./sandbox/job-sandbox";
-import type { CommandFailure, Preparation } from "./slot";
+import { type CommandFailure, type Preparation, Slot } from "./slot";
 import { SlotPool } from "./slot-pool";
 import { Surroundings } from "./surroundings";
 
@@ -109,6 +110,12 @@ export class Workshop {
       sandbox,
       signal,
     };
+  }
+
+  /** A slot in which something went wrong is not used again. Failing to tidy up costs no result. */
+  async release(slot: Slot, isFaulty: boolean): Promise<void> {
+    if (isFaulty) await Slot.remove(this.repository, slot.folder).catch(jobFault);
+    await this.pool.giveBack(slot).catch(jobFault);
   }
 
   private async copyList({ settings, origin }: RunFacts): Promise<string[]> {

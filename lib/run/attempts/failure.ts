@@ -14,6 +14,8 @@ export type Failure =
   | { reason: "outside-claims"; paths: string[] }
   | { reason: "setup-failed"; command: string; cause: string; tail: string }
   | { reason: "gate-failed"; command: string; cause: string; tail: string }
+  /** Git or the file system failed, whatever the agent did. */
+  | { reason: "fault"; message: string }
   | { reason: "conflict"; paths: string[] };
 
 /** One line that names the cause. */
@@ -43,6 +45,8 @@ export function headline(failure: Failure): string {
       return `Setup failed: \`${failure.command}\` ${failure.cause}.`;
     case "gate-failed":
       return `The gate failed: \`${failure.command}\` ${failure.cause}.`;
+    case "fault":
+      return failure.message;
     case "conflict":
       return `It conflicts with landed work in ${listed(failure.paths)}.`;
   }

@@ -23,6 +23,8 @@ export interface Snapshot {
   remarks?: string[];
   /** How the agent took git elsewhere, as in "switched to the branch x"; null if it did not. */
   strayed: string | null;
+  /** Why the edits are not all that the worktree holds, or are no result. */
+  fault?: string;
 }
 
 export type Ending =
@@ -129,6 +131,7 @@ function readFinalText(run: Run, attempt: Attempt, text: string): Reading {
 }
 
 export function faultInEdits(run: Run, work: Work, snapshot: Snapshot): Failure | null {
+  if (snapshot.fault) return { reason: "fault", message: snapshot.fault };
   if (snapshot.strayed) return { reason: "strayed", how: snapshot.strayed };
   if (snapshot.nested.length > 0) return { reason: "nested-repository", paths: snapshot.nested };
   if (snapshot.markers.length > 0) return { reason: "conflict-markers", paths: snapshot.markers };

@@ -22,7 +22,7 @@ function isGated(run: Run, work: Work): boolean {
 function occupiesGate(run: Run, { work, into, build, gate }: Car): boolean {
   // A car that stands still until its parent's agent is done must hold nobody back.
   if (into !== null && !takesSubtasks(run, workOf(run, into))) return false;
-  if (build?.kind === "conflict" || !isGated(run, workOf(run, work))) return false;
+  if ((build && build.kind !== "commit") || !isGated(run, workOf(run, work))) return false;
   return ["due", "running"].includes(gateState(run, gate).kind);
 }
 

@@ -1,4 +1,5 @@
 import type { TaskId } from "@/lib/plan/plan";
+import type { Failure } from "@/lib/run/attempts/failure";
 import type { RunEvent } from "@/lib/run/events";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import {
@@ -76,8 +77,11 @@ function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
       return;
     }
     const ejection = { type: "car-ejected", work: work.id } as const;
-    if (build.kind === "conflict") {
-      const failure = { reason: "conflict", paths: build.paths } as const;
+    if (build.kind !== "commit") {
+      const failure: Failure =
+        build.kind === "conflict"
+          ? { reason: "conflict", paths: build.paths }
+          : { reason: "fault", message: build.message };
       if (onto === tip) plan.ejections.push({ ...ejection, failure, edits: work.saved });
       continue;
     }

@@ -103,7 +103,7 @@ async function headsFor({ repository, log }: RunHandle, work: Work): Promise<Sha
   const parent = destinationOf(run, work);
   if (parent !== null) {
     const held = worktreeOf(run, workOf(run, parent));
-    const head = held ? (await held.slot.peek(held.base)).head : tipOf(run, parent);
+    const head = held ? (await held.slot.read(held.base)).edits.head : tipOf(run, parent);
     return head === null ? [] : [head];
   }
   const target = await resolveCommit(repository, branchRef(run.target));
@@ -115,7 +115,7 @@ async function currentEdits(run: Run, work: Work): Promise<Edits | null> {
   const kept = work.task.readOnly ? null : worktreeOf(run, work);
   // Subtasks may have landed that the worktree has not been given.
   const isComplete = subtasksOf(run, work).length === 0 || work.phase === "running";
-  const inWorktree = await kept?.slot.peek(kept.base);
+  const inWorktree = (await kept?.slot.read(kept.base))?.edits;
   if (!inWorktree || !work.saved || isComplete) return inWorktree ?? work.saved;
   return { ...work.saved, files: [...new Set([...work.saved.files, ...inWorktree.files])] };
 }

@@ -1,4 +1,4 @@
-import { Refused } from "@/lib/refusal";
+import { refusalOf } from "@/lib/refusal";
 import { attemptRef, forksAtBase, workOf } from "@/lib/run/queries";
 import type { Build, Hold, Run, Sha, Work } from "@/lib/run/state";
 import { commitMessage } from "@/lib/run/train/commit-message";
@@ -15,6 +15,7 @@ import {
 import type { Repository } from "@/server/git/repository";
 import type { RunLog } from "@/server/store/run-log";
 import { offer, send } from "@/server/store/send";
+import { jobFault } from "@/server/workshop/faults";
 import type { Workshop } from "@/server/workshop/workshop";
 import { observeBranch } from "./target";
 
@@ -36,10 +37,15 @@ export class Branch {
       const build = await this.buildOf(run, workOf(run, id), onto);
       offer(this.log, { type: "record-build", work: id, build });
     } catch (error) {
+      const { code, message, hint } = refusalOf(error);
       // A key that has locked itself overnight stops the landings, and not the agents.
-      if (!(error instanceof Refused) || error.refusal.code !== "signing") throw error;
-      const { message, hint } = error.refusal;
-      send(this.log, { type: "place-hold", hold: { kind: "signing", message, hint } });
+      if (code === "signing") {
+        send(this.log, { type: "place-hold", hold: { kind: "signing", message, hint } });
+        return;
+      }
+      const cause = `Its edits could not be merged: ${jobFault(error)}`;
+      const build = { onto, kind: "fault", message: cause } as const;
+      offer(this.log, { type: "record-build", work: id, build });
     }
   }
 

@@ -126,7 +126,7 @@ export class Dispatcher {
     };
     const earlier = this.histories.get(key);
     // A server that keeps nothing on disk may have been restarted since.
-    if (earlier && (await earlier) && (await link.keep(key))) return earlier;
+    if (earlier && (await earlier.catch(() => null)) && (await link.keep(key))) return earlier;
     const current = this.histories.get(key);
     const sending = current && current !== earlier ? current : upload();
     this.histories.set(key, sending);

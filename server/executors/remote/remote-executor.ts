@@ -84,6 +84,11 @@ export class RemoteExecutor implements Executor {
   adoptAttempt = this.startAttempt;
   adoptGate = this.startGate;
 
+  /** Its jobs may well be going on, and the next driver follows them. */
+  isOwnFault(error: unknown): boolean {
+    return !/^(git-|too-big-for-queue|worker-failed)/.test(refusalOf(error).code);
+  }
+
   forget(job: string): void {
     // What a failure here leaves in the server expires.
     this.forgetting = Promise.allSettled([
@@ -160,6 +165,7 @@ export class RemoteExecutor implements Executor {
     offer(this.log, { type: "notice", text: why, work: null });
     this.mishaps += 1;
     if (this.mishaps < MOST_MISHAPS) return { why };
+    this.mishaps = 0;
     const message = `${MOST_MISHAPS} jobs in a row came to nothing. ${why}`;
     throw new Refused("worker-failed", message, "Mend or stop that worker, then resume.");
   }
@@ -252,7 +258,7 @@ export class RemoteExecutor implements Executor {
     }
     if (!saved || !edits) return { ending, snapshot: null };
     const dropped = await droppedSides(repository, this.log.read(), attempt, edits.head);
-    const { markers, nested, remarks, strayed } = saved;
-    return { ending, snapshot: { edits, markers, nested, remarks, strayed, dropped } };
+    const { markers, nested, remarks, strayed, fault } = saved;
+    return { ending, snapshot: { edits, markers, nested, remarks, strayed, fault, dropped } };
   }
 }

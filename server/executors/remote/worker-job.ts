@@ -7,6 +7,7 @@ import type { Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { bundleOf, checkWhole, takeCommits } from "@/server/git/bundle";
 import { git } from "@/server/git/git";
+import { limitGit } from "@/server/git/limits";
 import { resolveCommit } from "@/server/git/refs";
 import { appendNotice } from "@/server/process/transcript";
 import { deskFolder } from "@/server/store/files";
@@ -95,17 +96,16 @@ class RemoteHost implements AttemptHost<Outcome> {
     const ref = attemptRef(run, order.id);
     const folder = path.join(this.site.yard.folder, "copied", `${run.id}-${order.id}`);
     const places = { checkout: run.origin.checkout, folder };
-    const { edits, ...found } = await saveSlot(slot, { base: order.point.base, ref }, places);
-    const aside = found.strayed ? await resolveCommit(slot.worktree, `${ref}-aside`) : null;
-    const remarks = [...ofJob, ...(found.remarks ?? [])].map(
-      (remark) => `on ${this.site.name}, ${remark}`,
-    );
+    const { edits, ...found } = await saveSlot(slot, { ...order.point, ref }, places);
+    const { repository } = this.workshop;
+    const aside = found.strayed ? await resolveCommit(repository, `${ref}-aside`) : null;
+    const remarks = [...ofJob, ...found.remarks].map((remark) => `on ${this.site.name}, ${remark}`);
     return { ...found, remarks, ...(await this.sendEdits("edits", edits.head, aside)) };
   }
 
   private async checkpoint(slot: Slot): Promise<void> {
     const { base } = this.job.order.point;
-    const { head } = await slot.peek(base);
+    const { head } = (await slot.read(base)).edits;
     const tree = await git(slot.worktree, ["rev-parse", `${head}^{tree}`]);
     const earlier = this.sent;
     if (tree === earlier?.tree || this.lease.isLost) return;
@@ -188,7 +188,7 @@ export function doJob(site: Site, lease: Lease): Promise<Outcome> {
       );
     }
     try {
-      return await workIn(site, workshop, lease);
+      return await limitGit(run.settings, undefined, () => workIn(site, workshop, lease));
     } finally {
       await finishLog();
       await site.yard.clearJob(workshop, id);
