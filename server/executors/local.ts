@@ -11,21 +11,17 @@ import { salvageAttempt, saveAttempt, startingPoint } from "@/server/workshop/at
 import { clearDesk, layOutDesk } from "@/server/workshop/desk";
 import { requestFor, runGate } from "@/server/workshop/gate-job";
 import { Slot } from "@/server/workshop/slot";
-import { StashGuard } from "@/server/workshop/stash-guard";
 import type { Workshop } from "@/server/workshop/workshop";
 import type { AttemptResult, Executor } from "./executor";
 
 /** Runs attempts and gates as processes on this machine. */
 export class LocalExecutor implements Executor {
   readonly outlivesDriver = false;
-  private readonly stash: StashGuard;
 
   constructor(
     private readonly workshop: Workshop,
     private readonly log: RunLog,
-  ) {
-    this.stash = new StashGuard({ repository: workshop.repository, log });
-  }
+  ) {}
 
   async startAttempt(attempt: Attempt, signal: AbortSignal): Promise<AttemptResult> {
     const { workshop, log } = this;
@@ -33,7 +29,6 @@ export class LocalExecutor implements Executor {
     const point = await startingPoint(workshop, attempt.start);
     const host: AttemptHost<AttemptResult> = {
       place: async (slot) => {
-        await this.stash.pin();
         const placement = { ...point, worktree: slot.folder };
         send(log, { type: "place-attempt", attempt: attempt.id, placement });
       },
@@ -66,7 +61,7 @@ export class LocalExecutor implements Executor {
   }
 
   private async wrapUp(
-    { id, work }: Attempt,
+    { id }: Attempt,
     slot: Slot | null,
     ending: Ending,
     remarks: string[] = [],
@@ -75,7 +70,6 @@ export class LocalExecutor implements Executor {
     if (!slot?.isIntact) await salvageAttempt({ repository, log: this.log }, id);
     const run = this.log.read();
     const snapshot = await saveAttempt(repository, run, attemptOf(run, id), slot);
-    await this.stash.check(work);
     await clearDesk(repository, run.id, id);
     return {
       ending,

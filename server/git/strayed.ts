@@ -4,6 +4,7 @@ import type { Sha } from "@/lib/run/state";
 import { operationIn } from "./checkout-update";
 import { git, tryGit, type Worktree } from "./git";
 import { mergeEdits } from "./merge";
+import { fetchFromJob } from "./private/take-back";
 import { currentBranch, isAncestor } from "./refs";
 import { type Leftovers, saveEdits } from "./snapshot";
 
@@ -38,24 +39,26 @@ async function beforeLeaving(worktree: Worktree, base: Sha): Promise<Sha> {
  */
 export async function bringBack(
   worktree: Worktree,
+  seenByAgent: Worktree,
   { base, asideRef, leftovers }: { base: Sha; asideRef: string; leftovers: Leftovers },
 ): Promise<string | null> {
-  const operation = operationIn(worktree.gitDir);
-  const asked = await tryGit(worktree, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+  const operation = operationIn(seenByAgent.gitDir);
+  const asked = await tryGit(seenByAgent, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
   const [head = base, name = ""] = asked.code === 0 ? asked.stdout.split("\n") : [];
-  const branch = name === "HEAD" ? null : await currentBranch(worktree);
-  const hasLeft = !(await isAncestor(worktree, base, head));
+  const branch = name === "HEAD" ? null : await currentBranch(seenByAgent);
+  const hasLeft = !(await isAncestor(seenByAgent, base, head));
   if (operation === null && branch === null && !hasLeft) return null;
 
-  const original = beforeRebase(worktree);
+  const original = beforeRebase(seenByAgent);
   if (hasLeft || original) {
+    const home = original ?? (await beforeLeaving(seenByAgent, base));
+    await fetchFromJob(worktree, seenByAgent, [head, home]);
     const { edits } = await saveEdits(worktree, {
       base: head,
       ref: asideRef,
       leftovers,
       flatten: true,
     });
-    const home = original ?? (await beforeLeaving(worktree, base));
     const merged = original ? null : await mergeEdits(worktree, edits, home);
     await git(worktree, ["read-tree", "--reset", "-u", merged?.tree ?? home]);
   }

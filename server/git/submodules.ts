@@ -5,6 +5,7 @@ import type { Sha } from "@/lib/run/state";
 import { worktreeRoots } from "@/server/paths";
 import { GITLINK_MODE } from "./changes";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
+import { NO_PUSHING } from "./private/config";
 
 export interface Submodule {
   /** From the root of the outermost repository. */
@@ -85,7 +86,8 @@ export function keptInside(submodule: string, keep: readonly string[]): string[]
 async function borrow(source: GitPlace, place: Worktree, commit: Sha): Promise<void> {
   rmSync(place.cwd, { recursive: true, force: true });
   mkdirSync(place.cwd, { recursive: true });
-  await git({ cwd: place.cwd }, ["clone", "-q", "--shared", "--no-checkout", source.cwd, "."]);
+  const flags = ["-q", "--shared", "--no-checkout", `--config=${NO_PUSHING.key}=`];
+  await git({ cwd: place.cwd }, ["clone", ...flags, source.cwd, "."]);
   // Git does not share the objects of a shallow clone.
   if (await holds(place, commit)) return;
   await git(place, [

@@ -8,6 +8,8 @@ import type { Sha } from "@/lib/run/state";
 import { withLock } from "@/server/store/lock";
 import { onDisk } from "./file-names";
 import { git, nulSeparated, tryGit, type Worktree } from "./git";
+import { copyEntries } from "./private/folder";
+import { unpin } from "./private/refs";
 import type { Repository } from "./repository";
 import { fillSubmodules, hasSubmodules } from "./submodules";
 
@@ -29,6 +31,8 @@ export function addWorktree(repository: Repository, folder: string, at: Sha): Pr
     const args = ["worktree", "add", "-f", "-f", "--detach", "--no-checkout", "--", folder, at];
     await git(repository, args);
     const gitDir = await git({ cwd: folder }, ["rev-parse", "--absolute-git-dir"]);
+    // git-crypt looks for its key in the git folder of the worktree that it runs in.
+    copyEntries(repository.commonDir, gitDir, ["git-crypt"]);
     return { cwd: folder, gitDir };
   });
 }
@@ -54,6 +58,7 @@ export async function discardFolder(folder: string): Promise<void> {
 
 export async function removeWorktree(repository: Repository, folder: string): Promise<void> {
   await discardFolder(folder);
+  await unpin(repository, folder);
   // With the folder gone this only drops its registration, and fails harmlessly if there is none.
   await oneAtATime(repository, () =>
     tryGit(repository, ["worktree", "remove", "-f", "-f", "--", folder]),

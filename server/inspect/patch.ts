@@ -1,10 +1,11 @@
 import { createReadStream } from "node:fs";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { Sha } from "@/lib/run/state";
-import { type GitOptions, type GitPlace, git } from "@/server/git/git";
+import { type GitOptions, type GitPlace, git, type Worktree } from "@/server/git/git";
+import { withIndexCopy } from "@/server/git/spare-index";
 
 const MOST_BYTES = 5_000_000;
 
@@ -60,19 +61,13 @@ export function patchBetween(
   return diff(place, [base, head], { signal });
 }
 
-/** What a worktree holds now, new files too. It works on a copy of the index, which is the agent's. */
-export function patchSoFar(worktree: string, base: Sha, signal: AbortSignal): Promise<Patch> {
-  const place = { cwd: worktree, gitDir: path.join(worktree, ".git") };
-  return withScratch(async (scratch) => {
-    const index = await git(place, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
-    const env = { GIT_INDEX_FILE: path.join(scratch, "index") };
-    // Git compares the index's own time with each file's to notice a quick second edit.
-    await cp(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
-    await git(place, ["add", "--intent-to-add", "--ignore-removal", "--", "."], {
-      env,
+/** What a worktree holds now, new files too. */
+export function patchSoFar(worktree: Worktree, base: Sha, signal: AbortSignal): Promise<Patch> {
+  return withIndexCopy(worktree, async (copy) => {
+    await git(copy, ["add", "--intent-to-add", "--ignore-removal", "--", "."], {
       signal,
       config: ["core.splitIndex=false"],
     });
-    return diff(place, [base], { env, signal });
+    return diff(copy, [base], { signal });
   });
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import type { Refusal } from "@/lib/refusal";
 import type { ToolUse } from "@/lib/roles/hook-clients";
 import { roleInVariable, roleNamed, roleRefusal, unknownRole } from "@/lib/roles/policy";
+import { lenderOf } from "@/server/git/private/marker";
 import { SessionFiles } from "./session-files";
 
 /** Found without starting git, since this runs before every tool call. */
@@ -10,7 +11,7 @@ function commonDirAround(folder: string): string | null {
   const dotGit = path.join(folder, ".git");
   const found = statSync(dotGit, { throwIfNoEntry: false });
   if (!found) return path.dirname(folder) === folder ? null : commonDirAround(path.dirname(folder));
-  if (found.isDirectory()) return dotGit;
+  if (found.isDirectory()) return lenderOf(dotGit)?.commonDir ?? dotGit;
   const gitDir = path.resolve(folder, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim());
   const pointer = path.join(gitDir, "commondir");
   return existsSync(pointer) ? path.resolve(gitDir, readFileSync(pointer, "utf8").trim()) : gitDir;

@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Observed } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { type RunStatus, runStatus } from "@/lib/view/status";
-import { openRepository, type Repository } from "@/server/git/repository";
+import { openRepository, type Repository, seenFrom } from "@/server/git/repository";
 import { driverLockFile } from "./files";
 import { isLocked } from "./lock";
 import type { RunLog } from "./run-log";
@@ -24,7 +23,7 @@ export async function openRun(folder: string, id?: string): Promise<RunHandle> {
   );
   const cwd = around?.read().origin.checkout;
   const log = findLog(repository, id ?? around?.id);
-  return { repository: cwd && existsSync(cwd) ? { ...repository, cwd } : repository, log };
+  return { repository: seenFrom(repository, cwd), log };
 }
 
 /** The repository's open run, seen from the checkout that it belongs to if that is still there. */
@@ -32,7 +31,7 @@ export function findOpenRun(repository: Repository): RunHandle | null {
   const [log] = runLogs(repository, "open");
   if (!log) return null;
   const { checkout } = log.read().origin;
-  return { repository: existsSync(checkout) ? { ...repository, cwd: checkout } : repository, log };
+  return { repository: seenFrom(repository, checkout), log };
 }
 
 export function isDriverAlive({ repository, log }: RunHandle): boolean {

@@ -21,7 +21,7 @@ import { furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
 import { clearDesk, layOutDesk } from "./desk";
 import { readHeld, rescueHeld } from "./held-edits";
 import { Slot } from "./slot";
-import { Workshop } from "./workshop";
+import { cancellable, Workshop } from "./workshop";
 
 const CLAIM_FOLDER = /^claim-(a\d+)$/;
 
@@ -123,12 +123,11 @@ export class Claim {
     const merge = (edits: Edits, onto: Sha): Promise<Merged> => mergeEdits(repository, edits, onto);
     const point = await startingPoint({ repository, merge }, attempt.start);
     mkdirSync(path.dirname(folder), { recursive: true });
-    const failed = await furnish(
-      workshop,
-      job,
-      Slot.open(folder) ?? (await Slot.create(repository, folder, point.head)),
-      point,
-    ).finally(() => job.sandbox.close());
+    const slot = Slot.open(folder) ?? (await Slot.create(repository, folder, point.head));
+    const failed = await cancellable(job, () => furnish(workshop, job, slot, point)).finally(() =>
+      job.sandbox.close(),
+    );
+    await slot.handOver();
     signal.throwIfAborted();
     if (failed) {
       const failure = { reason: "setup-failed", ...failed } as const;

@@ -141,7 +141,7 @@ export async function rescueHeld(slot: Slot, run: Run, attempt: Attempt): Promis
       isWhole: false,
     }),
   );
-  if (isWhole) return remark;
+  if (isWhole || !slot.isIntact) return remark;
   const kept = `worktree held more than git can save, such as a repository of its own, so its files are kept in ${slot.setAside()}.`;
   return remark ? `${remark} Its ${kept}` : `its ${kept}`;
 }

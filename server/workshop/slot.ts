@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { isManifest } from "@/lib/plan/claims";
@@ -6,6 +6,19 @@ import { messageOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
+import {
+  copyEntries,
+  lendGitFolder,
+  link,
+  moveJobsHead,
+  removeGitFolder,
+} from "@/server/git/private/folder";
+import {
+  changedSparseness,
+  disarmed,
+  keepSideWork,
+  takeIndex,
+} from "@/server/git/private/take-back";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Saved, saveEdits } from "@/server/git/snapshot";
@@ -85,7 +98,7 @@ export class Slot {
     const moved = new Slot(folder, { ...old.record, gitDir });
     if (!moved.isIntact) return null;
     moved.remember({});
-    moved.link();
+    link(moved.worktree);
     return moved;
   }
 
@@ -154,17 +167,13 @@ export class Slot {
     }
   }
 
-  private link(): void {
-    // An agent may have put a repository of its own in the pointer's place.
-    rmSync(path.join(this.folder, ".git"), { recursive: true, force: true });
-    writeFileSync(path.join(this.folder, ".git"), `gitdir: ${this.record.gitDir}\n`);
-  }
-
   private async restore(commit: Sha): Promise<void> {
+    if (changedSparseness(this.worktree))
+      rmSync(path.join(this.record.gitDir, "index"), { force: true });
     await this.takeBack();
-    this.link();
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
+    await lendGitFolder(this.worktree, commit);
     // The checkout has undone what setup did to tracked files.
     if (bySetup.some(({ before }) => exists(before))) {
       this.remember({ bySetup: bySetup.filter(({ before }) => !exists(before)) });
@@ -195,14 +204,29 @@ export class Slot {
   /** Moves HEAD back to `base`, so that earlier edits show as uncommitted. */
   async showAsEditsOf(base: Sha): Promise<void> {
     await git(this.worktree, ["update-ref", "--no-deref", "HEAD", base]);
+    moveJobsHead(this.worktree, base);
+  }
+
+  /** Makes it an ordinary linked worktree, as a person expects. Setup has run by now. */
+  async handOver(): Promise<void> {
+    await removeGitFolder(this.worktree);
+    link(this.worktree);
   }
 
   /** Puts the slot's edits on a ref. Its processes must be dead. */
   async save(base: Sha, ref: string): Promise<Saved> {
+    const { worktree, record: leftovers } = this;
+    const own = disarmed(worktree);
+    if (own) await takeIndex(worktree, own, base);
     await this.takeBack();
-    const leftovers = this.record;
-    const strayed = await bringBack(this.worktree, { base, asideRef: `${ref}-aside`, leftovers });
-    const saved = await saveEdits(this.worktree, { base, ref, leftovers, flatten: true });
+    const sideWork = own ? await keepSideWork(worktree, own, ref) : [];
+    const asideRef = `${ref}-aside`;
+    const strayed = await bringBack(worktree, own ?? worktree, { base, asideRef, leftovers });
+    const saved = await saveEdits(worktree, { base, ref, leftovers, flatten: true });
+    saved.remarks.push(...sideWork);
+    // Whoever looks in, or saves it again, finds it as it was saved.
+    if (own && (strayed || sideWork.length > 0)) await lendGitFolder(worktree, base);
+    else if (own) copyEntries(worktree.gitDir, own.gitDir, ["index"]);
     this.stamp = indexStamp(this.worktree);
     // Whoever changed a manifest has probably installed from it too.
     const left = new Set(this.record.bySetup.map((change) => change.path));

@@ -155,25 +155,6 @@ describe("agents that misbehave without failing", () => {
     expect(rig.seen.find(({ role }) => role === "reviewer").prompt).toMatch(report);
   });
 
-  test("a stash entry that an agent popped is reported with the command that restores it", async () => {
-    const { rig, json } = await runScript(`git stash pop -q; git restore README.md; ${DONE}`, {
-      prepare: (rig) => {
-        rig.write({ "README.md": "my idea" });
-        rig.git("stash", "push", "-qm", "it's mine");
-      },
-    });
-    expect(rig.git("stash", "list")).toBe("");
-    rig.git("reflog", "expire", "--expire=now", "--all");
-    rig.git("gc", "-q", "--prune=now");
-
-    execFileSync("sh", ["-c", json.notices[0].split("Restore it with: ")[1]], {
-      cwd: rig.root,
-      env: rig.env,
-    });
-    expect(rig.git("stash", "list")).toBe("stash@{0}: On main: it's mine");
-    expect(rig.git("show", "stash@{0}:README.md")).toBe("my idea");
-  });
-
   test("a task that edits the gate's config does not change this run's gate", async () => {
     const { code, attempt } = await runScript(`echo '{"validate":"true"}' > weft.json; ${DONE}`, {
       config: { validate: "test ! -f edit.txt" },

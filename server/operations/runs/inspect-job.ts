@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { z } from "zod";
 import { attemptRef } from "@/lib/run/queries";
 import { resolveCommit } from "@/server/git/refs";
@@ -9,6 +8,7 @@ import { type Patch, patchBetween, patchSoFar } from "@/server/inspect/patch";
 import { defineOperation } from "@/server/operations/define";
 import { transcriptFile } from "@/server/process/transcript";
 import { openRun } from "@/server/store/open-run";
+import { Slot } from "@/server/workshop/slot";
 import { runId } from "./run-input";
 
 const offset = z.int().min(0).optional();
@@ -39,10 +39,9 @@ const attemptDiff = defineOperation({
       const sent = await resolveCommit(handle.repository, attemptRef(handle.log, attempt));
       return patchBetween(handle.repository, placement.base, sent ?? placement.head, signal);
     }
-    if (endedAt === null && placement && existsSync(placement.worktree)) {
-      const [soFar] = await Promise.allSettled([
-        patchSoFar(placement.worktree, placement.base, signal),
-      ]);
+    const slot = endedAt === null && placement && Slot.open(placement.worktree);
+    if (slot) {
+      const [soFar] = await Promise.allSettled([patchSoFar(slot.worktree, placement.base, signal)]);
       // If it ended meanwhile, its worktree may be another task's by now.
       if (attemptNamed(handle, attempt).endedAt === null) {
         if (soFar.status === "rejected") throw soFar.reason;

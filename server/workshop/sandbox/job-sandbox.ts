@@ -87,7 +87,7 @@ export class JobSandbox {
     const { repository, run } = this;
     const bounds = {
       mode,
-      own: [worktree.cwd, worktree.gitDir, ...folders],
+      own: [worktree.cwd, ...folders],
       scratch: this.scratch,
       guarded: guardedPlaces(repository, run.origin.checkout),
       secret: secretPlaces(),
