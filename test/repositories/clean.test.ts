@@ -36,7 +36,7 @@ describe("weft clean", () => {
   test("removes a delivered branch, and keeps an unapplied result unless forced", async () => {
     const rig = await oneTask();
     const unapplied = (await rig.run("--no-merge")).json;
-    const applied = (await rig.run()).json;
+    const applied = (await rig.run("--again")).json;
     rig.git("commit", "-q", "--allow-empty", "-m", "Later");
 
     expect(removed((await rig.weft("clean", "--json")).json)).toEqual(["branch"]);

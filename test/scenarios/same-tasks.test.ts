@@ -60,6 +60,15 @@ describe("the same tasks are never built twice unasked", () => {
     expect(await resume("--again")).toMatchObject({ id, applied: true });
   });
 
+  test("a start that resumes a run goes by its own flags", async () => {
+    const on = { worker: writesOwnFile };
+    const rig = await createRig({ tasks: { a: [] }, config: { review: false }, on });
+    const { id } = (await rig.run("--no-merge")).json;
+
+    expect((await rig.run()).json).toMatchObject({ id, applied: true });
+    expect(rig.count("worker")).toBe(1);
+  });
+
   const tasks = (ids: string) =>
     [...ids].map((id) => ({ id, title: id, content: id, dependencies: [], done: false }));
   const other = (state: OtherRun["state"], ids: string, built = "", more = {}): OtherRun => ({

@@ -36,8 +36,8 @@ const input = z.strictObject({
 });
 
 type Given = Omit<z.output<typeof input>, "run"> & {
-  /** The plan as a new command names it, in place of the one that the run began with. */
-  origin?: Pick<Origin, "checkout" | "planPath" | "selection">;
+  /** What a new start asks for, in place of what the run began with. */
+  origin?: Pick<Origin, "checkout" | "planPath" | "selection" | "overrides">;
   /** Its tasks that are finished, which may be by another run. */
   finished?: TaskId[];
 };
@@ -76,7 +76,7 @@ export async function rereadRun(
     context,
   );
 
-  const overrides = overridesFor(run, given.settings);
+  const overrides = overridesFor({ ...run, origin }, given.settings);
   const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides });
   const provider = loaded.settings.provider ?? run.settings.provider;
   const settings = await withProvider({

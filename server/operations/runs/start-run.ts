@@ -135,7 +135,9 @@ async function begin(given: Given, context: Context): Promise<RunHandle & { afte
   }
   const handle = { repository, log: findLog(repository, next.run) };
   if (next.how === "follow") return handle;
-  const origin = { checkout: repository.cwd, planPath, selection: given.selection };
+  // A start means its own flags, as for a new run, but it waives no review that a person asked for.
+  const overrides = handle.log.read().origin.overrides.humanReview ? { humanReview: true } : {};
+  const origin = { checkout: repository.cwd, planPath, selection: given.selection, overrides };
   const finished = next.tasks.flatMap(({ id, done }) => (done ? id : []));
   return reopen(handle, { ...given, origin, finished }, context);
 }
