@@ -157,7 +157,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
             <MenuItem icon={Keyboard} onSelect={() => setDialog("shortcuts")}>
               Keyboard shortcuts
             </MenuItem>
-            {isOpen && run.kind === "sealed" && !run.applied && (
+            {isOpen && run.policy.name === "sealed" && !run.applied && (
               <>
                 <MenuSeparator />
                 <MenuItem danger icon={Trash2} onSelect={() => setDialog("drop")}>

@@ -6,6 +6,7 @@ import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import type { TestCase } from "@/lib/plan/plan";
 import { casesOf } from "@/lib/run/review/cases";
+import { LIVE_TEST, workOfCheck } from "@/lib/run/review/checks";
 import type { CaseResult, Round } from "@/lib/run/state";
 import { useRun } from "./context";
 import { EvidenceFiles, useEvidence } from "./evidence";
@@ -26,7 +27,7 @@ function belongsTo(result: CaseResult | undefined, path: string): boolean {
 /** The test plan with a round's results. */
 export function Cases({ round }: { round: Round | undefined }): ReactNode {
   const { run } = useRun();
-  const tester = run.work.get(round?.tester ?? "");
+  const tester = workOfCheck(run, round, LIVE_TEST);
   const attempt = tester?.attempts.at(-1);
   const files = useEvidence(attempt);
   const planned = casesOf(run);

@@ -7,6 +7,7 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
 import { currentRound, isSerious } from "@/lib/run/queries";
+import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
 import type { Finding, FindingSource, Run, Severity } from "@/lib/run/state";
 import { Cases } from "./cases";
 import { useRun } from "./context";
@@ -44,7 +45,7 @@ function whyNone(run: Run): string {
   if (!run.settings.review)
     return "This run has no reviewer or tester. A failure of the final gate would appear here.";
   const round = currentRound(run);
-  const isReviewed = [round?.reviewer, round?.tester].every(
+  const isReviewed = [round?.checks[CODE_REVIEW.id], round?.checks[LIVE_TEST.id]].every(
     (id) => run.work.get(id ?? "")?.phase === "done",
   );
   return isReviewed

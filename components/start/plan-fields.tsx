@@ -4,8 +4,7 @@ import { Field, Input, Select } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggle";
 import { FORMAT_NAMES, PLAN_FORMATS, type PlanSelection } from "@/lib/plan/plan";
-import type { PlanCheck } from "@/lib/plan/report";
-import { otherRunText } from "@/lib/plan/report";
+import { otherRunText, type PlanCheck } from "@/lib/plan/report";
 
 export interface PlanValue {
   plan: string;

@@ -92,3 +92,9 @@ export const DEFAULT_SETTINGS: Settings = {
   allowWrite: [],
   allowRead: [],
 };
+
+/** Settings from a log lack those that were added since it was written. */
+export function withDefaults(stored: Settings): Settings {
+  const timeouts = { ...DEFAULT_SETTINGS.timeouts, ...stored.timeouts };
+  return { ...DEFAULT_SETTINGS, ...stored, timeouts };
+}

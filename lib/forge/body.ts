@@ -1,6 +1,8 @@
 import { printable } from "@/lib/printable";
-import { currentRound, isUngated, userTasks, workWhere } from "@/lib/run/queries";
+import { isGateWaived, isUngated } from "@/lib/run/policy";
+import { currentRound, userTasks, workWhere } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
+import { LIVE_TEST } from "@/lib/run/review/checks";
 import type { Finding, Run, Work } from "@/lib/run/state";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, firstLine, shortSha } from "@/lib/words";
@@ -112,9 +114,7 @@ function gateSection(run: Run, most: number): string[] {
   const advisory = result.kind === "passed" ? result.warnings : [];
   const notes = [
     ...advisory.map((command) => `An advisory command failed: ${inert(command)}`),
-    ...workWhere(run, (work) => work.skipGate || work.task.validate === false).map(
-      ({ id }) => `The gate was off for task ${inert(id)}.`,
-    ),
+    ...workWhere(run, isGateWaived).map(({ id }) => `The gate was off for task ${inert(id)}.`),
     ...flaky,
   ];
   const list = notes.slice(0, most).map((note) => `- ${note}`);
@@ -123,7 +123,8 @@ function gateSection(run: Run, most: number): string[] {
 
 function casesSection(run: Run, most: number): string[] {
   const round = currentRound(run);
-  if (!round?.tester) return ["## Live test", "No reviewer or tester looked at this result."];
+  if (!round?.checks[LIVE_TEST.id])
+    return ["## Live test", "No reviewer or tester looked at this result."];
   if (round.cases.length === 0) {
     const why = round.nothingToRun ? "found nothing to run" : "reported no cases";
     return ["## Live test", `The tester ${why}.`];

@@ -1,5 +1,5 @@
 import { printable } from "@/lib/printable";
-import type { Feedback } from "@/lib/run/delivery/feedback";
+import type { Feedback } from "@/lib/run/delivery/accept";
 import type { Sha } from "@/lib/run/state";
 import { firstLine, shortSha } from "@/lib/words";
 import type { Check, ForgeComment } from "./forge";

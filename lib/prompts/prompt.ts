@@ -3,15 +3,9 @@ import type { Role } from "@/lib/config/settings";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
 import { needsResultBlock } from "@/lib/run/attempts/judge";
-import {
-  attemptsOf,
-  dependenciesOf,
-  gateCommandsOf,
-  isReadOnly,
-  nameOf,
-  userTasks,
-  workOf,
-} from "@/lib/run/queries";
+import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { gateCommandsOf } from "@/lib/run/policy";
+import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
 import fixer from "./fixer.md";
@@ -150,6 +144,10 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
   };
 }
 
+function joinedBrief({ id, task }: Work): string {
+  return `### Task ${id} was joined to this one, and they must pass the gate together\n\n${task.content}`;
+}
+
 function taskView(run: Run, work: Work, { conflicts }: Materials): Record<string, unknown> {
   const { id, title, content, readOnly, files = [], sharedFiles = [] } = work.task;
   const isRival = (other: Work): boolean =>
@@ -157,7 +155,7 @@ function taskView(run: Run, work: Work, { conflicts }: Materials): Record<string
   return {
     id,
     title,
-    content,
+    content: [content, ...joinedTo(run, work).map(joinedBrief)].join("\n\n"),
     readOnly,
     summary: work.summary,
     claims: [...files, ...sharedFiles].map((glob) => `\`${glob}\``).join(", "),
@@ -173,7 +171,7 @@ function taskView(run: Run, work: Work, { conflicts }: Materials): Record<string
 
 export function promptFor(run: Run, attempt: Attempt, materials: Materials): string {
   const work = workOf(run, attempt.work);
-  const isOfOneTask = attempt.role === "worker" || attempt.role === "resolver";
+  const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
   const view = {
     ...materials,
     ...(isOfOneTask ? taskView(run, work, materials) : wholeView(run, attempt, materials)),

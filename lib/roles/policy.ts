@@ -1,7 +1,5 @@
 import type { Refusal } from "@/lib/refusal";
-
-export const SESSION_ROLES = ["orchestrator", "planner", "worker", "integrator"] as const;
-export type SessionRole = (typeof SESSION_ROLES)[number];
+import { SESSION_ROLES, type SessionRole } from "@/lib/run/actors";
 
 const ANYONE = SESSION_ROLES;
 const ORCHESTRATOR = ["orchestrator"] as const;

@@ -1,55 +1,112 @@
-import { type DriverIntent, driverAcceptors } from "./accept-driver";
-import { type OutsideIntent, outsideAcceptors } from "./accept-outside";
-import { type SteeringIntent, steeringAcceptors } from "./accept-steering";
-import { type TakeoverIntent, takeoverAcceptors } from "./accept-takeover";
-import { type Acceptors, type Decision, emit } from "./acceptors";
-import { type PullRequestIntent, pullRequestAcceptors } from "./delivery/feedback";
+import { ok, type Result } from "@/lib/refusal";
+import type { Acceptors, Decision } from "./acceptors";
+import { type Actor, actorName, type Capacity, capacityOf, forbidden, RIGHTS } from "./actors";
+import { type ControlIntent, controlAcceptors } from "./attempts/control";
+import { type ResultIntent, resultAcceptors } from "./attempts/results";
+import { type SteeringIntent, steeringAcceptors } from "./attempts/steering";
+import { type ClientIntent, clientAcceptors } from "./clients/accept";
+import { type DeliveryIntent, deliveryAcceptors } from "./delivery/accept";
+import { type DrivingIntent, drivingAcceptors } from "./driving/accept";
 import type { RunEvent } from "./events";
 import { type FleetIntent, fleetAcceptors } from "./fleet/fleet";
-import { fold, record } from "./fold";
-import { type EditIntent, editAcceptors } from "./graph/edit";
+import { after } from "./fold";
+import { type GraphIntent, graphAcceptors } from "./graph/accept";
+import { gateChanges } from "./graph/gate-changes";
+import { ancestorsOf, isGateRed } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
 import type { Run } from "./state";
+import { type TrainIntent, trainAcceptors } from "./train/accept";
 
 export type Intent =
-  | DriverIntent
+  | DrivingIntent
+  | GraphIntent
+  | ControlIntent
+  | ResultIntent
   | SteeringIntent
-  | EditIntent
+  | TrainIntent
   | ReviewIntent
-  | PullRequestIntent
-  | OutsideIntent
-  | FleetIntent
-  | TakeoverIntent;
+  | DeliveryIntent
+  | ClientIntent
+  | FleetIntent;
 
-const acceptors: Acceptors<Intent> = {
-  ...driverAcceptors,
+export const ACCEPTORS: Acceptors<Intent> = {
+  ...drivingAcceptors,
+  ...graphAcceptors,
+  ...controlAcceptors,
+  ...resultAcceptors,
   ...steeringAcceptors,
-  ...editAcceptors,
+  ...trainAcceptors,
   ...reviewAcceptors,
-  ...pullRequestAcceptors,
-  ...outsideAcceptors,
+  ...deliveryAcceptors,
+  ...clientAcceptors,
   ...fleetAcceptors,
-  ...takeoverAcceptors,
 };
 
-/** Gives the events that an intent comes to, or a refusal. */
-export function accept(run: Run, intent: Intent, now: number): Decision {
-  const decide = acceptors[intent.type] as (run: Run, intent: Intent, now: number) => Decision;
-  return decide(run, intent, now);
+function hasRight(actor: Actor, right: string): boolean {
+  const rights: Record<string, readonly Capacity[]> = RIGHTS;
+  return (rights[right] ?? ["driver"]).includes(capacityOf(actor));
 }
 
-/** An intent, or a decision that depends on what the steps before it did. */
-export type Step = Intent | ((run: Run) => Decision);
+function isWithinReach(run: Run, actor: Actor, intent: Intent): boolean {
+  if (actor.kind !== "agent") return true;
+  if (actor.run !== run.id) return false;
+  if (intent.type === "add-tasks") return true;
+  const attempt = "attempt" in intent ? run.attempts.get(intent.attempt) : undefined;
+  const work = run.work.get(attempt?.work ?? ("work" in intent ? (intent.work ?? "") : ""));
+  return work !== undefined && ancestorsOf(run, work).some(({ id }) => id === actor.task);
+}
+
+/** The one way in: gives the events that an actor's intent comes to, or a refusal. */
+export function accept(run: Run, actor: Actor, intent: Intent, now: number): Decision {
+  const mayNot = (what: string): Decision => ({ ok: false, refusal: forbidden(actor, what) });
+  const verb = intent.type.replace("-", " ");
+  if (!hasRight(actor, intent.type)) return mayNot(verb);
+  if (!isWithinReach(run, actor, intent)) return mayNot(`${verb} anything but its own subtasks`);
+
+  const decide = ACCEPTORS[intent.type] as (run: Run, intent: Intent, now: number) => Decision;
+  const decision = decide(run, intent, now);
+  if (!decision.ok || actor.kind === "driver") return decision;
+  const events = decision.value;
+  const approves = events.some(({ type }) => type === "approved");
+  if (approves && isGateRed(run) && !hasRight(actor, "approve-red-gate")) {
+    return mayNot("approve a result that fails the gate");
+  }
+  const changes = gateChanges(run, events, intent.type === "add-tasks" ? intent.tasks : []);
+  // A refresh takes up the user's own weft.json, whoever's call it came with.
+  const isFromFile = intent.type === "refresh";
+  if (changes.length > 0 && !isFromFile && !hasRight(actor, "change-gate")) {
+    return mayNot("change a gate");
+  }
+  const by = actorName(actor);
+  const notices = changes.map(
+    ({ what, work }): RunEvent => ({
+      type: "noticed",
+      text: `${isFromFile ? "An edit of weft.json" : by} ${what}.`,
+      work,
+    }),
+  );
+  return ok([...events, ...notices].map((event) => ({ ...event, by })));
+}
+
+/** An intent, or a choice of intents that depends on what the steps before it did. */
+export type Step = Intent | ((run: Run) => Result<readonly Step[]>);
 
 /** Accepts every step in turn, or none. */
-export function acceptAll(run: Run, steps: readonly Step[], now: number): Decision {
+export function acceptAll(run: Run, actor: Actor, steps: readonly Step[], now: number): Decision {
   const events: RunEvent[] = [];
   let next = run;
+  let decided: RunEvent[] = [];
   for (const step of steps) {
-    const decision = typeof step === "function" ? step(next) : accept(next, step, now);
+    next = after(next, decided, now);
+    const chosen = typeof step === "function" ? step(next) : ok([]);
+    if (!chosen.ok) return chosen;
+    const decision =
+      typeof step === "function"
+        ? acceptAll(next, actor, chosen.value, now)
+        : accept(next, actor, step, now);
     if (!decision.ok) return decision;
-    events.push(...decision.value);
-    next = fold(next, record(next, decision.value, now));
+    decided = decision.value;
+    events.push(...decided);
   }
-  return emit(...events);
+  return ok(events);
 }

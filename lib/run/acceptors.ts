@@ -1,7 +1,9 @@
+import type { TaskId } from "@/lib/plan/plan";
 import { ok, type Result, refuse } from "@/lib/refusal";
 import { listed } from "@/lib/words";
 import type { RunEvent } from "./events";
-import { userTasks } from "./queries";
+import { commandFor, moveOf } from "./moves";
+import { nameOf, userTasks } from "./queries";
 import type { Run, Work } from "./state";
 
 export type Decision = Result<RunEvent[]>;
@@ -15,10 +17,37 @@ export function emit(...events: RunEvent[]): Decision {
   return ok(events);
 }
 
-/** Decides about the work that a person named, or refuses with the names there are. */
-export function withWork(run: Run, id: string, decide: (work: Work) => Decision): Decision {
+export function findWork(run: Run, id: string): Result<Work> {
   const work = run.work.get(id);
-  if (work) return decide(work);
+  if (work) return ok(work);
   const known = listed(userTasks(run).map((task) => task.id));
   return refuse("unknown-task", `Run ${run.id} has no task "${id}".`, `Its tasks: ${known}.`);
+}
+
+/** Decides about the work that someone named, or refuses with the names there are. */
+export function withWork(run: Run, id: string, decide: (work: Work) => Decision): Decision {
+  const found = findWork(run, id);
+  return found.ok ? decide(found.value) : found;
+}
+
+export function withTask(run: Run, id: TaskId, decide: (work: Work) => Decision): Decision {
+  return withWork(run, id, (work) => {
+    if (work.kind === "task") return decide(work);
+    const hint = "`weft status` lists the run's tasks, and `weft resume` tries the rest again.";
+    return refuse("not-a-task", `${nameOf(work)} is Weft's own work, not a task.`, hint);
+  });
+}
+
+export function stale(what: string): Decision {
+  return refuse(
+    "stale",
+    `${what} is no longer current, so this changes nothing.`,
+    "Run `weft status` to see where the run stands.",
+  );
+}
+
+export function wrongPhase(run: Run, work: Work, wanted: string): Decision {
+  const next = commandFor(run, moveOf(run, work));
+  const hint = next ? `Run \`${next}\`.` : "Run `weft status` to see where each task stands.";
+  return refuse("wrong-state", `${nameOf(work)} is ${work.phase}, not ${wanted}.`, hint);
 }

@@ -1,4 +1,5 @@
 import type { TaskId } from "@/lib/plan/plan";
+import type { Recorded } from "./events";
 import type { TableName } from "./flat";
 import type { Attempt, AttemptId, Finding, FindingId, Gate, Round, Run, Work } from "./state";
 import type { Table } from "./table";
@@ -57,3 +58,8 @@ export class Draft {
     this.run.train = this.run.train.filter((car) => car.work !== id);
   }
 }
+
+/** One function per event type, so a new event makes the compiler ask for its reducer. */
+export type Reducers<Events extends { type: string }> = {
+  [Event in Events as Event["type"]]: (draft: Draft, event: Recorded<Event>) => void;
+};

@@ -2,9 +2,9 @@ import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import type { Failure } from "./attempts/failure";
-import type { PullRequestEvent, Pushed } from "./delivery/pull-request";
-import type { FleetEvent } from "./fleet/fleet";
-import type { OutsideEvent } from "./outside";
+import type { ClientEvent } from "./clients/types";
+import type { PullRequestEvent, Pushed } from "./delivery/types";
+import type { FleetEvent } from "./fleet/types";
 import type {
   AttemptId,
   Build,
@@ -17,12 +17,13 @@ import type {
   GateResult,
   Hold,
   Inputs,
+  Landing,
   Origin,
   Outcome,
   Placement,
+  Policy,
   ProviderPause,
   RaisedFinding,
-  Run,
   Sha,
   Start,
 } from "./state";
@@ -30,7 +31,7 @@ import type {
 export interface RunStarted {
   type: "run-started";
   id: string;
-  kind: Run["kind"];
+  kind: Policy["name"];
   origin: Origin;
   settings: Settings;
   inputs: Inputs;
@@ -62,14 +63,24 @@ export type LifeEvent =
   | { type: "provider-paused"; provider: string; pause: ProviderPause }
   | { type: "noticed"; text: string; work: TaskId | null }
   | { type: "alerted"; key: string }
+  | { type: "budget-renewed" }
+  | { type: "target-check-requested" }
+  | { type: "target-checked" }
   | { type: "applied"; commit: Sha; mode: Settings["apply"] };
 
-export type WorkEvent =
+export type GraphEvent =
   /** `unplanned` tasks were added to the live run, and are not expected in its plan. */
   | { type: "tasks-added"; tasks: Task[]; control: Control; unplanned?: true }
   | { type: "task-edited"; task: Task }
   /** How the plan on disk has the task now; null when it is gone from there. */
   | { type: "task-reread"; work: TaskId; planned: Task | null }
+  /** A landed task goes by another name, so that a new task can have its own. */
+  | { type: "task-renamed"; work: TaskId; to: TaskId }
+  | { type: "task-joined"; work: TaskId };
+
+export type WorkEvent =
+  /** Its edits as they are go to the gate again, with fresh attempts for a repair. */
+  | { type: "work-readied"; work: TaskId }
   /** Its brief changed, so its edits go back to a worker before they may land. */
   | { type: "work-outdated"; work: TaskId }
   | { type: "control-changed"; work: TaskId; control: Control; skipGate: boolean }
@@ -125,16 +136,24 @@ export type TrainEvent =
   | { type: "branch-moved"; tip: Sha; lost: TaskId[]; foreign: boolean }
   /** The target was rewritten, and the branch starts again from it. `lost` has to land again. */
   | { type: "base-moved"; base: Sha; lost: TaskId[] }
+  | { type: "branch-doubted" }
   | { type: "branch-cleared" }
   /** `edits` lead from where the target and the run parted to the target's commit. */
-  | { type: "target-moved"; work: TaskId; edits: Edits; pushed?: Pushed };
+  | { type: "target-moved"; work: TaskId; edits: Edits; pushed?: Pushed; replaces?: Landing };
 
 export type ReviewEvent =
   | { type: "review-requested" }
   | { type: "review-finished" }
   | { type: "round-opened"; commit: Sha }
   | { type: "round-gated"; verdict: "passed" | "failed" }
-  | { type: "review-assigned"; work: TaskId; kind: "review" | "test"; findings: FindingId[] }
+  /** `check` is absent in older logs, where `kind` names a built-in one. */
+  | {
+      type: "review-assigned";
+      work: TaskId;
+      kind: "review" | "test";
+      check?: string;
+      findings: FindingId[];
+    }
   | { type: "cases-reported"; cases: CaseResult[]; nothingToRun: boolean }
   | { type: "finding-raised"; finding: RaisedFinding; held: boolean }
   | { type: "finding-judged"; finding: FindingId; fixed: boolean; evidence: string }
@@ -154,12 +173,13 @@ export type ReviewEvent =
 export type RunEvent =
   | RunStarted
   | LifeEvent
+  | GraphEvent
   | WorkEvent
   | TrainEvent
   | ReviewEvent
   | PullRequestEvent
-  | OutsideEvent
+  | ClientEvent
   | FleetEvent;
 
-/** An event with its place in the log (from 1) and its time. */
-export type Recorded<Event = RunEvent> = Event & { seq: number; at: number };
+/** An event with its place in the log (from 1), its time, and who asked for it if anyone did. */
+export type Recorded<Event = RunEvent> = Event & { seq: number; at: number; by?: string };

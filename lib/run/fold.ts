@@ -1,21 +1,23 @@
-import { DEFAULT_SETTINGS } from "@/lib/config/settings";
-import { reopen, workReducers } from "./attempts/reducers";
+import { withDefaults } from "@/lib/config/settings";
+import { workReducers } from "./attempts/reducers";
+import { clientReducers } from "./clients/reducers";
 import { pullRequestReducers } from "./delivery/pull-request";
-import { Draft } from "./draft";
-import type { LifeEvent, Recorded, RunEvent, RunStarted } from "./events";
+import { Draft, type Reducers } from "./draft";
+import { lifeReducers } from "./driving/reducers";
+import type { Recorded, RunEvent, RunStarted } from "./events";
 import { fleetReducers } from "./fleet/fleet";
-import { outsideReducers } from "./outside";
-import { unappliedLandings } from "./queries";
-import type { Reducers } from "./reducers";
+import { graphReducers } from "./graph/reducers";
+import { POLICIES } from "./policy";
 import { reviewReducers } from "./review/reducers";
 import type { Run } from "./state";
 import { Table } from "./table";
 import { trainReducers } from "./train/reducers";
 
-function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
+function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run {
   return {
     ...started,
-    settings: { ...DEFAULT_SETTINGS, ...started.settings },
+    policy: POLICIES[kind],
+    settings: withDefaults(started.settings),
     startedAt: at,
     updatedAt: at,
     tip: started.base,
@@ -50,95 +52,21 @@ function begin({ type: _type, at, ...started }: Recorded<RunStarted>): Run {
     notices: [],
     alerted: [],
     costUsd: null,
+    settledCostUsd: 0,
     driverPid: null,
     driverFault: null,
     stopRequested: false,
   };
 }
 
-const lifeReducers: Reducers<LifeEvent> = {
-  "driver-started"({ run }, { pid }) {
-    run.driverPid = pid;
-    run.driverFault = null;
-    run.stopRequested = false;
-    run.fleet &&= { ...run.fleet, seen: null };
-    // A new driver looks again at whatever held the last one.
-    run.holds = [];
-  },
-  "driver-failed"({ run }, { message }) {
-    run.driverFault = message;
-  },
-  "stop-requested"({ run }) {
-    run.stopRequested = true;
-  },
-  "run-resumed"(draft) {
-    const { run } = draft;
-    run.dropped = false;
-    run.fixPassesSpent = 0;
-    run.holds = [];
-    run.foreign &&= { gate: null };
-    for (const [provider, pause] of run.pauses) {
-      draft.put("pauses", provider, { ...pause, until: 0 });
-    }
-    for (const work of [...run.work.values()]) {
-      if (work.phase === "failed" && work.setback?.reason === "gate-failed") {
-        draft.work(work.id, { phase: "ready", spent: {}, recheck: true });
-      } else if (work.phase === "failed") {
-        reopen(draft, work);
-      } else if (work.phase !== "done" && work.phase !== "cancelled") {
-        draft.work(work.id, { spent: {}, recheck: work.phase === "landing" });
-      }
-    }
-    // The cause may have been outside the code, so the gate looks again before a fixer is paid.
-    if (run.rounds.at(-1)?.gateVerdict === "failed" && !run.approval) {
-      draft.round({ superseded: true });
-    }
-  },
-  "inputs-changed"(draft, { origin, settings, inputs, target, voidsReview }) {
-    // An open run leaves what it has applied with the old target, and brings none of it along.
-    const leavesAll = draft.run.kind === "open" && unappliedLandings(draft.run).length === 0;
-    if (target !== draft.run.target) draft.run.targetSeen = leavesAll ? draft.run.tip : null;
-    Object.assign(draft.run, {
-      origin,
-      settings: { ...DEFAULT_SETTINGS, ...settings },
-      inputs,
-      target,
-    });
-    if (!voidsReview) return;
-    draft.round({ superseded: true });
-    draft.run.train = draft.run.train.map((car) => ({ ...car, gate: null }));
-  },
-  "hold-placed"({ run }, { hold }) {
-    run.holds = [...run.holds.filter(({ kind }) => kind !== hold.kind), hold];
-  },
-  "hold-lifted"({ run }, { kind }) {
-    run.holds = run.holds.filter((hold) => hold.kind !== kind);
-  },
-  "provider-paused"(draft, { provider, pause }) {
-    draft.put("pauses", provider, pause);
-  },
-  noticed({ run }, { text, work, at }) {
-    run.notices = [...run.notices, { text, work, at }];
-  },
-  alerted({ run }, { key }) {
-    run.alerted = [...run.alerted, key];
-  },
-  applied({ run }, { commit, mode, at }) {
-    if (mode === "commits" && commit !== run.base) run.targetSeen = commit;
-    run.applied = { commit, mode, at };
-    run.holds = run.holds.filter(({ kind }) => kind !== "apply");
-    // A drop that arrived while the target was being moved came too late.
-    run.dropped = false;
-  },
-};
-
 const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...lifeReducers,
+  ...graphReducers,
   ...workReducers,
   ...trainReducers,
   ...reviewReducers,
   ...pullRequestReducers,
-  ...outsideReducers,
+  ...clientReducers,
   ...fleetReducers,
 };
 
@@ -162,11 +90,12 @@ export function fold(run: Run | null, events: readonly Recorded[]): Run {
   return draft.run;
 }
 
-export function evolve(run: Run | null, event: Recorded): Run {
-  return fold(run, [event]);
-}
-
 /** Numbers and dates new events so that they follow the run's last. */
 export function record(run: Run | null, events: readonly RunEvent[], now: number): Recorded[] {
   return events.map((event, index) => ({ ...event, seq: (run?.seq ?? 0) + index + 1, at: now }));
+}
+
+/** The run as these events would leave it. Nothing is recorded. */
+export function after(run: Run, events: readonly RunEvent[], now = run.updatedAt): Run {
+  return fold(run, record(run, events, now));
 }

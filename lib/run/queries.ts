@@ -1,4 +1,3 @@
-import type { Role } from "@/lib/config/settings";
 import { chainLengths, waitsFor } from "@/lib/plan/graph";
 import { RESERVED_ID_PREFIX, type Task, type TaskId } from "@/lib/plan/plan";
 import type { Attempt, Finding, Hold, Landing, Round, Run, Sha, Work, WorkKind } from "./state";
@@ -43,7 +42,7 @@ export function userTasks(run: Run): Work[] {
 /** False once its result would not count, its brief has changed, or someone is taking over. */
 export function isAttemptWanted(run: Run, attempt: Attempt): boolean {
   const { current, outdated, control } = workOf(run, attempt.work);
-  if (attempt.holder === null && control.starts === "manual") return false;
+  if (attempt.by === "agent" && control.starts === "manual") return false;
   return current === attempt.id && !(outdated && attempt.role === "worker");
 }
 
@@ -60,18 +59,9 @@ export function isStuck({ phase }: Work): boolean {
   return phase === "failed" || phase === "blocked";
 }
 
-/** Whether someone outside works on it now. */
+/** Whether a person or a client works on it now. */
 export function isHeldOutside(run: Run, work: Work): boolean {
-  return work.current !== null && attemptOf(run, work.current).holder !== null;
-}
-
-export function isReview(work: Work): boolean {
-  return work.kind === "review" || work.kind === "test";
-}
-
-/** A resolver writes even for a read-only task, whose subtasks may have made it conflict. */
-export function isReadOnly(work: Work, role: Role): boolean {
-  return role === "worker" && work.task.readOnly === true;
+  return work.current !== null && attemptOf(run, work.current).by !== "agent";
 }
 
 /** How a message names it. */
@@ -81,27 +71,6 @@ export function nameOf(work: Work): string {
 
 export function nextWorkId(run: Run, kind: WorkKind): TaskId {
   return `${RESERVED_ID_PREFIX}${kind}-${workWhere(run, (work) => work.kind === kind).length + 1}`;
-}
-
-/** The role of the work's next attempt. */
-export function roleOf(work: Work): Role {
-  if (work.kind === "review") return "reviewer";
-  if (work.kind === "test") return "tester";
-  if (work.kind === "merge" || work.conflicts.length > 0) return "resolver";
-  return work.kind === "fix" ? "fixer" : "worker";
-}
-
-/** The commands its candidate must pass; none when the user turned the gate off for it. */
-export function gateCommandsOf(run: Run, work: Work): string[] {
-  const { validate, validateAt } = run.settings;
-  if (work.skipGate || work.task.validate === false) return [];
-  // No final gate follows a clean merge of the target, so it is gated even with `validateAt: end`.
-  if (work.kind === "merge") return validate;
-  return work.task.validate ?? (validateAt === "task" ? validate : []);
-}
-
-export function isUngated(run: Run): boolean {
-  return run.settings.validate.length === 0;
 }
 
 /** Remembers something derived from the graph until the graph changes. */
@@ -215,4 +184,31 @@ export function unappliedLandings({ landings, applied }: Run): readonly Landing[
 
 export function attemptRef(run: Pick<Run, "id">, attempt: string): string {
   return `refs/weft/${run.id}/${attempt}`;
+}
+
+export function lastAttemptOf(run: Run, work: Work): Attempt | null {
+  return run.attempts.get(work.attempts.at(-1) ?? "") ?? null;
+}
+
+/** The tasks that were joined to it. */
+export function joinedTo(run: Run, work: Work): Work[] {
+  return subtasksOf(run, work)
+    .filter(({ joined, phase }) => joined && phase !== "cancelled")
+    .flatMap((other) => [other, ...joinedTo(run, other)]);
+}
+
+/** Whether the work's commit, if it has one, has yet to reach the target. */
+export function awaitsApply(run: Run, work: Work): boolean {
+  const landing = work.commit && unappliedLandings(run).find((each) => each.work === work.id);
+  const { applied } = run;
+  return Boolean(landing && !(applied?.mode === "none" && applied.at >= landing.at));
+}
+
+export function ownLiveAttempts(run: Run): number {
+  return run.liveAttempts.filter((id) => attemptOf(run, id).by === "agent").length;
+}
+
+/** Whether the gate failed on the result as it is now. */
+export function isGateRed(run: Run): boolean {
+  return currentRound(run)?.gateVerdict === "failed";
 }

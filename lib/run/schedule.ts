@@ -1,23 +1,23 @@
-import type { TaskId } from "@/lib/plan/plan";
-import { isOutOfAttempts, scheduleStarts } from "./attempts/starts";
+import { scheduleStarts } from "./attempts/starts";
+import { isOutOfAttempts } from "./blockers";
 import { isPushDue } from "./delivery/pull-request";
+import { askAboutRedTarget, doubtUngatedTip, isApplyDue } from "./delivery/target";
 import type { RunEvent } from "./events";
-import { fold, record } from "./fold";
-import { holdOf, pendingMerge, workUnderWay } from "./queries";
-import { cancelStaleReviews, reviewStage, scheduleReview } from "./review/rounds";
-import { askAboutRedTarget, claimsToRevoke } from "./schedule-open";
-import type { AttemptId, Run, Sha } from "./state";
+import { after } from "./fold";
+import { attemptOf, workOf, workUnderWay } from "./queries";
+import { cancelStaleReviews, scheduleReview } from "./review/rounds";
+import type { AttemptId, Run } from "./state";
 import { boardCandidates } from "./train/boarding";
-import { dropStaleGates, gateForeignCommits, planTrain, startGates } from "./train/plan";
+import { dropStaleGates, gateForeignCommits, startGates } from "./train/gates";
+import { planTrain, type TrainEffect } from "./train/plan";
 
 /** A step in git that the driver takes, and then reports as an intent. */
 export type Effect =
-  | { type: "build"; work: TaskId; onto: Sha }
-  | { type: "land"; work: TaskId }
+  | TrainEffect
   | { type: "apply" }
   | { type: "push" }
   | { type: "check-target" }
-  /** Saves the edits of a claim whose task was cancelled, and ends it. */
+  /** Saves the edits of a held task that was cancelled, and ends its attempt. */
   | { type: "revoke"; attempt: AttemptId };
 
 export interface Schedule {
@@ -35,20 +35,11 @@ function failExhausted(run: Run): RunEvent[] {
     .map(({ id }) => ({ type: "work-failed", work: id }));
 }
 
-export function isApplyDue(run: Run): boolean {
-  const { applied, settings } = run;
-  // A result that was left on its branch is applied when a resume asks for that after all.
-  const isDone =
-    applied?.commit === run.tip && (applied.mode !== "none" || settings.apply === "none");
-  if (isDone || holdOf(run, "apply")) return false;
-  if (run.kind === "sealed") return reviewStage(run).at === "passed";
-  return run.landings.length > 0 && !run.foreign && !pendingMerge(run);
-}
-
 /** In order of precedence: each sees the run as those before it left it. */
 const DECISIONS: ((run: Run) => RunEvent[])[] = [
   dropStaleGates,
   cancelStaleReviews,
+  doubtUngatedTip,
   gateForeignCommits,
   boardCandidates,
   (run) => planTrain(run).ejections,
@@ -58,6 +49,19 @@ const DECISIONS: ((run: Run) => RunEvent[])[] = [
   scheduleReview,
 ];
 
+export function effectsOf(run: Run): Effect[] {
+  const revoked = run.liveAttempts
+    .map((id) => attemptOf(run, id))
+    .filter(({ id, by, work }) => by !== "agent" && workOf(run, work).current !== id);
+  return [
+    ...(run.targetUnchecked ? [{ type: "check-target" } as const] : []),
+    ...(isApplyDue(run) ? [{ type: "apply" } as const] : []),
+    ...planTrain(run).effects,
+    ...(isPushDue(run) ? [{ type: "push" } as const] : []),
+    ...revoked.map(({ id }): Effect => ({ type: "revoke", attempt: id })),
+  ];
+}
+
 /** What to do next. Once its events are recorded, asking again gives no more of them. */
 export function schedule(run: Run, now: number): Schedule {
   if (run.stopRequested || run.dropped) return { events: [], effects: [], wakeAt: null };
@@ -65,7 +69,7 @@ export function schedule(run: Run, now: number): Schedule {
   let next = run;
   const take = (decided: RunEvent[]): boolean => {
     events.push(...decided);
-    next = fold(next, record(next, decided, now));
+    next = after(next, decided, now);
     return decided.length > 0;
   };
   const decideOnce = (): boolean => DECISIONS.some((decide) => take(decide(next)));
@@ -73,13 +77,7 @@ export function schedule(run: Run, now: number): Schedule {
   while (decideOnce());
   const starts = scheduleStarts(next, now);
   take(starts.events);
-
-  const { effects } = planTrain(next);
-  if (isApplyDue(next)) effects.unshift({ type: "apply" });
-  if (isPushDue(next)) effects.push({ type: "push" });
-  if (next.targetUnchecked) effects.unshift({ type: "check-target" });
-  effects.push(...claimsToRevoke(next));
-  return { events, effects, wakeAt: starts.wakeAt };
+  return { events, effects: effectsOf(next), wakeAt: starts.wakeAt };
 }
 
 /** The first, alone; but a build moves no ref, so one may go on beside a landing. */

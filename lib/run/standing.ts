@@ -1,20 +1,18 @@
-import { counted, dollars, firstLine, listed, shellWord, shortSha } from "@/lib/words";
-import { availableAgent } from "./attempts/agent-choice";
-import { PERSON } from "./attempts/agent-session";
+import { counted, dollars, firstLine, listed, shortSha } from "@/lib/words";
 import { headline } from "./attempts/failure";
-import { isOverBudget, ownLiveAttempts, startableWork } from "./attempts/starts";
+import { type Blocker, blockerOf, isInLineForGate } from "./blockers";
 import { isPushDue } from "./delivery/pull-request";
 import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
-import { claimableWork } from "./obstacles";
+import { commandFor, isByHand, type Move, moveOf } from "./moves";
+import { appliesEachLanding, isReviewWanted, spentUsd } from "./policy";
 import {
-  attemptOf,
   currentRound,
   isApplied,
-  isSettled,
+  isGateRed,
   isUnsent,
   nameOf,
   openFindings,
-  subtasksOf,
+  ownLiveAttempts,
   workOf,
   workUnderWay,
   workWhere,
@@ -22,8 +20,7 @@ import {
 import { blockedMustCases, reviewStage } from "./review/rounds";
 import { schedule } from "./schedule";
 import type { Hold, Round, Run, Work } from "./state";
-import { isInLineForGate } from "./train/boarding";
-import { gateState } from "./train/plan";
+import { gateState } from "./train/gates";
 
 export type RunState = "running" | "waiting" | "interrupted" | "failed" | "done";
 
@@ -40,11 +37,13 @@ export type WaitingFor =
   | "worker"
   | "tasks";
 
-/** Where a run stands, in words, and the command that moves it. */
+/** Where a run stands, in words, and what moves it. */
 export interface Standing {
   state: RunState;
   waitingFor: WaitingFor | null;
   message: string;
+  move: Move | null;
+  /** The move as a command. */
   next: string | null;
   /** The work it is about. */
   work: string | null;
@@ -52,30 +51,31 @@ export interface Standing {
   until: number | null;
 }
 
-const BLANK = { waitingFor: null, next: null, work: null, until: null };
+const RESUME: Move = { to: "resume" };
 
-function waiting(waitingFor: WaitingFor, message: string, next: string, work?: string): Standing {
-  return { ...BLANK, state: "waiting", waitingFor, message, next, work: work ?? null };
+function stands(run: Run, state: RunState, message: string, move: Move | null = null): Standing {
+  const work = move && "task" in move ? move.task : null;
+  return { state, waitingFor: null, message, move, next: commandFor(run, move), work, until: null };
 }
 
-function resume(run: Run): string {
-  return `weft resume ${run.id}`;
+function waiting(run: Run, waitingFor: WaitingFor, message: string, move: Move | null): Standing {
+  return { ...stands(run, "waiting", message, move), waitingFor };
 }
 
-function onProvider(run: Run, now: number, until: number): Standing | null {
-  for (const work of startableWork(run)) {
-    const found = availableAgent(run, work, now);
-    if (found.agent || found.pause.until !== until) continue;
-    const cause = found.pause.reason === "overloaded" ? "is overloaded" : "is at its usage limit";
-    const time = new Date(until).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const message = `${found.provider} ${cause}. The run goes on by itself at ${time}.`;
-    return { ...waiting("usage-limit", message, `${resume(run)} --provider NAME`), until };
-  }
-  return null;
+function onProvider(run: Run, blockers: Blocker[], until: number | null): Standing | null {
+  const found = blockers.find((each) => each.on === "provider" && each.pause.until === until);
+  if (found?.on !== "provider") return null;
+  const cause = found.pause.reason === "overloaded" ? "is overloaded" : "is at its usage limit";
+  const time = new Date(found.pause.until).toLocaleString([], {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  const message = `${found.provider} ${cause}. The run goes on by itself at ${time}.`;
+  return { ...waiting(run, "usage-limit", message, { to: "resume", with: "provider" }), until };
 }
 
 export function waitingOnHold(run: Run, { kind, message, hint }: Hold): Standing {
-  return waiting(kind === "signing" ? "login" : kind, `${message} ${hint}`, resume(run));
+  return waiting(run, kind === "signing" ? "login" : kind, `${message} ${hint}`, RESUME);
 }
 
 function onHold(run: Run): Standing | null {
@@ -83,19 +83,18 @@ function onHold(run: Run): Standing | null {
   if (hold) return waitingOnHold(run, hold);
   const gate = run.foreign && gateState(run, run.foreign.gate);
   if (gate?.kind !== "failed") return null;
-  const message = `Commits that someone added to ${run.branch} fail the gate: \`${gate.command}\` ${gate.cause}. Fix or remove them.`;
-  return waiting("branch", message, resume(run));
+  const message = `The newest commits on ${run.branch} fail the gate: \`${gate.command}\` ${gate.cause}. Fix or remove them.`;
+  return waiting(run, "branch", message, RESUME);
 }
 
-function onBudget(run: Run): Standing | null {
-  if (!isOverBudget(run) || startableWork(run).length === 0) return null;
-  const message = `The run has spent ${dollars(run.costUsd)} of its ${dollars(run.settings.budgetUsd)} budget. Raise it to go on.`;
-  return waiting("budget", message, `${resume(run)} --budget USD`);
+function onBudget(run: Run, blockers: Blocker[]): Standing | null {
+  if (!blockers.some(({ on }) => on === "budget")) return null;
+  const message = `The run has spent ${dollars(spentUsd(run))} of its ${dollars(run.settings.budgetUsd)} budget. Raise it to go on.`;
+  return waiting(run, "budget", message, { to: "resume", with: "budget" });
 }
 
 export function waitingForAnswer(run: Run, asker: Work): Standing {
-  const next = `weft answer ${shellWord(asker.id)} "YOUR ANSWER" --run ${run.id}`;
-  return waiting("answer", `${nameOf(asker)} asks: ${asker.question}`, next, asker.id);
+  return waiting(run, "answer", `${nameOf(asker)} asks: ${asker.question}`, moveOf(run, asker));
 }
 
 function onAnswer(run: Run): Standing | null {
@@ -103,43 +102,30 @@ function onAnswer(run: Run): Standing | null {
   return asker ? waitingForAnswer(run, asker) : null;
 }
 
-function onOutsider(run: Run): Standing | null {
-  const [finished] = workWhere(
-    run,
-    (work) =>
-      work.phase === "ready" &&
-      work.control.lands === "manual" &&
-      subtasksOf(run, work).every(isSettled),
-  );
-  const [claimed] = run.liveAttempts.map((id) => attemptOf(run, id));
-  const [unclaimed] =
-    run.kind === "open"
-      ? claimableWork(run)
-      : startableWork(run).filter(({ control }) => control.starts === "manual");
-  const about = (id: string): string => `${shellWord(id)} --run ${run.id}`;
-  if (claimed?.holder === PERSON && (run.kind === "sealed" || workOf(run, claimed.work).dispatch)) {
-    const message = `${nameOf(workOf(run, claimed.work))} was taken over, and waits to be handed in.`;
-    return waiting("claim", message, `weft hand-in ${about(claimed.work)}`, claimed.work);
+function onHolder(run: Run): Standing | null {
+  const held = run.attempts.get(run.liveAttempts[0] ?? "");
+  if (!held) return null;
+  const work = workOf(run, held.work);
+  const wasTakenOver = held.by === "person" && !isByHand(run, work);
+  const how = wasTakenOver
+    ? "was taken over, and waits to be handed in"
+    : `is claimed by ${held.holder}`;
+  const move: Move = { to: held.by === "person" ? "submit" : "take", task: work.id };
+  return waiting(run, "claim", `${nameOf(work)} ${how}.`, move);
+}
+
+function onWord(run: Run, now: number, word: "start" | "merge"): Standing | null {
+  const [work] = workWhere(run, (each) => blockerOf(run, each, now)?.on === word);
+  if (!work) return null;
+  const move = moveOf(run, work);
+  if (move?.to === "land") {
+    return waiting(run, "merge", `${nameOf(work)} is finished and waits to be merged.`, move);
   }
-  const unfinished = run.kind === "sealed" && (unclaimed ?? finished);
-  if (unfinished) {
-    const message = `${nameOf(unfinished)} was stopped for someone to take it over.`;
-    return waiting("claim", message, `weft takeover ${about(unfinished.id)}`, unfinished.id);
-  }
-  if (claimed) {
-    const message = `${nameOf(workOf(run, claimed.work))} is claimed by ${claimed.holder}.`;
-    const name = shellWord(claimed.work);
-    const next =
-      claimed.holder === PERSON ? `weft task done ${name}` : `weft task takeover ${name} --no-exec`;
-    return waiting("claim", message, next, claimed.work);
-  }
-  if (unclaimed) {
-    const message = `${nameOf(unclaimed)} is ready for someone to start.`;
-    return waiting("claim", message, `weft task start ${shellWord(unclaimed.id)}`, unclaimed.id);
-  }
-  if (!finished) return null;
-  const message = `${nameOf(finished)} is finished and waits to be merged.`;
-  return waiting("merge", message, `weft task merge ${shellWord(finished.id)}`, finished.id);
+  const how =
+    move?.to === "take"
+      ? "was stopped for someone to take it over"
+      : "is ready for someone to start";
+  return waiting(run, "claim", `${nameOf(work)} ${how}.`, move);
 }
 
 function onFailure(run: Run): Standing | null {
@@ -147,8 +133,10 @@ function onFailure(run: Run): Standing | null {
   if (!first) return null;
   const cause = first.setback ? ` ${firstLine(headline(first.setback), 300)}` : "";
   const more = others.length > 0 ? ` Also failed: ${listed(others.map(({ id }) => id))}.` : "";
-  const message = `${nameOf(first)} failed.${cause}${more}`;
-  return { ...BLANK, state: "failed", message, next: resume(run), work: first.id };
+  return {
+    ...stands(run, "failed", `${nameOf(first)} failed.${cause}${more}`, RESUME),
+    work: first.id,
+  };
 }
 
 function whyReview(run: Run, round: Round): string {
@@ -164,47 +152,43 @@ function whyReview(run: Run, round: Round): string {
 }
 
 function onReview(run: Run): Standing | null {
-  if (run.kind === "open" && !run.reviewRequested) return null;
+  if (!isReviewWanted(run)) return null;
   const stage = reviewStage(run);
   const round = currentRound(run);
   if (!round || (stage.at !== "person" && stage.at !== "exhausted")) return null;
+  const sendBack: Move = { to: "request-changes" };
   const unsent = openFindings(run).filter(isUnsent).length;
   if (unsent > 0) {
     const message = `The result waits for your review, with ${counted(unsent, "comment")} not sent yet.`;
-    return waiting("review", message, `weft review request-changes --run ${run.id}`);
+    return waiting(run, "review", message, sendBack);
   }
-  const approve = `weft review approve --run ${run.id} --commit ${shortSha(run.tip)}`;
-  if (stage.at === "person") return waiting("review", whyReview(run, round), approve);
+  // A person may approve over a red gate, but is never led to.
+  const decide: Move = isGateRed(run) ? sendBack : { to: "approve", commit: run.tip };
+  if (stage.at === "person") return waiting(run, "review", whyReview(run, round), decide);
   const passes = counted(run.fixPassesSpent, "fix pass", "fix passes");
-  const message = `${counted(stage.findings.length, "finding")} still open after ${passes}.`;
-  if (run.settings.humanReview) return waiting("review", message, approve);
+  const red = isGateRed(run) ? " The result fails the gate." : "";
+  const message = `${counted(stage.findings.length, "finding")} still open after ${passes}.${red}`;
+  if (run.settings.humanReview) return waiting(run, "review", message, decide);
   // With no fix passes to renew, a resume would change nothing.
-  const next = run.settings.fixPasses > 0 ? resume(run) : approve;
-  return { ...BLANK, state: "failed", message, next };
+  return stands(run, "failed", message, run.settings.fixPasses > 0 ? RESUME : sendBack);
 }
 
 function atEnd(run: Run): Standing {
-  if (run.kind === "open") {
-    return waiting(
-      "tasks",
-      run.tasks.length === 0 ? "It has no tasks yet." : "Nothing is left to do.",
-      "weft task create NAME --prompt TEXT",
-    );
+  if (appliesEachLanding(run)) {
+    const message = run.tasks.length === 0 ? "It has no tasks yet." : "Nothing is left to do.";
+    return waiting(run, "tasks", message, { to: "add-task" });
   }
-  if (!run.applied) {
-    const [stuck] = workWhere(run, ({ phase }) => phase === "pending" || phase === "ready");
+  const [stuck] = workWhere(run, ({ phase }) => phase === "pending" || phase === "ready");
+  if (stuck || !run.applied) {
     const message = `${stuck ? nameOf(stuck) : "The run"} waits for work that will not land.`;
-    const next = stuck ? `weft skip ${shellWord(stuck.id)} --run ${run.id}` : resume(run);
-    return { ...BLANK, state: "failed", message, next, work: stuck?.id ?? null };
+    return stands(run, "failed", message, stuck ? { to: "skip", task: stuck.id } : RESUME);
   }
-  const done = { ...BLANK, state: "done" } as const;
-  if (run.landings.length === 0) return { ...done, message: "Finished with nothing to apply." };
-  if (!isApplied(run)) {
-    return { ...done, message: `The result is on ${run.branch}.`, next: `git merge ${run.branch}` };
-  }
+  if (run.landings.length === 0) return stands(run, "done", "Finished with nothing to apply.");
+  if (!isApplied(run))
+    return stands(run, "done", `The result is on ${run.branch}.`, { to: "merge-branch" });
   return run.applied.mode === "commits"
-    ? { ...done, message: `Applied to ${run.target}.` }
-    : { ...done, message: `Applied to ${run.target} as uncommitted changes.`, next: "git status" };
+    ? stands(run, "done", `Applied to ${run.target}.`)
+    : stands(run, "done", `Applied to ${run.target} as uncommitted changes.`, { to: "commit" });
 }
 
 function activity(run: Run): string {
@@ -222,10 +206,26 @@ function activity(run: Run): string {
   return isPushDue(run) ? `Pushing to ${run.pullRequest?.url}.` : "Moving on.";
 }
 
+function atRest(run: Run, now: number, wakeAt: number | null): Standing {
+  const blockers = [...run.work.values()].flatMap((work) => blockerOf(run, work, now) ?? []);
+  return (
+    onProvider(run, blockers, wakeAt) ??
+    onHold(run) ??
+    onBudget(run, blockers) ??
+    onAnswer(run) ??
+    onHolder(run) ??
+    onWord(run, now, "start") ??
+    onWord(run, now, "merge") ??
+    onFailure(run) ??
+    onReview(run) ??
+    atEnd(run)
+  );
+}
+
 export function standing(run: Run, { now, driverAlive }: Observed): Standing {
   if (run.dropped) {
     const message = `Dropped, with nothing applied. Its commits are kept on ${run.branch}.`;
-    return { ...BLANK, state: "failed", message, next: resume(run) };
+    return stands(run, "failed", message, RESUME);
   }
   const { events, effects, wakeAt } = schedule({ ...run, stopRequested: false }, now);
   const isBusy =
@@ -235,31 +235,13 @@ export function standing(run: Run, { now, driverAlive }: Observed): Standing {
     const message = run.stopRequested
       ? "Stopped. Every agent's edits are kept."
       : `The process that drove this run is gone. Resuming ${run.fleet ? "takes up what its workers have done meanwhile" : "carries on from the agents' edits"}.`;
-    return {
-      ...BLANK,
-      state: "interrupted",
-      message: run.driverFault ?? message,
-      next: resume(run),
-    };
+    return stands(run, "interrupted", run.driverFault ?? message, RESUME);
   }
-  if (isBusy) {
-    const running = { ...BLANK, state: "running" } as const;
-    if (run.stopRequested)
-      return { ...running, message: "Stopping, and saving the agents' edits." };
-    const shortage = shortageOf(run);
-    if (shortage?.isTotal) return waiting("worker", shortage.message, shortage.next);
-    return { ...running, message: [activity(run), shortage?.message ?? []].flat().join(" ") };
-  }
-  return (
-    (wakeAt === null ? null : onProvider(run, now, wakeAt)) ??
-    onHold(run) ??
-    onBudget(run) ??
-    onAnswer(run) ??
-    onOutsider(run) ??
-    onFailure(run) ??
-    onReview(run) ??
-    atEnd(run)
-  );
+  if (!isBusy) return atRest(run, now, wakeAt);
+  if (run.stopRequested) return stands(run, "running", "Stopping, and saving the agents' edits.");
+  const shortage = shortageOf(run);
+  if (shortage?.isTotal) return waiting(run, "worker", shortage.message, shortage.move);
+  return stands(run, "running", [activity(run), shortage?.message ?? []].flat().join(" "));
 }
 
 /** What the log cannot tell. */

@@ -2,9 +2,9 @@ import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/plan/plan";
 import type { Failure } from "./attempts/failure";
-import type { PullRequest, Pushed } from "./delivery/pull-request";
-import type { Fleet } from "./fleet/fleet";
-import type { Dispatch, Integration, RoleSession } from "./outside";
+import type { Dispatch, Integration, RoleSession } from "./clients/types";
+import type { PullRequest, Pushed } from "./delivery/types";
+import type { Fleet } from "./fleet/types";
 import type { ReadonlyTable } from "./table";
 
 export type Sha = string;
@@ -67,6 +67,22 @@ export interface Control {
   lands: "auto" | "manual";
 }
 
+export const AUTOMATIC: Control = { starts: "auto", lands: "auto" };
+export const MANUAL: Control = { starts: "manual", lands: "manual" };
+
+/** How the log names the holder of an attempt that a person works on. */
+export const PERSON = "a person";
+
+/** How a run treats its target. */
+export interface Policy {
+  /** The `kind` of the stored run, and of its status. */
+  name: "sealed" | "open";
+  applies: "at-end" | "each-landing";
+  reviews: "always" | "on-request";
+  /** The target's new commits are taken in before anything starts or lands, not only at the end. */
+  followsTarget: boolean;
+}
+
 export interface Work {
   id: TaskId;
   kind: WorkKind;
@@ -105,6 +121,10 @@ export interface Work {
   subject: Sha | null;
   /** For a `merge` of the pull request's branch, in place of the target. */
   pushed?: Pushed;
+  /** For a `merge`, the earlier merge whose place it takes if that is still the branch's tip. */
+  replaces?: Landing;
+  /** It was joined to its parent, so the two are gated together and land as one commit. */
+  joined: boolean;
   /** The findings it was given to fix or to judge. */
   findings: FindingId[];
   cancelReason: string | null;
@@ -142,10 +162,12 @@ export interface Attempt {
   role: Role;
   /** 1, 2, … for this work and role. */
   number: number;
-  /** Null for a `command` task, or one claimed from outside. */
+  /** Only an agent's attempt is run by Weft. The rest of its life is the same for all three. */
+  by: "agent" | "person" | "client";
+  /** Null for a `command` task, and for an attempt that is not an agent's. */
   provider: string | null;
   model: string | null;
-  /** Who claimed it from outside; null when Weft runs the agent. */
+  /** The name of the person or client; null for an agent. */
   holder: string | null;
   /** The remote worker that took it. */
   worker?: string;
@@ -220,8 +242,8 @@ export interface Round {
   gate: GateId | null;
   /** Set once the gate has ended and its finding is recorded. */
   gateVerdict: "passed" | "failed" | null;
-  reviewer: TaskId | null;
-  tester: TaskId | null;
+  /** The work that each of its checks was given to, by the check's id. */
+  checks: Readonly<Record<string, TaskId>>;
   cases: CaseResult[];
   /** The tester found nothing to run. */
   nothingToRun: boolean;
@@ -295,7 +317,7 @@ export interface ProviderPause {
 
 export interface Run {
   id: string;
-  kind: "sealed" | "open";
+  policy: Policy;
   /** The number of the last event folded in. */
   seq: number;
   startedAt: number;
@@ -312,7 +334,7 @@ export interface Run {
   diffBase: Sha;
   /** The target's newest commit that the run has taken up or given it; null if unknown. */
   targetSeen: Sha | null;
-  /** Commits that someone else put on the branch, until they pass the gate. */
+  /** Commits on the branch that no gate has seen, such as someone else's, until they pass. */
   foreign: { gate: GateId | null } | null;
   /** In plan order. */
   work: ReadonlyTable<Work>;
@@ -357,6 +379,8 @@ export interface Run {
   alerted: readonly string[];
   /** The sum of the costs that are known; null when none is. */
   costUsd: number | null;
+  /** The part of `costUsd` from before the budget was last renewed. */
+  settledCostUsd: number;
   /** The last driver to start. Whether it is alive is for its lock to say. */
   driverPid: number | null;
   /** Why that driver gave up, if it did. */

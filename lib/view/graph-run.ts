@@ -1,20 +1,20 @@
 import type { TaskId } from "@/lib/plan/plan";
-import { PERSON } from "@/lib/run/attempts/agent-session";
+import { isInLineForGate } from "@/lib/run/blockers";
 import { isQueued } from "@/lib/run/fleet/fleet";
+import { isUngated } from "@/lib/run/policy";
 import {
   attemptsOf,
   currentRound,
   dependenciesOf,
   isApplied,
-  isUngated,
   openFindings,
   perGraph,
   workOf,
 } from "@/lib/run/queries";
+import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
-import { isInLineForGate } from "@/lib/run/train/boarding";
 import { counted, listed, shortSha } from "@/lib/words";
 import { type Graph, type GraphEdge, type GraphNode, type NodeKind, planGraph } from "./graph";
 import { isResolverNeeded, resolverId, stepId, worksOfNode } from "./graph-nodes";
@@ -35,7 +35,7 @@ function runningFace(run: Run, work: Work): Face {
   const attempt = run.attempts.get(work.current ?? "");
   if (!attempt) return { state: "running", detail: "Working" };
   if (attempt.holder) {
-    const state = attempt.holder === PERSON ? "waiting" : "running";
+    const state = attempt.by === "person" ? "waiting" : "running";
     return { state, detail: `Claimed by ${attempt.holder}` };
   }
   if (isQueued(run, attempt)) return { state: "pending", detail: "Waits for a worker" };
@@ -131,7 +131,7 @@ function validateFace(run: Run): Face {
 
 function reviewFace(run: Run, role: "reviewer" | "tester", standing: Standing): Face {
   const round = currentRound(run);
-  const id = round?.[role];
+  const id = round?.checks[(role === "reviewer" ? CODE_REVIEW : LIVE_TEST).id];
   if (!id) {
     if (standing.state === "done") return { state: "skipped", detail: "Not run" };
     return {
@@ -189,7 +189,7 @@ type Step = [kind: NodeKind, title: string, face: Face];
 /** What follows the tasks, row by row. Each shows its latest round, so the shape stays put. */
 function closingRows(run: Run, standing: Standing): Step[][] {
   const apply: Step = ["apply", "Apply", applyFace(run, standing)];
-  if (run.kind === "open" && run.rounds.length === 0) return [[apply]];
+  if (run.policy.name === "open" && run.rounds.length === 0) return [[apply]];
   const merge = worksOfNode(run, stepId("merge")).at(-1);
   const asksPerson = run.settings.humanReview || run.approval || standing.waitingFor === "review";
   const rows: Step[][] = [

@@ -1,6 +1,7 @@
 import { headline } from "@/lib/run/attempts/failure";
+import { isReview } from "@/lib/run/attempts/roles";
 import type { Recorded } from "@/lib/run/events";
-import { attemptOf, isReview, nameOf, workOf } from "@/lib/run/queries";
+import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";
 import { sightingText } from "./workers";
@@ -91,6 +92,8 @@ export function narrate(run: Run, event: Recorded): string | null {
       return `${name(event.work)} is tried again`;
     case "work-outdated":
       return `${name(event.work)} was edited, and goes on from its edits with the new text`;
+    case "task-renamed":
+      return `The earlier task ${event.work} is now called ${event.to}`;
     case "answered":
       return `${name(event.work)} got its answer`;
     case "target-moved":

@@ -1,4 +1,5 @@
-import { isApplied, isUngated, userTasks } from "@/lib/run/queries";
+import { isUngated } from "@/lib/run/policy";
+import { isApplied, userTasks } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
@@ -30,7 +31,7 @@ export function runTitle(run: Run): string {
   const heading = headingOf(run.inputs.spec?.text ?? "");
   if (heading) return firstLine(heading, 80);
   const [first, ...others] = run.tasks.filter(({ done }) => !done);
-  if (!first || run.kind === "open") return run.kind === "open" ? "Open run" : run.id;
+  if (!first || run.policy.name === "open") return run.policy.name === "open" ? "Open run" : run.id;
   return firstLine(first.title, 80) + (others.length > 0 ? ` and ${others.length} more` : "");
 }
 

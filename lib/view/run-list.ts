@@ -1,11 +1,11 @@
 import { isApplied, userTasks } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
-import type { Run } from "@/lib/run/state";
+import type { Policy, Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
 
 export interface RunListing extends Pick<Standing, "state" | "waitingFor" | "message" | "next"> {
   id: string;
-  kind: Run["kind"];
+  kind: Policy["name"];
   title: string;
   branch: string;
   target: string;
@@ -19,7 +19,7 @@ export interface RunListing extends Pick<Standing, "state" | "waitingFor" | "mes
 
 /** The spec's heading, else the first task's title. */
 export function runTitle(run: Run): string {
-  if (run.kind === "open") return "Open run";
+  if (run.policy.name === "open") return "Open run";
   const heading = run.inputs.spec?.text.match(/^#{1,2}[ \t]+(.+)$/m)?.[1];
   return firstLine(heading ?? run.tasks.find(({ done }) => !done)?.title ?? run.id, 80);
 }
@@ -29,7 +29,7 @@ export function runListing(run: Run, observed: Observed): RunListing {
   const tasks = userTasks(run);
   return {
     id: run.id,
-    kind: run.kind,
+    kind: run.policy.name,
     title: runTitle(run),
     state,
     waitingFor,

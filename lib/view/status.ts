@@ -1,19 +1,29 @@
 import type { Usage } from "@/lib/agents/report";
 import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
+import type { Move } from "@/lib/run/moves";
+import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
   attemptsOf,
   currentRound,
   isApplied,
-  isUngated,
   userTasks,
   workWhere,
 } from "@/lib/run/queries";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
-import type { Attempt, CaseResult, Finding, Phase, Run, Work, WorkKind } from "@/lib/run/state";
+import type {
+  Attempt,
+  CaseResult,
+  Finding,
+  Phase,
+  Policy,
+  Run,
+  Work,
+  WorkKind,
+} from "@/lib/run/state";
+import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
-import { waitExplainer, waitForResume } from "./waits";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
 export type TaskState = Exclude<Phase, "ready">;
@@ -61,11 +71,13 @@ export type FindingStatus = Pick<
 /** What `weft status --json` prints. Scripts rely on it, so fields are only ever added. */
 export interface RunStatus extends Usage {
   id: string;
-  kind: Run["kind"];
+  kind: Policy["name"];
   state: RunState;
   waitingFor: WaitingFor | null;
   message: string;
   next: string | null;
+  /** The same as data, for an edge with controls of its own. */
+  move: Move | null;
   until: string | null;
   pid: number | null;
   branch: string;
@@ -122,6 +134,12 @@ function attemptStatus(run: Run, attempt: Attempt): AttemptStatus {
   return { id, role, provider, model, worker, ref, error: attemptError(attempt), ...usage };
 }
 
+/** A joined task lands in the commit of the one that it was joined to. */
+function commitOf(run: Run, work: Work): string | null {
+  const host = work.joined && work.commit !== null && run.work.get(work.task.parent ?? "");
+  return host ? commitOf(run, host) : work.commit;
+}
+
 function taskStatus(
   run: Run,
   work: Work,
@@ -133,12 +151,12 @@ function taskStatus(
     id: work.id,
     title: work.task.title,
     state: taskState(work),
-    commit: work.commit,
+    commit: commitOf(run, work),
     summary: work.summary,
     question: work.question,
     waitsFor,
     flaky: work.commit !== null && flaky.has(work.commit),
-    gateSkipped: work.skipGate || work.task.validate === false,
+    gateSkipped: isGateWaived(work),
     ...totalUsage(attempts),
     attempts: attempts.map((attempt) => attemptStatus(run, attempt)),
   };
@@ -150,20 +168,22 @@ function findingStatus(finding: Finding): FindingStatus {
 }
 
 export function runStatus(run: Run, observed: Observed): RunStatus {
-  const { state, waitingFor, message, next, until } = standing(run, observed);
+  const { state, waitingFor, message, next, move, until } = standing(run, observed);
   const round = currentRound(run);
-  const waitOf = state === "interrupted" ? waitForResume : waitExplainer(run, observed.now);
+  const waitsFor = (work: Work): string | null =>
+    state === "interrupted" ? waitForResume(work) : waitOf(run, work, observed.now);
   const flaky = new Set<string>();
   for (const { commit, result } of run.gates.values()) {
     if (result?.kind === "passed" && result.flaky) flaky.add(commit);
   }
   return {
     id: run.id,
-    kind: run.kind,
+    kind: run.policy.name,
     state,
     waitingFor,
     message,
     next,
+    move,
     until: until === null ? null : new Date(until).toISOString(),
     pid: observed.driverAlive ? run.driverPid : null,
     branch: run.branch,
@@ -177,10 +197,10 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     pullRequest: run.pullRequest?.url ?? null,
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),
-    tasks: userTasks(run).map((work) => taskStatus(run, work, waitOf(work), flaky)),
+    tasks: userTasks(run).map((work) => taskStatus(run, work, waitsFor(work), flaky)),
     steps: workWhere(run, ({ kind }) => kind !== "task").map((work) => ({
       kind: work.kind,
-      ...taskStatus(run, work, waitOf(work), flaky),
+      ...taskStatus(run, work, waitsFor(work), flaky),
     })),
     findings: [...run.findings.values()].filter(({ submitted }) => submitted).map(findingStatus),
     cases: round?.cases ?? [],

@@ -1,9 +1,9 @@
+import { isInLineForGate } from "@/lib/run/blockers";
 import type { Recorded } from "@/lib/run/events";
 import { fold } from "@/lib/run/fold";
 import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
-import { isInLineForGate } from "@/lib/run/train/boarding";
 import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepId } from "./graph-nodes";
 
 export interface Interval {
@@ -104,7 +104,8 @@ function settlings(events: readonly Recorded[]): Map<string, number[]> {
 /** The time between a task's jobs, which are in order, and since the last if it is in line. */
 function waitsBetween(run: Run, work: Work, jobs: readonly Job[], end: number): Span[] {
   // In an open run, and for a parent, it is a person or a subtask that takes the time.
-  if (run.kind !== "sealed" || work.kind !== "task" || subtasksOf(run, work).length > 0) return [];
+  if (run.policy.name !== "sealed" || work.kind !== "task" || subtasksOf(run, work).length > 0)
+    return [];
   return jobs.flatMap((job, index): Span[] => {
     const next = jobs[index + 1];
     const hasAsked = isAttempt(job) && job.outcome?.kind === "needs-help";
@@ -123,7 +124,7 @@ function waitsOfWork(run: Run, work: Work, settled: Map<string, number[]>, end: 
     return [{ kind: "wait", label: "Waiting for an answer", job: null, from: endedAt, to }];
   });
   const [first] = attempts;
-  if (first && work.kind === "task" && run.kind === "sealed") {
+  if (first && work.kind === "task" && run.policy.name === "sealed") {
     const freed = dependenciesOf(run, work)
       .flatMap(({ id }) => settled.get(id) ?? [])
       .filter((at) => at <= first.startedAt);

@@ -1,4 +1,5 @@
-import { liveJobs, type RemoteWorker, type Sighting } from "@/lib/run/fleet/fleet";
+import { liveJobs } from "@/lib/run/fleet/fleet";
+import type { RemoteWorker, Sighting } from "@/lib/run/fleet/types";
 import type { Run } from "@/lib/run/state";
 import { counted, listed } from "@/lib/words";
 

@@ -1,5 +1,5 @@
 import { printable } from "@/lib/printable";
-import { type Refusal, Refused } from "@/lib/refusal";
+import type { Refusal } from "@/lib/refusal";
 import { toJson } from "@/lib/to-json";
 import type { Context } from "@/server/operations/define";
 
@@ -13,16 +13,10 @@ export interface JsonOption {
 export function cliContext(signal: AbortSignal = new AbortController().signal): Context {
   return {
     cwd: process.cwd(),
+    actor: { kind: process.env.WEFT_ROLE ? "assistant" : "person" },
     signal,
     progress: (message) => process.stderr.write(`${printable(message)}\n`),
   };
-}
-
-/** Stops an agent's accident. It is no security boundary: an agent can unset the variable. */
-export function requirePerson(decision: string): void {
-  if (!process.env.WEFT_ROLE) return;
-  const message = `${decision} is a person's, and this command comes from one of a run's agents.`;
-  throw new Refused("not-a-person", message, "Give your view in your result block instead.");
 }
 
 /** Prints a result: one JSON document with `--json`, else its text. */

@@ -4,18 +4,18 @@ import path from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { execa } from "execa";
 import { messageOf, orThrow, Refused, refusalOf } from "@/lib/refusal";
-import { emit, withWork } from "@/lib/run/acceptors";
-import { workOf } from "@/lib/run/queries";
+import { findWork } from "@/lib/run/acceptors";
 import { git } from "@/server/git/git";
 import { perform } from "@/server/operations/define";
 import { addToRun, editTask, reopenTask } from "@/server/operations/tasks/edit-run";
+import { runWithTask } from "@/server/operations/tasks/find";
 import { readText } from "@/server/plan/text";
-import { openRun } from "@/server/store/open-run";
 import { cliContext } from "./edge";
 import { presentStatus } from "./outcome";
-import type { RunOption } from "./which-run";
+import { type SteeringOption, steeringInput } from "./which-run";
 
-export interface TaskOptions extends RunOption {
+export interface TaskOptions extends SteeringOption {
+  join?: string;
   file?: string;
   title?: string;
   depends?: string[];
@@ -25,7 +25,7 @@ export interface TaskOptions extends RunOption {
   validate?: string[];
 }
 
-type Fields = Omit<TaskOptions, "run" | "json" | "file" | "depends"> & {
+type Fields = Omit<TaskOptions, keyof SteeringOption | "join" | "file" | "depends"> & {
   content?: string;
   dependencies?: string[];
 };
@@ -43,8 +43,9 @@ async function contentOf(words: string[], file: string | undefined): Promise<str
 }
 
 async function fieldsOf(words: string[], options: TaskOptions): Promise<Fields> {
-  const { run: _run, json: _json, file, depends, ...rest } = options;
-  return { ...rest, dependencies: depends, content: await contentOf(words, file) };
+  const { title, files, provider, model, validate, depends: dependencies } = options;
+  const content = await contentOf(words, options.file);
+  return { title, files, provider, model, validate, dependencies, content };
 }
 
 export async function add(id: string, words: string[], options: TaskOptions): Promise<void> {
@@ -52,7 +53,7 @@ export async function add(id: string, words: string[], options: TaskOptions): Pr
   if (content === undefined) {
     throw new Refused("usage", "The task has no text.", 'Try `weft add ID "WHAT TO BUILD"`.');
   }
-  const input = { run: options.run, tasks: [{ id, content, ...fields }] };
+  const input = { ...steeringInput(options), tasks: [{ id, content, ...fields }] };
   presentStatus(options, await perform(addToRun, input, cliContext()));
 }
 
@@ -61,18 +62,24 @@ async function editInEditor(task: string, options: TaskOptions): Promise<void> {
   if (!process.stdin.isTTY) {
     throw new Refused("usage", "Nothing to change was given.", "See `weft edit --help`.");
   }
-  const { repository, log } = await openRun(process.cwd(), options.run);
-  orThrow(withWork(log.read(), task, () => emit()));
+  const { repository, log } = await runWithTask(process.cwd(), { run: options.run, task });
+  const before = orThrow(findWork(log.read(), task)).task.content;
   const editor = await git(repository, ["var", "GIT_EDITOR"]);
   const folder = await mkdtemp(path.join(os.tmpdir(), "weft-edit-"));
   const file = path.join(folder, "task.md");
-  const before = workOf(log.read(), task).task.content;
   await writeFile(file, `${before.trimEnd()}\n`);
   try {
     await execa("sh", ["-c", `${editor} "$1"`, "sh", file], { stdio: "inherit" });
     const content = (await readText(file)).trimEnd();
     const changes = content === before.trimEnd() ? {} : { content };
-    presentStatus(options, await perform(editTask, { run: log.id, task, changes }, cliContext()));
+    presentStatus(
+      options,
+      await perform(
+        editTask,
+        { ...steeringInput(options), run: log.id, task, changes },
+        cliContext(),
+      ),
+    );
   } catch (error) {
     const { code, message, hint } = refusalOf(error);
     throw new Refused(code, message, `${hint} Your text is kept in ${file}.`);
@@ -82,14 +89,18 @@ async function editInEditor(task: string, options: TaskOptions): Promise<void> {
 
 export async function edit(task: string, words: string[], options: TaskOptions): Promise<void> {
   const changes = await fieldsOf(words, options);
-  if (Object.values(changes).every((value) => value === undefined)) {
+  if ([...Object.values(changes), options.join].every((value) => value === undefined)) {
     return editInEditor(task, options);
   }
-  const input = { run: options.run, task, changes };
+  const input = { ...steeringInput(options), task, changes, join: options.join };
   presentStatus(options, await perform(editTask, input, cliContext()));
 }
 
-export async function reopen(task: string, words: string[], options: RunOption): Promise<void> {
-  const input = { run: options.run, task, note: words.join(" ") };
+export async function reopen(
+  task: string,
+  words: string[],
+  options: SteeringOption,
+): Promise<void> {
+  const input = { ...steeringInput(options), task, note: words.join(" ") };
   presentStatus(options, await perform(reopenTask, input, cliContext()));
 }

@@ -1,6 +1,6 @@
 import { printable } from "@/lib/printable";
 import { Refused, refusalOf } from "@/lib/refusal";
-import { isUngated } from "@/lib/run/queries";
+import { isUngated } from "@/lib/run/policy";
 import type { Run } from "@/lib/run/state";
 import { ensureDriver, untilNoDriver } from "@/server/driver/background";
 import { drive } from "@/server/driver/driver";

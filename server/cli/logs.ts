@@ -4,9 +4,10 @@ import type { TranscriptEntry } from "@/lib/agents/transcript";
 import { printable } from "@/lib/printable";
 import { orThrow } from "@/lib/refusal";
 import { jobsNamed, type LoggedJob } from "@/lib/view/jobs";
+import { runWithTask } from "@/server/operations/tasks/find";
 import { transcriptFile } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
-import { isDriverAlive, openRun, type RunHandle } from "@/server/store/open-run";
+import { isDriverAlive, type RunHandle } from "@/server/store/open-run";
 import { type JsonOption, present } from "./edge";
 import { colorsFor, indented } from "./views/style";
 import { narrator } from "./watch";
@@ -123,6 +124,6 @@ async function showTranscripts(
 }
 
 export async function showLogs(task: string | undefined, options: LogOptions): Promise<void> {
-  const handle = await openRun(process.cwd(), options.run);
+  const handle = await runWithTask(process.cwd(), { run: options.run, task: task ?? "" });
   await (task === undefined ? showEvents(handle, options) : showTranscripts(handle, task, options));
 }

@@ -11,7 +11,7 @@ import {
   pullRequestStatus,
   pullRequestSync,
 } from "@/server/operations/forge/pull-requests";
-import { cliContext, type JsonOption, present, requirePerson } from "./edge";
+import { cliContext, type JsonOption, present } from "./edge";
 
 interface RunOption extends JsonOption {
   run?: string;
@@ -46,7 +46,6 @@ async function readBody(file: string): Promise<string> {
 }
 
 export async function openPullRequest(options: OpenOptions): Promise<void> {
-  requirePerson("The pull request");
   const { run, base, title, draft, another, bodyFile } = options;
   const body = bodyFile === undefined ? undefined : await readBody(bodyFile);
   if (options.dryRun) {
@@ -81,7 +80,6 @@ export async function showPullRequest(options: RunOption): Promise<void> {
 export async function syncPullRequest(
   options: RunOption & { fromAnyone?: boolean },
 ): Promise<void> {
-  requirePerson("The pull request");
   const input = { run: options.run, fromAnyone: options.fromAnyone };
   const synced = await perform(pullRequestSync, input, context());
   const { run, findings, pulledCommits, skipped, remaining, notes } = synced;

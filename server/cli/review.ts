@@ -7,22 +7,16 @@ import { openFindings } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import type { Finding } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
-import { type Context, perform } from "@/server/operations/define";
+import { perform } from "@/server/operations/define";
 import * as operations from "@/server/operations/review/review";
 import { reviewDiff, reviewFile, reviewThreads } from "@/server/operations/review/review-views";
 import { requestReview } from "@/server/operations/runs/manage-run";
 import { openRun } from "@/server/store/open-run";
-import { cliContext, present, requirePerson } from "./edge";
+import { cliContext, present } from "./edge";
 import { presentStatus } from "./outcome";
 import { diffText, overviewText, type Review } from "./views/review";
 import { colorsFor, oneLine } from "./views/style";
-import type { RunOption } from "./which-run";
-
-/** An agent of a run could otherwise close what it was asked to fix, or approve its own work. */
-function personsContext(): Context {
-  requirePerson("The review");
-  return cliContext();
-}
+import { type RunOption, type SteeringOption, steeringInput } from "./which-run";
 
 async function readReview({ run, task, sinceReview }: RunOption & Scope): Promise<Review> {
   const review = await perform(reviewThreads, { run, task, sinceReview }, cliContext());
@@ -74,7 +68,7 @@ function parseLines(given: string | undefined): { line?: number; endLine?: numbe
 
 export async function comment(words: string[], options: CommentOptions): Promise<void> {
   const { run, file, old: oldSide, suggest, liveCheck, commit } = options;
-  const context = personsContext();
+  const context = cliContext();
   const suggestion =
     suggest === "-" ? (await readAll(process.stdin)).replace(/\r?\n$/, "") : suggest;
   const place = { file, ...parseLines(options.line), oldSide, commit };
@@ -91,19 +85,19 @@ export async function request(options: RunOption): Promise<void> {
   presentStatus(options, await perform(requestReview, {}, cliContext()));
 }
 
-export async function requestChanges(words: string[], options: RunOption): Promise<void> {
-  const input = { run: options.run, text: words.join(" ") };
-  presentStatus(options, await perform(operations.requestChanges, input, personsContext()));
+export async function requestChanges(words: string[], options: SteeringOption): Promise<void> {
+  const input = { ...steeringInput(options), text: words.join(" ") };
+  presentStatus(options, await perform(operations.requestChanges, input, cliContext()));
 }
 
-export async function resolve(id: string, options: RunOption): Promise<void> {
-  const input = { run: options.run, id };
-  presentStatus(options, await perform(operations.resolveComment, input, personsContext()));
+export async function resolve(id: string, options: SteeringOption): Promise<void> {
+  const input = { ...steeringInput(options), id };
+  presentStatus(options, await perform(operations.resolveComment, input, cliContext()));
 }
 
-export async function reopen(id: string, words: string[], options: RunOption): Promise<void> {
-  const input = { run: options.run, id, reply: words.join(" ") };
-  presentStatus(options, await perform(operations.reopenComment, input, personsContext()));
+export async function reopen(id: string, words: string[], options: SteeringOption): Promise<void> {
+  const input = { ...steeringInput(options), id, reply: words.join(" ") };
+  presentStatus(options, await perform(operations.reopenComment, input, cliContext()));
 }
 
 async function confirmOverride(commit: string, open: Finding[]): Promise<void> {
@@ -122,19 +116,24 @@ async function confirmOverride(commit: string, open: Finding[]): Promise<void> {
 }
 
 export async function approve(
-  options: RunOption & { commit?: string; yes?: boolean },
+  options: SteeringOption & { commit?: string; yes?: boolean },
 ): Promise<void> {
-  const context = personsContext();
+  const context = cliContext();
   const run = (await openRun(context.cwd, options.run)).log.read();
   const commit = options.commit ?? run.tip;
   const open = openFindings(run);
   const mayAsk = process.stdin.isTTY && process.stderr.isTTY && !options.yes;
   const wouldPass = isApprovable(run) && run.tip.startsWith(commit.toLowerCase());
   if (mayAsk && wouldPass && open.length > 0) await confirmOverride(run.tip, open);
-  const input = { run: run.id, commit, despite: mayAsk ? open.map(({ id }) => id) : undefined };
+  const input = {
+    ...steeringInput(options),
+    run: run.id,
+    commit,
+    despite: mayAsk ? open.map(({ id }) => id) : undefined,
+  };
   presentStatus(options, await perform(operations.approveRun, input, context));
 }
 
 export async function drop(options: RunOption): Promise<void> {
-  presentStatus(options, await perform(operations.dropRun, { run: options.run }, personsContext()));
+  presentStatus(options, await perform(operations.dropRun, { run: options.run }, cliContext()));
 }

@@ -6,7 +6,7 @@ import {
   type SandboxOverview,
   showSandbox,
 } from "@/server/operations/machine/sandbox";
-import { cliContext, type JsonOption, present, requirePerson } from "./edge";
+import { cliContext, type JsonOption, present } from "./edge";
 
 export type SandboxOptions = JsonOption & Partial<Exceptions> & { forget?: string[] };
 
@@ -26,7 +26,6 @@ function overviewText({ sandbox, why, allowWrite, allowRead }: SandboxOverview):
 
 export async function presentSandbox({ json, ...changes }: SandboxOptions): Promise<void> {
   const isChange = Object.keys(changes).length > 0;
-  if (isChange) requirePerson("Changing the sandbox");
   const overview = await (isChange
     ? perform(changeSandbox, changes, cliContext())
     : perform(showSandbox, {}, cliContext()));

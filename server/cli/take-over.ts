@@ -14,9 +14,9 @@ import { agrees } from "./ask";
 import { cliContext, present } from "./edge";
 import { presentStatus } from "./outcome";
 import { indented } from "./views/style";
-import type { RunOption } from "./which-run";
+import { type SteeringOption, steeringInput } from "./which-run";
 
-export interface TakeoverOptions extends RunOption {
+export interface TakeoverOptions extends SteeringOption {
   shell?: boolean;
   exec: boolean;
 }
@@ -52,7 +52,7 @@ async function workThere({ cwd, session }: Takeover, wantsShell: boolean): Promi
 }
 
 export async function takeOver(task: string, options: TakeoverOptions): Promise<void> {
-  const taken = await perform(takeTask, { run: options.run, task }, cliContext());
+  const taken = await perform(takeTask, { ...steeringInput(options), task }, cliContext());
   if (!options.exec || options.json || !process.stdin.isTTY) {
     const session = taken.session && `Its session opens there with: ${taken.session.join(" ")}`;
     present(options, taken, () =>
@@ -64,7 +64,7 @@ export async function takeOver(task: string, options: TakeoverOptions): Promise<
   await workThere(taken, options.shell ?? false);
   try {
     if (await agrees("Hand it to the gate now? [y/N] ")) {
-      return await handIn(task, [], { run: taken.run });
+      return await handIn(task, [], { run: taken.run, start: options.start });
     }
   } catch (error) {
     const { message, hint } = refusalOf(error);
@@ -76,12 +76,20 @@ export async function takeOver(task: string, options: TakeoverOptions): Promise<
 export async function handIn(
   task: string,
   words: string[],
-  options: RunOption & { unchanged?: boolean },
+  options: SteeringOption & { unchanged?: boolean },
 ): Promise<void> {
-  const input = { run: options.run, task, summary: words.join(" "), unchanged: options.unchanged };
+  const input = {
+    ...steeringInput(options),
+    task,
+    summary: words.join(" "),
+    unchanged: options.unchanged,
+  };
   presentStatus(options, await perform(handInTask, input, cliContext()));
 }
 
-export async function handBack(task: string, options: RunOption): Promise<void> {
-  presentStatus(options, await perform(handBackTask, { run: options.run, task }, cliContext()));
+export async function handBack(task: string, options: SteeringOption): Promise<void> {
+  presentStatus(
+    options,
+    await perform(handBackTask, { ...steeringInput(options), task }, cliContext()),
+  );
 }

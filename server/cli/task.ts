@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { printable } from "@/lib/printable";
-import { Refused } from "@/lib/refusal";
-import { PERSON } from "@/lib/run/attempts/agent-session";
+import { PERSON } from "@/lib/run/state";
 import { listed, shellWord } from "@/lib/words";
 import { cancelTask } from "@/server/compat/ranni/dispatch";
 import { createTask, listTasks } from "@/server/compat/ruah/task-list";
@@ -76,10 +75,6 @@ export async function done(name: string, { json, ...flags }: Flags): Promise<voi
 }
 
 export async function merge(name: string, { json, dryRun, ...flags }: Flags): Promise<void> {
-  if (flags.skipGates && process.env.WEFT_ROLE) {
-    const message = "Only a person may skip the gate, and this command comes from an agent.";
-    throw new Refused("not-a-person", message, "Merge it without --skip-gates.");
-  }
   if (dryRun) present({ json }, await call(previewMerge, { name }), previewText);
   else present({ json }, await call(mergeTask, { name, ...flags }), mergedText);
 }

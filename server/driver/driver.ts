@@ -1,7 +1,10 @@
-import { ok, orThrow, refusalOf } from "@/lib/refusal";
+import { refusalOf } from "@/lib/refusal";
+import { DRIVER } from "@/lib/run/actors";
 import { reservationsOf } from "@/lib/run/attempts/agent-session";
+import { scheduleStarts } from "@/lib/run/attempts/starts";
+import { isApplyDue } from "@/lib/run/delivery/target";
 import { holdOf, isApplied } from "@/lib/run/queries";
-import { type Effect, isApplyDue, nextEffects, type Schedule, schedule } from "@/lib/run/schedule";
+import { type Effect, effectsOf, nextEffects, type Schedule, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import type { Executor } from "@/server/executors/executor";
@@ -109,15 +112,10 @@ class Driver {
     return true;
   }
 
-  private decide(): Schedule & { run: Run } {
-    let decided: Schedule = { events: [], effects: [], wakeAt: null };
-    const run = orThrow(
-      this.handle.log.append((current, now) => {
-        decided = schedule(current, now);
-        return ok(decided.events);
-      }),
-    );
-    return { ...decided, run };
+  private decide(): Omit<Schedule, "events"> & { run: Run } {
+    const run = send(this.handle.log, { type: "advance" });
+    const effects = run.stopRequested || run.dropped ? [] : effectsOf(run);
+    return { run, effects, wakeAt: scheduleStarts(run, Date.now()).wakeAt };
   }
 
   /** Waits for all, also when one fails, so that nothing is still under way as the driver leaves. */
@@ -136,7 +134,7 @@ class Driver {
       return void send(this.handle.log, { type: "conclude-target-check" });
     }
     if (effect.type === "revoke")
-      return new Claim(this.handle, effect.attempt).abandon("Cancelled.");
+      return new Claim(this.handle, effect.attempt).release(DRIVER, "Cancelled.");
     return this.applyIfCurrent();
   }
 

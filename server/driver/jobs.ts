@@ -37,7 +37,7 @@ export class Jobs {
     }
     for (const id of run.liveAttempts) {
       const attempt = attemptOf(run, id);
-      if (attempt.holder === null && !this.followed.has(id)) this.followAttempt(attempt, how);
+      if (attempt.by === "agent" && !this.followed.has(id)) this.followAttempt(attempt, how);
     }
     // A dropped gate may hold a port or a database until its processes are gone.
     const gatesRunning = (): number =>

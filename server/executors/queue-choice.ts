@@ -1,4 +1,5 @@
 import { Refused, refuseFaults } from "@/lib/refusal";
+import { queueFault } from "@/lib/run/policy";
 import type { Run, Sha } from "@/lib/run/state";
 import type { Repository } from "@/server/git/repository";
 
@@ -45,10 +46,7 @@ export function resumesOnQueue(
 ): boolean {
   const wasOnQueue = run.fleet !== null;
   const isOnQueue = asked ?? wasOnQueue;
-  if (isOnQueue && run.kind === "open") {
-    const message = "The agents of an open run work on this machine.";
-    throw new Refused("not-for-queue", message, "Leave out --queue.");
-  }
+  if (isOnQueue) refuseFaults([queueFault(run)]);
   // Edits that a dead driver left in a worktree here are saved only by a driver that works here.
   const isBusyHere = !wasOnQueue && run.liveAttempts.length > 0;
   // Remote agents outlive their driver, and while the queue can be reached their edits can be had.

@@ -8,7 +8,7 @@ import type {
   RemotePullRequest,
   RemoteRepository,
 } from "@/lib/forge/forge";
-import type { PullRequestLink } from "@/lib/run/delivery/pull-request";
+import type { PullRequestLink } from "@/lib/run/delivery/types";
 import { failedWith } from "./transport";
 
 export const PAGE_SIZE = 100;

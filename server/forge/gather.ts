@@ -7,7 +7,7 @@ import {
   distrusted,
 } from "@/lib/forge/feedback";
 import type { ForgeComment, RemotePullRequest } from "@/lib/forge/forge";
-import type { Feedback } from "@/lib/run/delivery/feedback";
+import type { Feedback } from "@/lib/run/delivery/accept";
 import type { Run } from "@/lib/run/state";
 import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";

@@ -9,7 +9,7 @@ import {
 } from "@/lib/forge/forge";
 import { cut } from "@/lib/forge/markdown";
 import { Refused } from "@/lib/refusal";
-import type { PullRequest } from "@/lib/run/delivery/pull-request";
+import type { PullRequest } from "@/lib/run/delivery/types";
 import type { Run } from "@/lib/run/state";
 import { knownSecrets } from "@/server/process/environment";
 import { isAsStamped, stamped, unstamped } from "@/server/stamp";

@@ -8,26 +8,18 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { isObject } from "@/lib/json";
-import { orThrow, Refused, refusalOf } from "@/lib/refusal";
-import {
-  roleNamed,
-  roleRefusal,
-  rolesFor,
-  SESSION_ROLES,
-  type SessionRole,
-  TOOL_NAMES,
-  type ToolName,
-} from "@/lib/roles/policy";
-import { loosensSandbox } from "@/lib/sandbox/mode";
+import { pageOf } from "@/lib/compat/pages";
+import { refusalOf } from "@/lib/refusal";
+import { roleNamed, roleRefusal, rolesFor, TOOL_NAMES, type ToolName } from "@/lib/roles/policy";
+import { SESSION_ROLES, type SessionRole } from "@/lib/run/actors";
 import { toJson } from "@/lib/to-json";
 import { version } from "@/package.json";
 import { loadAgentsFile } from "@/server/config/load";
 import { openRepository } from "@/server/git/repository";
-import { type Context, type Operation, perform } from "@/server/operations/define";
+import { operations } from "@/server/operations";
+import { type Context, type Operation, parseInput, perform } from "@/server/operations/define";
 import { SessionFiles } from "@/server/roles/session-files";
 import { findOpenRun } from "@/server/store/open-run";
-import { TOOLS } from "./tools";
 
 /** One client's connection. */
 export interface Connection {
@@ -37,7 +29,7 @@ export interface Connection {
   /** Whose results it drains; by default the name that the client gives. */
   name?: string;
   /** Refuses input that this transport must not pass on. */
-  guard?(input: unknown): Promise<void>;
+  guard?(operation: Operation, input: unknown): Promise<void>;
 }
 
 const INSTRUCTIONS = `Weft builds tasks in parallel git worktrees, and applies only what passed the project's gate to the user's branch.
@@ -46,6 +38,19 @@ To run a plan file: start_run, then wait_for_run.
 The weft_* tools are for a session in which subagents take roles. Call weft_start only when the user asks for one.`;
 
 const HEARTBEAT_MS = 15_000;
+
+const TOOLS = Object.fromEntries(
+  operations.flatMap((operation: Operation) => (operation.mcp ? [[operation.mcp, operation]] : [])),
+) as Record<ToolName, Operation>;
+
+const PAGED: readonly ToolName[] = ["run_status", "weft_read_graph", "list_runs"];
+const pageInput = z.object({
+  page: z
+    .int()
+    .min(1)
+    .default(1)
+    .describe("Long lists come newest first, in as many pages as `pages` says."),
+});
 
 function takesClient({ input }: Operation): boolean {
   return input instanceof z.ZodObject && "client" in input.shape;
@@ -59,6 +64,7 @@ function describe(name: ToolName): Tool {
     ...schema
   } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const { client: _client, ...shown } = properties ?? {};
+  if (PAGED.includes(name)) Object.assign(shown, z.toJSONSchema(pageInput).properties);
   const roles = rolesFor(name);
   const isForSome = name.startsWith("weft_") && roles.length < SESSION_ROLES.length;
   return {
@@ -103,22 +109,21 @@ async function roleFor(
 
 async function call(
   connection: Connection,
-  name: ToolName,
-  input: Record<string, unknown>,
-  context: Context,
+  { name, client }: { name: ToolName; client: string | undefined },
+  given: Record<string, unknown>,
+  context: Omit<Context, "actor">,
 ): Promise<object> {
-  const refusal = roleRefusal(await roleFor(connection, name, input), name);
-  if (refusal) orThrow({ ok: false, refusal });
-  if (isObject(input.settings) && "permissions" in input.settings) {
-    const hint = "Leave it out. The user can set WEFT_PERMISSIONS for the server.";
-    throw new Refused("bad-input", "Only the user may set permissions.", hint);
-  }
-  if (isObject(input.settings) && loosensSandbox(input.settings)) {
-    const hint = "Leave it out. The user can set WEFT_SANDBOX, or run `weft sandbox`.";
-    throw new Refused("bad-input", "Only the user may loosen the sandbox.", hint);
-  }
-  await connection.guard?.(input);
-  return (await perform(TOOLS[name], input, context)) as object;
+  const operation = TOOLS[name];
+  const { page: _page, ...unpaged } = given;
+  const { page } = parseInput(pageInput, PAGED.includes(name) ? given : {});
+  const input = {
+    ...(PAGED.includes(name) ? unpaged : given),
+    ...(takesClient(operation) && { client }),
+  };
+  const role = await roleFor(connection, name, input);
+  await connection.guard?.(operation, input);
+  const actor = { kind: "client", role, name: client ?? "manager" } as const;
+  return pageOf((await perform(operation, input, { ...context, actor })) as object, page);
 }
 
 /** Creating it reads nothing and starts nothing. */
@@ -134,7 +139,6 @@ export function createMcpServer(connection: Connection): Server {
     const name = TOOL_NAMES.find((each) => each === params.name);
     if (!name) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${params.name}".`);
     const client = connection.name ?? server.getClientVersion()?.name;
-    const input = { ...params.arguments, ...(takesClient(TOOLS[name]) && { client }) };
 
     const progressToken = params._meta?.progressToken;
     let step = 0;
@@ -153,7 +157,11 @@ export function createMcpServer(connection: Connection): Server {
     const heartbeat = setInterval(() => tell("Still working."), HEARTBEAT_MS);
     const reminder = await managerContext(cwd);
     try {
-      const value = await call(connection, name, input, { cwd, signal: extra.signal, progress });
+      const value = await call(connection, { name, client }, params.arguments ?? {}, {
+        cwd,
+        signal: extra.signal,
+        progress,
+      });
       return reply({ ...value, ...(notes.length > 0 && { notes }) }, reminder, false);
     } catch (error) {
       return reply({ error: refusalOf(error) }, reminder, true);

@@ -1,11 +1,18 @@
 import type { z } from "zod";
-import { Refused } from "@/lib/refusal";
+import { isObject } from "@/lib/json";
+import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
+import { roleRefusal, type ToolName } from "@/lib/roles/policy";
+import { type Actor, type Capacity, forbidden, USERS } from "@/lib/run/actors";
 import type { RunCommand } from "@/lib/run/commands";
+import { loosensSandbox } from "@/lib/sandbox/mode";
+import { agentBehind } from "./actor";
 
 /** What an edge hands to every operation. */
 export interface Context {
   /** The folder the operation is about: the CLI's working folder, or a workspace's root. */
   cwd: string;
+  /** Who asks, as far as the edge knows. */
+  actor: Actor;
   signal: AbortSignal;
   /** Tells whoever is waiting what is going on. */
   progress(message: string): void;
@@ -21,6 +28,14 @@ export interface Context {
 export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
   name: string;
   description: string;
+  /** Its command, without the `weft`. */
+  cli?: string;
+  /** Its MCP tool. The tool's name says which roles of client may call it. */
+  mcp?: ToolName;
+  /** Who else may call it: by default anyone if it only reads, and else the user and their own agents. */
+  callers?: readonly Capacity[];
+  /** The inputs that name files. Over HTTP they must be inside the workspace. */
+  paths?: readonly string[];
   /** `repository` operations act on `cwd`; `machine` ones ignore it. */
   scope: "repository" | "machine";
   /** It changes nothing, so HTTP serves it by GET. */
@@ -48,11 +63,30 @@ export function parseInput<Input extends z.ZodType>(
   throw new Refused("bad-input", problems.join("\n"), "Correct the input and try again.");
 }
 
-/** Checks the input, then runs the operation. Every edge comes through here. */
+/** Refuses early, before any effect. What an operation then asks of a run is for `accept` to allow. */
+function refusalOfCaller(operation: Operation, actor: Actor, input: unknown): Refusal | null {
+  const { name, cli, mcp, readOnly, callers = USERS } = operation;
+  const mayNot = forbidden(actor, cli ? `run \`weft ${cli}\`` : `call ${name}`);
+  if (actor.kind !== "client") return readOnly || callers.includes(actor.kind) ? null : mayNot;
+  const settings = isObject(input) && isObject(input.settings) ? input.settings : {};
+  if ("permissions" in settings) {
+    const hint = "Leave it out. The user can set WEFT_PERMISSIONS for the server.";
+    return { code: "bad-input", message: "Only the user may set permissions.", hint };
+  }
+  if (loosensSandbox(settings)) {
+    const hint = "Leave it out. The user can set WEFT_SANDBOX, or run `weft sandbox`.";
+    return { code: "bad-input", message: "Only the user may loosen the sandbox.", hint };
+  }
+  return mcp ? roleRefusal(actor.role, mcp) : mayNot;
+}
+
+/** Checks the caller and the input, then runs the operation. Every edge comes through here. */
 export async function perform<Input extends z.ZodType, Output>(
   operation: Operation<Input, Output>,
   input: z.input<Input>,
   context: Context,
 ): Promise<Output> {
-  return operation.handler(parseInput(operation.input, input), context);
+  const actor = (!operation.readOnly && (await agentBehind(context.cwd))) || context.actor;
+  refuseFaults([refusalOfCaller(operation, actor, input)]);
+  return operation.handler(parseInput(operation.input, input), { ...context, actor });
 }

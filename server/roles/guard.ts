@@ -60,7 +60,7 @@ export async function guard(use: ToolUse, env: NodeJS.ProcessEnv): Promise<Refus
   }
   if (!use.writes) return null;
 
-  const { editRefusal, heldWorktrees } = await import("@/lib/roles/worker-edits");
+  const { editRefusal, heldWorktrees } = await import("@/lib/compat/ramune/worker-edits");
   const paths = use.writes.map((file) => throughLinks(path.resolve(cwd, file)));
   const held = heldWorktrees(run).map((each) => ({ ...each, folder: throughLinks(each.folder) }));
   const around = (file = ""): (typeof held)[number] | undefined =>

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import path from "node:path";
 import { type Refusal, Refused } from "@/lib/refusal";
 import type { RunEvent, RunStarted } from "@/lib/run/events";
-import type { Run } from "@/lib/run/state";
+import type { Policy } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import type { Repository } from "@/server/git/repository";
 import { Checkpoints } from "./checkpoints";
@@ -31,8 +31,8 @@ export class Store {
   }
 
   /** Newest first. */
-  runs(): { id: string; kind: Run["kind"] }[] {
-    const query = this.database.prepare<[], { id: string; kind: Run["kind"] }>(
+  runs(): { id: string; kind: Policy["name"] }[] {
+    const query = this.database.prepare<[], { id: string; kind: Policy["name"] }>(
       "SELECT id, kind FROM runs ORDER BY position DESC",
     );
     return explainingFaults(this.database.name, () => query.all());
@@ -98,7 +98,7 @@ export function openStore(repository: Repository): Store {
 }
 
 /** Every run's log, newest first. Looking leaves no trace in a repository that has none. */
-export function runLogs(repository: Repository, kind?: Run["kind"]): RunLog[] {
+export function runLogs(repository: Repository, kind?: Policy["name"]): RunLog[] {
   if (inodeOf(storeFile(repository)) === null) return [];
   const store = openStore(repository);
   const runs = store.runs().filter((run) => kind === undefined || run.kind === kind);

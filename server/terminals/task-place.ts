@@ -2,12 +2,10 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { Refused } from "@/lib/refusal";
-import { PERSON } from "@/lib/run/attempts/agent-session";
 import { attemptsOf } from "@/lib/run/queries";
 import type { Run, Sha, Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
-import type { Worktree } from "@/server/git/git";
-import { git } from "@/server/git/git";
+import { git, type Worktree } from "@/server/git/git";
 import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { addWorktree, checkOut, removeWorktree } from "@/server/git/worktree";
@@ -41,7 +39,7 @@ export async function placeOfTask(
     throw new Refused("not-started", `Task ${work.id} has had no worktree yet.`, hint);
   }
   const { worktree, base, head } = attempt.placement;
-  if (attempt.holder === PERSON && attempt.endedAt === null && existsSync(worktree)) {
+  if (attempt.by === "person" && attempt.endedAt === null && existsSync(worktree)) {
     const command = `weft hand-in ${shellWord(work.id)}`;
     const note = `You have this task. When it is done, run \`${command}\` here, or choose Hand in on the run page.`;
     return { cwd: worktree, note };

@@ -3,7 +3,7 @@ import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/
 import { Hono } from "hono";
 import { z } from "zod";
 import { Refused } from "@/lib/refusal";
-import { SESSION_ROLES } from "@/lib/roles/policy";
+import { SESSION_ROLES } from "@/lib/run/actors";
 import { createMcpServer } from "@/server/mcp/server";
 import { parseInput } from "@/server/operations/define";
 import type { Session } from "./auth/sessions";
@@ -34,7 +34,7 @@ export function mcpRoutes(): Hono<Edge> {
     const server = createMcpServer({
       cwd,
       ...parseInput(identity, c.req.query()),
-      guard: (input) => confinePathInputs(cwd, input),
+      guard: (operation, input) => confinePathInputs(cwd, operation, input),
     });
     const close = (): void => void server.close();
     const transport = new WebStandardStreamableHTTPServerTransport({

@@ -1,11 +1,9 @@
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import { confine } from "@/server/files/confine";
-import type { Context } from "@/server/operations/define";
+import type { Context, Operation } from "@/server/operations/define";
 import { requireApproval } from "@/server/workspaces/approvals";
 
-/** An input with one of these names is a path, in whichever repository operation it appears. */
-const PATH_INPUTS = ["plan", "spec", "path", "file", "dir"];
 const PLAN_DOCUMENT = /\.(jsonl?|md)$/i;
 
 /** Naming a plan names the documents in its folder too. */
@@ -22,10 +20,14 @@ async function confinePlanFolder(root: string, plan: string): Promise<void> {
 }
 
 /** The CLI may name any file that its user can read. A request may name only the workspace's. */
-export async function confinePathInputs(root: string, input: unknown): Promise<void> {
+export async function confinePathInputs(
+  root: string,
+  { paths = [] }: Operation,
+  input: unknown,
+): Promise<void> {
   if (typeof input !== "object" || input === null) return;
   for (const [name, value] of Object.entries(input)) {
-    if (!PATH_INPUTS.includes(name) || typeof value !== "string") continue;
+    if (!paths.includes(name) || typeof value !== "string") continue;
     await confine(root, value);
     if (name === "plan") await confinePlanFolder(root, value);
   }

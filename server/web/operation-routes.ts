@@ -32,7 +32,7 @@ async function prepare(c: RouteContext, operation: Operation): Promise<[unknown,
     c.req.method === "POST" ? await readJson(c) : inputFromQuery(operation.input, c.req.queries());
   if (operation.scope === "machine") return [input, dataFolder()];
   const cwd = workspaceFolder(c.req.param("workspace") ?? "");
-  await confinePathInputs(cwd, input);
+  await confinePathInputs(cwd, operation, input);
   return [input, cwd];
 }
 
@@ -53,7 +53,13 @@ export function operationRoutes(
       operation.readOnly ? whileConnected(c) : closing,
     ]);
     const run = async (progress: Context["progress"]): Promise<unknown> =>
-      (await perform(operation, input, { cwd, signal, progress, ...guardsFor(cwd) })) ?? null;
+      (await perform(operation, input, {
+        cwd,
+        actor: { kind: "person" },
+        signal,
+        progress,
+        ...guardsFor(cwd),
+      })) ?? null;
 
     if (!c.req.header("accept")?.includes(NDJSON)) {
       return c.body(toJson(await run(() => {})), 200, { "Content-Type": "application/json" });

@@ -4,7 +4,9 @@ import type { AgentReport } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import { attemptsOf, isReadOnly, isReview, workOf } from "@/lib/run/queries";
+import { isReadOnly, isReview } from "@/lib/run/attempts/roles";
+import { appliesEachLanding } from "@/lib/run/policy";
+import { attemptsOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
 import { totalUsage } from "@/lib/view/status";
 import type { AgentRequest } from "@/server/agents/request";
@@ -47,7 +49,7 @@ export interface AttemptHost<Result> {
 export const STOPPED: Ending = { kind: "interrupted", why: "Stopped." };
 
 function ruahVariables(run: Run, { task, kind }: Work): AttemptOrder["ruah"] {
-  if (kind !== "task" || (run.kind !== "open" && run.origin.format !== "ruah")) return null;
+  if (kind !== "task" || (!appliesEachLanding(run) && run.origin.format !== "ruah")) return null;
   return {
     RUAH_TASK: task.id,
     RUAH_FILES: (task.files ?? []).join(","),

@@ -2,21 +2,21 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { TaskId } from "@/lib/plan/plan";
-import { orThrow, Refused, refusalOf } from "@/lib/refusal";
-import { acceptAll, type Step } from "@/lib/run/accept";
-import { type Found, staleClaim } from "@/lib/run/accept-outside";
+import { Refused, refusalOf } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { type Actor, DRIVER } from "@/lib/run/actors";
 import { explain } from "@/lib/run/attempts/failure";
-import type { Ending } from "@/lib/run/attempts/judge";
-import { checkResult } from "@/lib/run/attempts/result-block";
+import { checkResult, type Reading } from "@/lib/run/attempts/result-block";
+import type { Found } from "@/lib/run/attempts/results";
 import { attemptOf, attemptRef, attemptsOf, isSettled, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, AttemptId, Edits, Placement, Run, Sha } from "@/lib/run/state";
+import type { Attempt, AttemptId, Edits, Run, Sha } from "@/lib/run/state";
 import { filesBetween } from "@/server/git/changes";
 import { type Merged, mergeEdits } from "@/server/git/merge";
 import { setRef } from "@/server/git/refs";
 import { logFolder, worktreesFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { ask, send } from "@/server/store/send";
 import { furnish, salvageAttempt, startingPoint } from "./attempt-worktree";
 import { clearDesk, layOutDesk } from "./desk";
 import { readHeld, rescueHeld } from "./held-edits";
@@ -56,38 +56,25 @@ export class Claim {
     try {
       return await this.alone(() => this.makeWorktree(signal));
     } catch (error) {
-      await this.abandon("Its worktree could not be made.");
+      await this.release(DRIVER, "Its worktree could not be made.");
       throw error;
     }
-  }
-
-  /** Goes on in the worktree of an earlier claim of the same task. */
-  moveInto(placement: Placement): void {
-    send(this.handle.log, { type: "place-attempt", attempt: this.id, placement });
   }
 
   /** Saves the edits so far, and brings in the subtasks that have landed. */
   checkpoint(): Promise<void> {
     return this.alone(() =>
-      this.report((found) => [{ type: "checkpoint", attempt: this.id, ...found }]),
+      this.report(DRIVER, (found) => [{ type: "checkpoint", attempt: this.id, ...found }]),
     );
   }
 
-  /** `result` is what an agent would put in its result block. `guards` may refuse it. */
-  handIn(result: object, guards: Step[] = []): Promise<void> {
-    return this.alone(async () => {
-      const isCurrent = workOf(this.run, this.attempt.work).current === this.id;
-      if (!isCurrent) orThrow({ ok: false, refusal: staleClaim(this.id) });
-      await this.end({ kind: "reported", reading: checkResult(result) }, guards);
-    });
+  /** `result` is what an agent would put in its result block. `first` is recorded with it, or refuses it. */
+  submit(actor: Actor, result: object, first: Step[] = []): Promise<void> {
+    return this.end(actor, first, { type: "submit", reading: checkResult(result) });
   }
 
-  /** Ends it with its edits kept and no attempt spent. One that has ended is left alone. */
-  abandon(why: string, guards: Step[] = []): Promise<void> {
-    return this.alone(async () => {
-      orThrow(acceptAll(this.run, guards, Date.now()));
-      if (!this.attempt.outcome) await this.end({ kind: "interrupted", why }, guards);
-    });
+  release(actor: Actor, why: string, first: Step[] = []): Promise<void> {
+    return this.end(actor, first, { type: "release", why });
   }
 
   /** Removes its worktree. What was written there after the claim ended goes on a ref first. */
@@ -131,7 +118,12 @@ export class Claim {
     signal.throwIfAborted();
     if (failed) {
       const failure = { reason: "setup-failed", ...failed } as const;
-      await this.end({ kind: "failed", failure });
+      send(log, {
+        type: "finish-attempt",
+        attempt: this.id,
+        ending: { kind: "failed", failure },
+        snapshot: null,
+      });
       throw new Refused("setup-failed", explain(failure), "Fix it, or `setup` in weft.json.");
     }
     const placement = { ...point, worktree: folder };
@@ -140,21 +132,32 @@ export class Claim {
     return { worktree: folder, instructions: prompt };
   }
 
-  private async end(ending: Ending, guards: Step[] = []): Promise<void> {
-    await this.report((found) => [
-      ...guards,
-      { type: "hand-in", attempt: this.id, ending, ...found },
-    ]);
-    await clearDesk(this.handle.repository, this.run.id, this.id);
+  private end(
+    actor: Actor,
+    first: Step[],
+    how: { type: "submit"; reading: Reading } | { type: "release"; why: string },
+  ): Promise<void> {
+    return this.alone(async () => {
+      const steps = (found: Found): Step[] => [...first, { ...how, attempt: this.id, ...found }];
+      // Reading the worktree would overwrite the ref of an attempt that is over.
+      const isOver = this.attempt.outcome !== null;
+      if (isOver)
+        return void ask(this.handle.log, actor, steps({ snapshot: null, includes: null }));
+      await this.report(actor, steps);
+      await clearDesk(this.handle.repository, this.run.id, this.id);
+    });
   }
 
-  private async report(stepsFor: (found: Found) => Step[]): Promise<void> {
+  private async report(actor: Actor, stepsFor: (found: Found) => Step[]): Promise<void> {
     let received: Sha | null = null;
     while (true) {
       const found = await this.look(received);
       received = found.includes;
-      const sent = this.handle.log.append((run, now) => acceptAll(run, stepsFor(found), now));
-      if (sent.ok || sent.refusal.code !== "overtaken") return void orThrow(sent);
+      try {
+        return void ask(this.handle.log, actor, stepsFor(found));
+      } catch (error) {
+        if (refusalOf(error).code !== "overtaken") throw error;
+      }
       await delay(50);
     }
   }

@@ -18,6 +18,7 @@ import {
 } from "@/lib/prompts/prompt";
 import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
+import { ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import type { Attempt, Run } from "@/lib/run/state";
@@ -45,7 +46,7 @@ const MOST_REPORT_CHARACTERS = 50_000;
 /** The final messages of the latest round's reviewer and tester. */
 function latestReports(repository: Repository, run: Run): { role: Role; text: string }[] {
   const round = run.rounds.at(-1);
-  return [round?.reviewer, round?.tester].flatMap((id) => {
+  return Object.values(round?.checks ?? {}).flatMap((id) => {
     const attempt = id ? run.attempts.get(workOf(run, id).attempts.at(-1) ?? "") : undefined;
     const end = attempt && recoverAgent(logFolder(repository, run.id, attempt.id))?.end;
     if (!attempt || end?.kind !== "finished") return [];
@@ -88,7 +89,7 @@ export async function layOutDesk(
 
   const work = workOf(run, attempt.work);
   const paths = { diffPath: file("changes.diff"), tasksPath: file("tasks.md") };
-  const isOfOneTask = attempt.role === "worker" || attempt.role === "resolver";
+  const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
   const materials: Materials = {
     port,
     specPath: spec && file("spec.md"),

@@ -39,7 +39,7 @@ test("start-demo lists a workspace, and its run goes on in the background", asyn
   const { folder, workspace, run } = await perform(
     startDemo,
     {},
-    { cwd, signal: NEVER, progress() {} },
+    { cwd, actor: { kind: "person" }, signal: NEVER, progress() {} },
   );
   const status = await weft(["status", run, "--json"], { cwd: folder, env });
   await weft(["stop", run], { cwd: folder, env });

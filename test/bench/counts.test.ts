@@ -56,7 +56,12 @@ const elsewhere = (log) => new RunLog(log.database, log.checkpoints, log.id);
 test("an operation reads only the events that its process has not seen", async () => {
   const { rig, run } = await createProject(chain(3));
   await run();
-  const context = { cwd: rig.root, signal: new AbortController().signal, progress() {} };
+  const context = {
+    cwd: rig.root,
+    actor: { kind: "person" },
+    signal: new AbortController().signal,
+    progress() {},
+  };
   const status = () => perform(runStatusOperation, {}, context);
 
   const first = await eventsRead(status);

@@ -26,7 +26,12 @@ export function freshHome(): string {
 export function call(name: string, input: object = {}, context: Partial<Context> = {}) {
   const operation = operations.find((candidate) => candidate.name === name);
   if (!operation) throw new Error(`There is no operation named ${name}.`);
-  const quiet = { cwd: tmpdir(), signal: new AbortController().signal, progress: () => {} };
+  const quiet = {
+    cwd: tmpdir(),
+    actor: { kind: "person" },
+    signal: new AbortController().signal,
+    progress: () => {},
+  };
   return perform(operation, input, { ...quiet, ...context });
 }
 

@@ -83,9 +83,8 @@ describe("a manager dispatches", () => {
     expect(await cat.results()).toMatchObject([{ id: "c", status: "done" }]);
     expect(await bob.results()).toMatchObject([{ id: "b" }]);
     expect(await ann.results()).toMatchObject([{ id: "a" }]);
-    expect(await ann.refused("dispatch_task", { tasks: [{ id: "b", task: "B" }] })).toMatchObject({
-      code: "duplicate-task",
-    });
+    await ann.dispatch({ id: "b", read_only: true });
+    expect(await ann.results()).toMatchObject([{ id: "b", status: "done", commit: null }]);
     expect((await rig.weft("list", "--json")).json.runs).toHaveLength(1);
   });
 

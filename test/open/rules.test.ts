@@ -11,7 +11,7 @@ const PATHS = ["src/a.ts", "src/api/b.ts", "docs/c.md"];
 const globs = fc.subarray(["src/**", "src/api/*.ts", "docs/**", "**/*.md"], { maxLength: 2 });
 const task = fc.record({ files: globs, sharedFiles: globs, isManual: fc.boolean() });
 const move = fc.tuple(
-  fc.constantFrom("claim", "claim", "hand-in", "abandon", "skip", "retry"),
+  fc.constantFrom("take", "take", "submit", "release", "skip", "retry"),
   fc.nat(20),
 );
 
@@ -44,18 +44,14 @@ function play(tasks, moves, check) {
       snapshot: { edits, markers: [], nested: [], dropped: [], remarks: [] },
     };
     const intent = {
-      claim: { type: "claim", work, holder: "client" },
-      "hand-in": {
-        type: "hand-in",
-        ...found,
-        ending: { kind: "reported", reading: checkResult({ status: "done" }) },
-      },
-      abandon: { type: "hand-in", ...found, ending: { kind: "interrupted", why: "Abandoned." } },
+      take: { type: "take", work, holder: "client" },
+      submit: { type: "submit", ...found, reading: checkResult({ status: "done" }) },
+      release: { type: "release", ...found, why: "Abandoned." },
       skip: { type: "skip", work },
       retry: { type: "retry", work, agent: null },
     }[kind];
     const before = run;
-    const decision = accept(run, intent, 0);
+    const decision = accept(run, { kind: "person" }, intent, 0);
     if (decision.ok) take(decision.value);
     take(schedule(run, 0).events);
     check({ before, after: run, kind, attempt, edits, accepted: decision.ok });
@@ -89,7 +85,7 @@ test("nobody may write a file while another task that owns it is under way", () 
 
 test("a result is taken exactly when its claim is current and it kept to its files", () => {
   holds(({ before, kind, attempt, edits, accepted }) => {
-    if (kind !== "hand-in") return;
+    if (kind !== "submit") return;
     const work = [...before.work.values()].find(({ current }) => current === attempt);
     const hasNoClaims = work && work.task.files.length + work.task.sharedFiles.length === 0;
     expect(accepted).toBe(Boolean(work && (hasNoClaims || mayWrite(work.task, edits.files[0]))));

@@ -25,7 +25,12 @@ export function repositoryWith(files = {}) {
   return root;
 }
 
-export const contextIn = (cwd) => ({ cwd, signal: new AbortController().signal, progress() {} });
+export const contextIn = (cwd) => ({
+  cwd,
+  actor: { kind: "person" },
+  signal: new AbortController().signal,
+  progress() {},
+});
 
 /** Checks the plan at `plan`, by default the first file. Faults are given as their lines. */
 export async function check(files, { plan = Object.keys(files)[0], ...selection } = {}) {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { standing } from "@/lib/run/standing";
+import { waitOf } from "@/lib/run/waits";
 import { runGraph } from "@/lib/view/graph-run";
 import { runStatus } from "@/lib/view/status";
-import { waitExplainer } from "@/lib/view/waits";
 import { colorsFor } from "@/server/cli/views/style";
 import { summaryText } from "@/server/cli/views/summary";
 import { Model, saying, task } from "./model";
@@ -38,7 +38,7 @@ test("a free gate goes to the longest chain, and then to what finished first", (
   );
   finishInTurn(model, ["first", "sooner", "later", "long"]);
   expect(onTrain(model)).toEqual(["first"]);
-  expect(waitExplainer(model.run, 0)(model.run.work.get("long"))).toBe("waits for a free gate");
+  expect(waitOf(model.run, model.run.work.get("long"), 0)).toBe("waits for a free gate");
   const { nodes } = runGraph(model.run, standing(model.run, { now: 0, driverAlive: true }));
   expect(nodes.find(({ id }) => id === "long").detail).toBe("In line for the gate");
 

@@ -1,6 +1,7 @@
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { accept, type Intent } from "@/lib/run/accept";
+import { DRIVER, RIGHTS } from "@/lib/run/actors";
 import type { Recorded, RunEvent } from "@/lib/run/events";
 import { fold, record } from "@/lib/run/fold";
 import { schedule } from "@/lib/run/schedule";
@@ -66,8 +67,9 @@ export class Model {
     }
   }
 
-  send(intent: Intent) {
-    const decision = accept(this.run, intent, this.now);
+  /** By default a person sends what a person may, and the driver the rest. */
+  send(intent: Intent, actor = RIGHTS[intent.type] ? { kind: "person" } : DRIVER) {
+    const decision = accept(this.run, actor, intent, this.now);
     if (decision.ok) this.append(decision.value);
     return decision;
   }

@@ -66,7 +66,7 @@ function checkApply(world: World, run, check: Check) {
   check("gated", round.gateVerdict === "passed" || run.approval !== null, "applied a red result");
   const wasBuilt = [...run.work.values()].some((work) => work.kind === "task" && work.commit);
   if (!run.settings.review || !wasBuilt || round.gateVerdict !== "passed") return;
-  for (const id of [round.reviewer, round.tester]) {
+  for (const id of [round.checks.code, round.checks.live]) {
     const last = run.work.get(id)?.attempts.at(-1);
     check("nonsense", last !== undefined && !world.nonsense.has(last), `applied on ${last}`);
   }

@@ -1,6 +1,6 @@
 import { graphFaults } from "@/lib/plan/check";
-import { AUTOMATIC } from "@/lib/run/attempts/reducers";
 import { standing } from "@/lib/run/standing";
+import { AUTOMATIC } from "@/lib/run/state";
 import { type Random, seeded } from "../rig/random";
 import { agentEnding, Model, saying, snapshotOf, task } from "./model";
 
@@ -250,12 +250,13 @@ export class World {
   }
 
   /** Does what the run's `next` command says, and nothing else. */
-  follow({ next, work }) {
+  follow({ next, move }) {
     const intent = {
       resume: { type: "resume", reread: null },
-      answer: { type: "answer", work, answer: "The first." },
-      review: { type: "approve", commit: this.run.tip },
-    }[next.split(" ")[1]];
+      answer: { type: "answer", work: move.task, answer: "The first." },
+      approve: { type: "approve", commit: move.commit },
+      "request-changes": { type: "request-changes", commit: this.run.tip },
+    }[move.to];
     if (!intent || !this.model.send(intent).ok) throw new Error(`"${next}" does not move the run.`);
     this.restartDriver();
   }

@@ -11,6 +11,7 @@ import {
 import { NodeTag, StateIcon } from "@/components/graph/node-look";
 import { IconButton } from "@/components/ui/button";
 import { type Tab, Tabs } from "@/components/ui/tabs";
+import { LIVE_TEST } from "@/lib/run/review/checks";
 import type { GraphNode } from "@/lib/view/graph";
 import { isAttempt, jobsOfNode, worksOfNode } from "@/lib/view/graph-nodes";
 import { Cases } from "../cases";
@@ -65,7 +66,7 @@ export function NodePanel({
       source === node.kind ||
       (node.kind === "fixer" && works.some((each) => each.findings.includes(id))),
   );
-  const round = run.rounds.find(({ tester }) => tester === attempt?.work);
+  const round = run.rounds.find(({ checks }) => attempt && checks[LIVE_TEST.id] === attempt.work);
 
   const offered: (Tab<PanelTab> | false)[] = [
     job !== undefined && { id: "log", label: "Log" },

@@ -1,6 +1,6 @@
 import type { Role } from "@/lib/config/settings";
-import { roleOf } from "@/lib/run/queries";
 import type { ProviderPause, Run, Work } from "@/lib/run/state";
+import { roleOf } from "./roles";
 
 export interface Agent {
   provider: string | null;

@@ -1,16 +1,7 @@
 import { type BuiltInAgent, type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
-import {
-  attemptOf,
-  attemptsOf,
-  isHeldOutside,
-  isReview,
-  isSettled,
-  workOf,
-} from "@/lib/run/queries";
+import { attemptOf, attemptsOf, isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
-
-/** The holder of an attempt that a person works on, from the start or after an agent. */
-export const PERSON = "a person";
+import { isReview } from "./roles";
 
 /** Each one costs the disk a worktree, so only the latest are kept free. */
 const MOST_SPARED = 3;
@@ -23,7 +14,7 @@ export function canTakeOver(run: Run, work: Work): boolean {
 
 export function takeoverOf(run: Run, work: Work): Attempt | null {
   const attempt = work.current === null ? null : attemptOf(run, work.current);
-  return attempt?.holder === PERSON ? attempt : null;
+  return attempt?.by === "person" ? attempt : null;
 }
 
 export interface Session {
@@ -35,7 +26,7 @@ export interface Session {
 
 /** The conversation of the work's last agent, if a person can open it. */
 export function sessionOf(run: Run, work: Work): Session | null {
-  const last = attemptsOf(run, work).findLast(({ holder }) => holder === null);
+  const last = attemptsOf(run, work).findLast(({ by }) => by === "agent");
   // A remote worker's sessions are on its own disk.
   if (last?.worker !== undefined) return null;
   const isBuiltIn = last?.provider && !Object.hasOwn(run.settings.providers, last.provider);

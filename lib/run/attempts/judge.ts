@@ -2,13 +2,14 @@ import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
 import type { AgentEnd, AgentReport } from "@/lib/agents/report";
 import type { RunEvent } from "@/lib/run/events";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
-import { attemptsOf, isReadOnly, isReview, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
+import { attemptsOf, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
 import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
 import { firstLine, listed } from "@/lib/words";
 import { runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
 import { type Reading, readResultBlock } from "./result-block";
+import { isReadOnly, isReview } from "./roles";
 
 /** What git found in an attempt's worktree. */
 export interface Snapshot {
@@ -116,7 +117,7 @@ function judgeUnfinished(
 export function needsResultBlock(run: Run, attempt: Attempt): boolean {
   const work = workOf(run, attempt.work);
   if (isReview(work)) return true;
-  if (attempt.holder !== null || runsCommand(work, attempt.role)) return false;
+  if (attempt.by !== "agent" || runsCommand(work, attempt.role)) return false;
   const provider =
     Object.entries(run.settings.providers).find(([name]) => name === attempt.provider)?.[1] ??
     BUILT_IN_AGENTS.find(({ name }) => name === attempt.provider);

@@ -1,14 +1,21 @@
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import type { Task, TaskId } from "@/lib/plan/plan";
-import type { Draft } from "@/lib/run/draft";
+import type { Draft, Reducers } from "@/lib/run/draft";
 import type { WorkEvent } from "@/lib/run/events";
-import { attemptOf, attemptsOf, isReadOnly, isReview, workOf } from "@/lib/run/queries";
-import type { Reducers } from "@/lib/run/reducers";
-import type { Attempt, Control, Edits, Outcome, Work, WorkKind } from "@/lib/run/state";
+import { attemptOf, attemptsOf, isHeldOutside, workOf } from "@/lib/run/queries";
+import {
+  type Attempt,
+  AUTOMATIC,
+  type Control,
+  type Edits,
+  type Outcome,
+  PERSON,
+  type Work,
+  type WorkKind,
+} from "@/lib/run/state";
+import { isReadOnly, isReview } from "./roles";
 
-export const AUTOMATIC: Control = { starts: "auto", lands: "auto" };
-
-function newWork(kind: WorkKind, task: Task, control: Control): Work {
+export function newWork(kind: WorkKind, task: Task, control: Control): Work {
   return {
     id: task.id,
     kind,
@@ -32,6 +39,7 @@ function newWork(kind: WorkKind, task: Task, control: Control): Work {
     recheck: false,
     commit: null,
     subject: null,
+    joined: false,
     findings: [],
     cancelReason: null,
     dispatch: null,
@@ -101,32 +109,14 @@ function afterAttempt(
 }
 
 export const workReducers: Reducers<WorkEvent> = {
-  "tasks-added"(draft, { tasks, control, unplanned }) {
-    for (const task of tasks) {
-      const planned = unplanned ? null : task;
-      draft.put("work", task.id, { ...newWork("task", task, control), planned });
-    }
-    draft.run.tasks = [...draft.run.tasks, ...tasks];
-    draft.run.revision += 1;
-  },
-  "task-edited"(draft, { task }) {
-    const { run } = draft;
-    const { task: old, agent } = workOf(run, task.id);
-    const keepsAgent = old.provider === task.provider && old.model === task.model;
-    draft.work(task.id, { task, agent: keepsAgent ? agent : null });
-    run.tasks = run.tasks.map((each) => (each.id === task.id ? task : each));
-    run.train = run.train.map((car) => (car.work === task.id ? { ...car, gate: null } : car));
-    run.revision += 1;
-  },
-  "task-reread"(draft, { work, planned }) {
-    draft.work(work, { planned });
-    const others = draft.run.removed.filter((id) => id !== work);
-    draft.run.removed = planned ? others : [...others, work];
+  "work-readied"(draft, { work }) {
+    draft.work(work, { phase: "ready", spent: {}, setback: null, conflicts: [], recheck: false });
+    draft.leaveTrain(work);
   },
   "work-outdated"(draft, { work: id }) {
     const work = workOf(draft.run, id);
     // Whoever holds an attempt from outside answers for it, and is not stopped.
-    if (work.current !== null && attemptOf(draft.run, work.current).holder !== null) return;
+    if (isHeldOutside(draft.run, work)) return;
     draft.work(id, { outdated: true });
     if (work.phase !== "running") reopen(draft, work);
   },
@@ -172,6 +162,7 @@ export const workReducers: Reducers<WorkEvent> = {
       work: workId,
       role,
       number: attemptsOf(draft.run, work).filter((earlier) => earlier.role === role).length + 1,
+      by: holder === null ? "agent" : holder === PERSON ? "person" : "client",
       provider,
       model,
       holder,

@@ -1,48 +1,13 @@
 import { type Acceptors, emit } from "@/lib/run/acceptors";
+import type { Reducers } from "@/lib/run/draft";
+import type { Move } from "@/lib/run/moves";
 import { attemptOf } from "@/lib/run/queries";
-import type { Reducers } from "@/lib/run/reducers";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
-import { listed, shellWord } from "@/lib/words";
-
-/** A `weft worker` process, as it describes itself. */
-export interface RemoteWorker {
-  id: string;
-  name: string;
-  /** Its Weft. Only the driver's own version takes the run's jobs. */
-  version: string;
-  providers: string[];
-  /** It also runs any program that a run names under `providers`. */
-  anyProgram: boolean;
-  concurrency: number;
-  gateConcurrency: number;
-  /** It finishes its jobs and takes no more. */
-  leaving: boolean;
-}
-
-/** What the driver last saw of the queue. */
-export interface Sighting {
-  /** The driver's own. */
-  version: string;
-  workers: RemoteWorker[];
-  /** Why the queue cannot be reached, if it cannot. */
-  trouble: string | null;
-}
-
-/** A run's use of remote workers. The queue's URL is a secret, and is never part of it. */
-export interface Fleet {
-  /** No `concurrency` was set, so the run does as much at once as its workers take. */
-  elastic: boolean;
-  seen: Sighting | null;
-}
+import { listed } from "@/lib/words";
+import type { Fleet, FleetEvent, RemoteWorker, Sighting } from "./types";
 
 /** Which workers can take a job. Each lane is a queue of its own. */
 export type Lane = { kind: "gate" | "command" } | { kind: "agent" | "program"; provider: string };
-
-export type FleetEvent =
-  /** Null brings the run back to the driver's machine. */
-  | { type: "queue-chosen"; queue: Pick<Fleet, "elastic"> | null }
-  | { type: "workers-seen"; seen: Sighting }
-  | { type: "job-taken"; job: string; worker: string };
 
 export type FleetIntent =
   | { type: "choose-queue"; queue: Pick<Fleet, "elastic"> | null }
@@ -103,20 +68,20 @@ export function limitOf(run: Run, kind: "concurrency" | "gateConcurrency"): numb
 
 /** It has been sent to the queue, and no worker has it yet. */
 export function isQueued(run: Run, job: Attempt | Gate): boolean {
-  const isClaimed = "holder" in job && job.holder !== null;
+  const isClaimed = "by" in job && job.by !== "agent";
   return run.fleet !== null && job.endedAt === null && job.worker === undefined && !isClaimed;
 }
 
 export function liveJobs(run: Run): (Attempt | Gate)[] {
   return [
-    ...run.liveAttempts.map((id) => attemptOf(run, id)).filter(({ holder }) => holder === null),
+    ...run.liveAttempts.map((id) => attemptOf(run, id)).filter(({ by }) => by === "agent"),
     ...run.liveGates.flatMap((id) => run.gates.get(id) ?? []),
   ];
 }
 
 export interface Shortage {
   message: string;
-  next: string;
+  move: Move;
   /** Nothing else is moving meanwhile. */
   isTotal: boolean;
 }
@@ -132,7 +97,7 @@ export function shortageOf(run: Run): Shortage | null {
   if (!seen || jobs.length === 0) return null;
   if (seen.trouble !== null) {
     const message = `The queue cannot be reached (${seen.trouble}). The run goes on by itself once it is back.`;
-    return { message, next: `weft wait ${run.id}`, isTotal: true };
+    return { message, move: { to: "wait" }, isTotal: true };
   }
   const usable = usableWorkers(seen);
   const lanes = jobs
@@ -148,10 +113,9 @@ export function shortageOf(run: Run): Shortage | null {
     others.length > 0
       ? ` Workers need version ${seen.version} of Weft, but ${listed(others)}.`
       : "";
-  const provider = "provider" in first ? ` --provider ${shellWord(first.provider)}` : "";
   return {
     message: `No worker is connected for ${listed([...new Set(lanes.map(laneName))])}.${mismatch}`,
-    next: `weft worker --queue URL${provider}`,
+    move: { to: "start-worker", provider: "provider" in first ? first.provider : null },
     isTotal: lanes.length === jobs.length,
   };
 }

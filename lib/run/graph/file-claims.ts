@@ -5,7 +5,7 @@ import {
   destinationOf,
   hasDependenciesDone,
   isSettled,
-  pendingMerge,
+  joinedTo,
   subtasksOf,
   workUnderWay,
 } from "@/lib/run/queries";
@@ -29,7 +29,7 @@ export function claimsClash(left: Task, right: Task): boolean {
   return anyOverlap(owned(one), writable(other)) || anyOverlap(writable(one), owned(other));
 }
 
-function touches(work: Work, paths: string[]): boolean {
+export function touches(work: Work, paths: string[]): boolean {
   return work.saved?.files.some((file) => paths.includes(file)) ?? false;
 }
 
@@ -39,37 +39,8 @@ export function holdsClaim(work: Work): boolean {
   return work.phase === "running" || work.phase === "ready" || work.phase === "landing";
 }
 
-/** Its agent and its subtasks are done. After a reset, saved work goes back on in dependency order. */
-export function isFinished(run: Run, work: Work): boolean {
-  if (work.phase !== "ready") return false;
-  return subtasksOf(run, work).every(isSettled) && hasDependenciesDone(run, work);
-}
-
-/** Whether a finished candidate lacks nothing to board the train but, at most, a free gate. */
-export function mayBoard(run: Run, work: Work, holders: readonly Work[]): boolean {
-  if (work.control.lands === "manual") return false;
-  // An open run takes in its target first, so that its history stays a straight line.
-  const isBehindTarget = run.kind === "open" && pendingMerge(run) !== null;
-  if (isBehindTarget && work.kind !== "merge" && destinationOf(run, work) === null) return false;
-  return landingBlocker(run, work, holders) === null;
-}
-
-function isOnItsWay(run: Run, work: Work): boolean {
-  if (work.phase === "landing") return true;
-  return isFinished(run, work) && mayBoard(run, work, claimHolders(run));
-}
-
-/** Which of `holders` keeps this work from starting. */
-export function startBlocker(run: Run, work: Work, holders: readonly Work[]): Work | null {
-  // Resolving while others land on the same paths would only earn another conflict.
-  const contender = holders.find(
-    (other) =>
-      work.conflicts.length > 0 &&
-      other.id !== work.id &&
-      ((touches(other, work.conflicts) && isOnItsWay(run, other)) ||
-        (other.phase === "running" && other.conflicts.some((p) => work.conflicts.includes(p)))),
-  );
-  if (contender) return contender;
+/** Which of `holders` has files that this work needs. */
+export function rivalOf(run: Run, work: Work, holders: readonly Work[]): Work | null {
   if (writable(work).length === 0) return null;
 
   const isSubtask = work.task.parent !== undefined;
@@ -86,8 +57,8 @@ export function startBlocker(run: Run, work: Work, holders: readonly Work[]): Wo
   return holders.find((other) => other.id !== work.id && clashes(other)) ?? null;
 }
 
-/** Which of `holders` must land before this candidate may board the train. */
-export function landingBlocker(run: Run, work: Work, holders: readonly Work[]): Work | null {
+/** Which work must land before this candidate may board the train. */
+export function landsAfter(run: Run, work: Work): Work | null {
   const files = (work.saved?.files ?? []).filter((file) => !isLockFile(file));
   const isUnclaimed = work.kind === "task" && writable(work).length === 0;
   const goesFirst = (other: Work): boolean => {
@@ -97,7 +68,7 @@ export function landingBlocker(run: Run, work: Work, holders: readonly Work[]): 
     const globs = isUnclaimed ? owned(other) : [];
     return globs.length > 0 && files.some((file) => matchesAny(file, globs));
   };
-  return holders.find(goesFirst) ?? null;
+  return claimHolders(run).find(goesFirst) ?? null;
 }
 
 /** It cannot land until something else is mended or lands again, so it keeps nobody waiting. */
@@ -109,15 +80,22 @@ function isStalled(run: Run, work: Work): boolean {
   return subtasksOf(run, work).some((subtask) => isStalled(run, subtask));
 }
 
-export function claimHolders(run: Run): Work[] {
-  return workUnderWay(run).filter((work) => holdsClaim(work) && !isStalled(run, work));
+const knownHolders = new WeakMap<Run, Work[]>();
+
+export function claimHolders(run: Run): readonly Work[] {
+  const holders =
+    knownHolders.get(run) ??
+    workUnderWay(run).filter((work) => holdsClaim(work) && !isStalled(run, work));
+  knownHolders.set(run, holders);
+  return holders;
 }
 
 /** The changed files that the work had no claim to write. Work with no claims may write anywhere. */
 export function outsideClaims(run: Run, work: Work, files: readonly string[]): string[] {
-  const claimant = [work, ...ancestorsOf(run, work)].find((each) => writable(each).length > 0);
+  const lenders = work.joined ? [] : ancestorsOf(run, work);
+  const claimant = [work, ...lenders].find((each) => writable(each).length > 0);
   if (!claimant) return [];
-  const globs = writable(claimant);
+  const globs = [claimant, ...joinedTo(run, claimant)].flatMap(writable);
   const allowed = new Set([
     ...work.attempts.flatMap((id) => run.attempts.get(id)?.placement?.conflicts ?? []),
     ...subtasksOf(run, work).flatMap((subtask) => subtask.saved?.files ?? []),

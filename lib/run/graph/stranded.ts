@@ -1,7 +1,7 @@
 import { dependantsOf } from "@/lib/plan/graph";
 import type { TaskId } from "@/lib/plan/plan";
 import type { RunEvent } from "@/lib/run/events";
-import { fold, record } from "@/lib/run/fold";
+import { after } from "@/lib/run/fold";
 import { ancestorsOf, dependenciesOf, destinationOf, userTasks, workOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 
@@ -33,7 +33,7 @@ export function fallingWith(run: Run, id: TaskId): RunEvent[] {
 
 /** Cancels the tasks that `events` would leave waiting for a cancelled one, for ever. */
 export function strandedBy(run: Run, events: readonly RunEvent[]): RunEvent[] {
-  let next = fold(run, record(run, events, run.updatedAt));
+  let next = after(run, events);
   const cancelled: RunEvent[] = [];
   for (const { id } of userTasks(next)) {
     const work = workOf(next, id);
@@ -42,7 +42,7 @@ export function strandedBy(run: Run, events: readonly RunEvent[]): RunEvent[] {
     if (!missing) continue;
     const falling = fallingWith(next, missing.id);
     cancelled.push(...falling);
-    next = fold(next, record(next, falling, run.updatedAt));
+    next = after(next, falling);
   }
   return cancelled;
 }

@@ -1,7 +1,8 @@
 import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { fold, record } from "@/lib/run/fold";
+import { after } from "@/lib/run/fold";
+import { appliesEachLanding, budgetRenewal } from "@/lib/run/policy";
 import { openFindings, workWhere } from "@/lib/run/queries";
 import type { Finding, FindingId, RaisedFinding, Run, Sha } from "@/lib/run/state";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";
@@ -46,7 +47,7 @@ export function whyNotReviewable(run: Run): ReturnType<typeof refuse> | null {
     return refuse("dropped", `Run ${run.id} was dropped.`, hint);
   }
   if (
-    run.kind === "sealed" &&
+    !appliesEachLanding(run) &&
     run.applied?.commit === run.tip &&
     reviewStage(run).at === "passed"
   ) {
@@ -126,7 +127,7 @@ const DECIDABLE = ["person", "exhausted", "fix-due"];
 
 /** The gate and the agents have had their say, and the result is a person's to approve. */
 export function isApprovable(run: Run): boolean {
-  const unstuck = fold(run, record(run, giveUpStuckFixes(run, ""), run.updatedAt));
+  const unstuck = after(run, giveUpStuckFixes(run, ""));
   return !run.dropped && DECIDABLE.includes(reviewStage(unstuck).at);
 }
 
@@ -165,7 +166,8 @@ function editComment(finding: Finding, comment: CommentText): Decision {
 }
 
 export const reviewAcceptors: Acceptors<ReviewIntent> = {
-  "request-review": (run) => (run.reviewRequested ? emit() : emit({ type: "review-requested" })),
+  "request-review": (run) =>
+    run.reviewRequested ? emit() : emit(...budgetRenewal(run), { type: "review-requested" }),
 
   comment: (run, { place, comment }) =>
     whyNotReviewable(run) ??
@@ -197,8 +199,10 @@ export const reviewAcceptors: Acceptors<ReviewIntent> = {
 
   drop(run) {
     if (run.dropped) return emit();
-    if (run.kind === "sealed" && !run.applied) return emit({ type: "run-dropped" });
-    const why = run.kind === "open" ? "is applied as it lands" : "has already delivered its result";
+    if (!appliesEachLanding(run) && !run.applied) return emit({ type: "run-dropped" });
+    const why = appliesEachLanding(run)
+      ? "is applied as it lands"
+      : "has already delivered its result";
     const hint = "Run `weft stop` to stop its agents; undo its commits with git.";
     return refuse("wrong-state", `Run ${run.id} ${why}, so it cannot be dropped.`, hint);
   },

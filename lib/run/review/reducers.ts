@@ -1,9 +1,9 @@
 import { addOwnWork } from "@/lib/run/attempts/reducers";
-import type { Draft } from "@/lib/run/draft";
+import type { Draft, Reducers } from "@/lib/run/draft";
 import type { ReviewEvent } from "@/lib/run/events";
 import { workWhere } from "@/lib/run/queries";
-import type { Reducers } from "@/lib/run/reducers";
 import type { Finding, FindingId, RaisedFinding, Remark } from "@/lib/run/state";
+import { CODE_REVIEW, LIVE_TEST } from "./checks";
 
 function newFinding(raised: RaisedFinding, held: boolean, raisedAt: number): Finding {
   return {
@@ -41,8 +41,7 @@ export const reviewReducers: Reducers<ReviewEvent> = {
         covers: commit,
         gate: null,
         gateVerdict: null,
-        reviewer: null,
-        tester: null,
+        checks: {},
         cases: [],
         nothingToRun: false,
         superseded: false,
@@ -53,11 +52,12 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "round-gated"(draft, { verdict }) {
     draft.round({ gateVerdict: verdict });
   },
-  "review-assigned"(draft, { work, kind, findings }) {
+  "review-assigned"(draft, { work, kind, check, findings }) {
     const { rounds, tip } = draft.run;
-    const title = `${kind === "review" ? "Code review" : "Live test"} ${rounds.length}`;
+    const builtIn = kind === "review" ? CODE_REVIEW : LIVE_TEST;
+    const title = `${builtIn.title} ${rounds.length}`;
     addOwnWork(draft, { id: work, kind, title }, { subject: tip, findings });
-    draft.round(kind === "review" ? { reviewer: work } : { tester: work });
+    draft.round({ checks: { ...rounds.at(-1)?.checks, [check ?? builtIn.id]: work } });
   },
   "cases-reported"(draft, { cases, nothingToRun }) {
     draft.round({ cases, nothingToRun });
@@ -97,7 +97,7 @@ export const reviewReducers: Reducers<ReviewEvent> = {
     for (const id of findings) draft.finding(id, { held: false, submitted: true, awaitsFixer });
     run.fixPassesSpent = 0;
     run.approval = null;
-    run.reviewRequested = run.kind === "open";
+    run.reviewRequested = run.policy.reviews === "on-request";
     if (commit) {
       run.humanReviews = [...run.humanReviews, { verdict: "changes-requested", commit, at }];
     }

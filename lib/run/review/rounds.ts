@@ -1,16 +1,11 @@
+import { isReview } from "@/lib/run/attempts/roles";
 import type { RunEvent } from "@/lib/run/events";
-import {
-  currentRound,
-  isReview,
-  isSettled,
-  nextWorkId,
-  openFindings,
-  workOf,
-  workWhere,
-} from "@/lib/run/queries";
+import { isReviewWanted } from "@/lib/run/policy";
+import { currentRound, isSettled, nextWorkId, openFindings, workWhere } from "@/lib/run/queries";
 import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
-import { gateState, startGates } from "@/lib/run/train/plan";
-import { casesOf, liveChecks } from "./cases";
+import { gateState, startGates } from "@/lib/run/train/gates";
+import { casesOf } from "./cases";
+import { checksOf, workOfCheck } from "./checks";
 
 /** How far the review of the whole has come. */
 export type ReviewStage =
@@ -24,13 +19,6 @@ export type ReviewStage =
   | { at: "exhausted"; findings: Finding[] }
   | { at: "person" }
   | { at: "passed" };
-
-type ReviewKind = "review" | "test";
-
-const JUDGED_BY: Record<ReviewKind, FindingSource[]> = {
-  review: ["human", "forge", "reviewer"],
-  test: ["tester"],
-};
 
 const FIX_ORDER: FindingSource[] = ["human", "forge", "gate", "reviewer", "tester"];
 
@@ -58,30 +46,23 @@ function needsPerson(run: Run, round: Round): boolean {
   );
 }
 
-/** With the agents' review off, a live check that a person asked for still gets its tester. */
-function reviewKinds(run: Run): ReviewKind[] {
-  if (run.settings.review) return ["review", "test"];
-  return liveChecks(run).length > 0 ? ["test"] : [];
-}
-
-function assignee(round: Round, kind: ReviewKind): string | null {
-  return kind === "review" ? round.reviewer : round.tester;
-}
-
 function needsAgents(run: Run, round: Round): boolean {
   if (round.gateVerdict !== "passed") return false;
-  const isOwed = (kind: ReviewKind): boolean => {
-    const id = assignee(round, kind);
-    return id === null || workOf(run, id).phase !== "done";
-  };
-  if (!reviewKinds(run).some(isOwed)) return false;
+  if (checksOf(run).every((check) => workOfCheck(run, round, check)?.phase === "done"))
+    return false;
   return workWhere(run, (work) => work.phase === "done" && work.attempts.length > 0).length > 0;
+}
+
+/** An approval covers the findings that it overrode, and none that was opened since. */
+function isApproved(run: Run): boolean {
+  const overrode = run.approval?.overrode;
+  return overrode !== undefined && openFindings(run).every(({ id }) => overrode.includes(id));
 }
 
 function holdsUpReview(run: Run, work: Work): boolean {
   if (isReview(work) || isSettled(work)) return false;
   // An open run is reviewed as it stands: only what is on its way to the branch is waited for.
-  if (run.kind === "open" && work.kind === "task") {
+  if (run.policy.reviews === "on-request" && work.kind === "task") {
     return work.phase === "landing" || (work.phase === "running" && work.control.lands === "auto");
   }
   return true;
@@ -94,7 +75,7 @@ export function reviewStage(run: Run): ReviewStage {
   if (!round) return { at: "round-due" };
   if (!round.gateVerdict) return { at: "gating", round };
   if (needsAgents(run, round)) return { at: "reviewing", round };
-  if (run.approval) return { at: "passed" };
+  if (isApproved(run)) return { at: "passed" };
   const findings = findingsToFix(run);
   if (findings.length > 0) {
     // What a person sent gets a pass even where `fixPasses` is 0.
@@ -147,27 +128,23 @@ function concludeGate(run: Run, round: Round): RunEvent[] {
   return [finding, { type: "round-gated", verdict: "failed" }];
 }
 
-function assignReviews(run: Run, round: Round): RunEvent[] {
-  return reviewKinds(run)
-    .filter((kind) => {
-      const id = assignee(round, kind);
-      return id === null || workOf(run, id).phase === "cancelled";
-    })
-    .map((kind) => ({
-      type: "review-assigned",
-      work: nextWorkId(run, kind),
-      kind,
-      findings: findingsToFix(run)
-        .filter(({ source, awaitsFixer }) => JUDGED_BY[kind].includes(source) && !awaitsFixer)
-        .map(({ id }) => id),
-    }));
+function assignCheck(run: Run, round: Round): RunEvent[] {
+  const check = checksOf(run).find(
+    (each) => (workOfCheck(run, round, each)?.phase ?? "cancelled") === "cancelled",
+  );
+  if (!check) return [];
+  const { id, kind, judges } = check;
+  const findings = findingsToFix(run)
+    .filter(({ source, awaitsFixer }) => judges.includes(source) && !awaitsFixer)
+    .map((finding) => finding.id);
+  return [{ type: "review-assigned", work: nextWorkId(run, kind), kind, check: id, findings }];
 }
 
 /** A review of a commit that is no longer the result would be paid for and thrown away. */
 export function cancelStaleReviews(run: Run): RunEvent[] {
   if (run.rounds.length === 0) return [];
   const round = currentRound(run);
-  const wanted = round ? reviewKinds(run).map((kind) => assignee(round, kind)) : [];
+  const wanted = checksOf(run).map(({ id }) => round?.checks[id]);
   const isStale = (work: Work): boolean =>
     isReview(work) && !isSettled(work) && !wanted.includes(work.id);
   return workWhere(run, isStale).map(({ id }) => ({
@@ -181,7 +158,7 @@ export function cancelStaleReviews(run: Run): RunEvent[] {
 function holdUnjudged(run: Run): RunEvent[] {
   if (run.settings.review) return [];
   const lastFix = workWhere(run, ({ kind }) => kind === "fix").at(-1);
-  const judged: FindingSource[] = ["gate", ...reviewKinds(run).flatMap((kind) => JUDGED_BY[kind])];
+  const judged: FindingSource[] = ["gate", ...checksOf(run).flatMap(({ judges }) => judges)];
   return findingsToFix(run)
     .filter(({ source, awaitsFixer }) => !judged.includes(source) && !awaitsFixer)
     .filter(({ id }) => lastFix?.findings.includes(id))
@@ -189,7 +166,7 @@ function holdUnjudged(run: Run): RunEvent[] {
 }
 
 export function scheduleReview(run: Run): RunEvent[] {
-  if (run.kind === "open" && !run.reviewRequested) return [];
+  if (!isReviewWanted(run)) return [];
   const stage = reviewStage(run);
   switch (stage.at) {
     case "round-due":
@@ -197,13 +174,13 @@ export function scheduleReview(run: Run): RunEvent[] {
     case "gating":
       return concludeGate(run, stage.round);
     case "reviewing":
-      return assignReviews(run, stage.round);
+      return assignCheck(run, stage.round);
     case "fix-due": {
       const findings = stage.findings.map(({ id }) => id);
       return [{ type: "fix-assigned", work: nextWorkId(run, "fix"), findings }];
     }
     case "passed":
-      return run.kind === "open" ? [{ type: "review-finished" }] : [];
+      return run.policy.reviews === "on-request" ? [{ type: "review-finished" }] : [];
     default:
       return [];
   }

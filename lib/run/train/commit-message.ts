@@ -1,9 +1,14 @@
 import { printable } from "@/lib/printable";
+import { joinedTo } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
 
 function bodyOf(run: Run, work: Work): string {
-  if (work.kind !== "fix") return work.summary ?? "";
+  const joined = joinedTo(run, work).flatMap(({ task, summary }) => [
+    `With: ${firstLine(task.title)}`,
+    summary,
+  ]);
+  if (work.kind !== "fix") return [work.summary, ...joined].filter(Boolean).join("\n\n");
   const fixed = work.findings.flatMap((id) => run.findings.get(id) ?? []);
   return [work.summary, "", ...fixed.map(({ title }) => `- ${firstLine(title)}`)].join("\n");
 }
@@ -21,7 +26,9 @@ export function commitMessage(run: Run, work: Work): string {
     .filter(Boolean)
     .map((text) => printable(text).replace(/^Weft-(\w+):/gim, "Weft $1:"));
   const trailers = [
-    ...(work.kind === "task" ? [`Weft-Task: ${work.id}`] : []),
+    ...(work.kind === "task" ? [work, ...joinedTo(run, work)] : []).map(
+      ({ id }) => `Weft-Task: ${id}`,
+    ),
     `Weft-Run: ${run.id}`,
   ];
   return `${[...prose, trailers.join("\n")].join("\n\n")}\n`;

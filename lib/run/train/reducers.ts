@@ -1,9 +1,9 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { addOwnWork } from "@/lib/run/attempts/reducers";
-import type { Draft } from "@/lib/run/draft";
+import type { Draft, Reducers } from "@/lib/run/draft";
 import type { TrainEvent } from "@/lib/run/events";
+import { appliesEachLanding } from "@/lib/run/policy";
 import { currentRound, isSettled, workOf, workWhere } from "@/lib/run/queries";
-import type { Reducers } from "@/lib/run/reducers";
 import type { Car, Sha, Work } from "@/lib/run/state";
 
 function changeCar(draft: Draft, work: TaskId | null, change: Partial<Car>): void {
@@ -29,10 +29,15 @@ function landOnBranch(draft: Draft, work: Work, commit: Sha, at: number): void {
     // What an agent wrote to make the merge work has been reviewed by nobody.
     if (work.attempts.length === 0 && currentRound(run)) draft.round({ covers: commit });
     // An open run's target holds the run's own commits, which its diff must still show.
-    if (run.kind === "sealed" && !run.applied) run.diffBase = work.subject;
+    if (!appliesEachLanding(run) && !run.applied) run.diffBase = work.subject;
     if (work.pushed?.diffBase) run.diffBase = work.pushed.diffBase;
   }
-  run.landings = [...run.landings, { work: work.id, commit, parent: run.tip, at }];
+  const replaced = work.replaces?.commit === run.tip ? work.replaces : null;
+  if (replaced) draft.work(replaced.work, { commit: null });
+  run.landings = [
+    ...(replaced ? run.landings.slice(0, -1) : run.landings),
+    { work: work.id, commit, parent: replaced?.parent ?? run.tip, at },
+  ];
   run.tip = commit;
 }
 
@@ -124,16 +129,19 @@ export const trainReducers: Reducers<TrainEvent> = {
     run.applied &&= run.applied.mode === "none" ? null : { ...run.applied, commit: base };
     run.holds = run.holds.filter(({ kind }) => kind !== "apply");
   },
+  "branch-doubted"({ run }) {
+    run.foreign = { gate: null };
+  },
   "branch-cleared"({ run }) {
     run.foreign = null;
   },
-  "target-moved"(draft, { work, edits, pushed }) {
+  "target-moved"(draft, { work, edits, pushed, replaces }) {
     if (!pushed) draft.run.targetSeen = edits.head;
     draft.run.holds = draft.run.holds.filter(({ kind }) => kind !== "apply");
     addOwnWork(
       draft,
       { id: work, kind: "merge", title: `Merge of ${pushed?.branch ?? draft.run.target}` },
-      { phase: "ready", saved: edits, subject: edits.head, ...(pushed && { pushed }) },
+      { phase: "ready", saved: edits, subject: edits.head, pushed, replaces },
     );
   },
 };

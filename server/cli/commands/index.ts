@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { registerDemo } from "./demo";
-import { registerEdit } from "./edit";
 import { registerForge } from "./forge";
 import { registerInit } from "./init";
 import { registerInspect } from "./inspect";
@@ -13,7 +12,6 @@ import { registerReview } from "./review";
 import { registerRun } from "./run";
 import { registerSandbox } from "./sandbox";
 import { registerSteer } from "./steer";
-import { registerTakeover } from "./take-over";
 import { registerTask } from "./task";
 import { registerUpkeep } from "./upkeep";
 import { registerWorker } from "./worker";
@@ -45,8 +43,6 @@ export function registerCommands(program: Command): void {
 
   program.commandsGroup("Steer a run:");
   registerSteer(program);
-  registerEdit(program);
-  registerTakeover(program);
 
   program.commandsGroup("Serve other agents and machines:");
   registerMcp(program);

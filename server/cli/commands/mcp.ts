@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { orThrow } from "@/lib/refusal";
-import { roleInVariable, SESSION_ROLES, type SessionRole, unknownRole } from "@/lib/roles/policy";
+import { roleInVariable, unknownRole } from "@/lib/roles/policy";
+import { SESSION_ROLES, type SessionRole } from "@/lib/run/actors";
 import { registerHook } from "./hook";
 
 function roleFromEnvironment(): SessionRole | undefined {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addSteeringOptions } from "@/server/cli/which-run";
 import { addRunOption } from "../which-run";
 
 type Actions = typeof import("../review");
@@ -46,19 +47,19 @@ export function registerReview(program: Command): void {
     .option("--json", "print one JSON document")
     .action(action("request"));
 
-  addRunOption(review.command("request-changes [text...]"))
+  addSteeringOptions(review.command("request-changes [text...]"))
     .description("send the open comments to the fixer; text is one more comment")
     .action(action("requestChanges"));
 
-  addRunOption(review.command("resolve <id>"))
+  addSteeringOptions(review.command("resolve <id>"))
     .description("close a comment or a finding, or delete a comment that was not sent")
     .action(action("resolve"));
 
-  addRunOption(review.command("reopen <id> [text...]"))
+  addSteeringOptions(review.command("reopen <id> [text...]"))
     .description("open one again, saying what is still wrong")
     .action(action("reopen"));
 
-  addRunOption(review.command("approve"))
+  addSteeringOptions(review.command("approve"))
     .description("approve the result, so that it is applied")
     .option("--commit <sha>", "the result you were shown; refused if it has changed")
     .option("-y, --yes", "do not ask, even with findings open")

@@ -1,56 +1,95 @@
 import type { Command } from "commander";
-import type { RunStatus } from "@/lib/view/status";
-import { cliContext } from "../edge";
-import { addRunOption, type RunOption } from "../which-run";
+import { addRunOption, addSteeringOptions, type SteeringOption } from "@/server/cli/which-run";
+import type { TaskOptions } from "../edit-tasks";
+import type { TakeoverOptions } from "../take-over";
 
-type Steering = typeof import("@/server/operations/tasks/steer-run") &
-  typeof import("@/server/operations/define");
+const actions = (): Promise<typeof import("../steer")> => import("../steer");
 
-async function act(
-  options: RunOption,
-  step: (steering: Steering) => Promise<RunStatus>,
-): Promise<void> {
-  const steering = {
-    ...(await import("@/server/operations/tasks/steer-run")),
-    ...(await import("@/server/operations/define")),
-  };
-  const { presentStatus } = await import("../outcome");
-  presentStatus(options, await step(steering));
+function addTaskOptions(command: Command): Command {
+  const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+  const commaList = (text: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...text.split(",").flatMap((item) => item.trim() || []),
+  ];
+  return addSteeringOptions(command)
+    .option("--file <file>", "read the task's text from a file; - is stdin")
+    .option("--title <title>", "by default the text's first line")
+    .option("--depends <ids>", 'the tasks it waits for, with commas; "" for none', commaList)
+    .option("--files <glob>", "a glob that only this task may change; repeat it for more", collect)
+    .option("--provider <name>", "the agent for this task")
+    .option("--model <model>", "the model for this task")
+    .option("--validate <command>", "this task's gate; repeat it for several commands", collect);
 }
 
 export function registerSteer(program: Command): void {
   addRunOption(program.command("stop [run]"))
     .description("stop a run's agents, keeping their edits")
-    .action((id: string | undefined, options: RunOption) =>
-      act(options, ({ perform, stopRun }) =>
-        perform(stopRun, { run: id ?? options.run }, cliContext()),
-      ),
+    .action(async (id: string | undefined, options: SteeringOption) =>
+      (await actions()).stop(id, options),
     );
 
-  addRunOption(program.command("skip <task>"))
+  addSteeringOptions(program.command("skip <task>"))
     .description("go on without a task and those that depend on it")
-    .action((task: string, options: RunOption) =>
-      act(options, ({ perform, skipTask }) =>
-        perform(skipTask, { run: options.run, task }, cliContext()),
-      ),
-    );
+    .action(async (task: string, options: SteeringOption) => (await actions()).skip(task, options));
 
-  addRunOption(program.command("answer <task> <text...>"))
+  addSteeringOptions(program.command("answer <task> <text...>"))
     .description("answer an agent's question")
-    .action((task: string, words: string[], options: RunOption) =>
-      act(options, ({ perform, answerTask }) =>
-        perform(answerTask, { run: options.run, task, answer: words.join(" ") }, cliContext()),
-      ),
+    .action(async (task: string, words: string[], options: SteeringOption) =>
+      (await actions()).answer(task, words, options),
     );
 
-  addRunOption(program.command("retry <task>"))
+  addSteeringOptions(program.command("retry <task>"))
     .description("try a failed, blocked or skipped task again")
     .option("--provider <name>", "the agent to try it with")
     .option("--model <model>", "the model to try it with")
-    .action((task: string, options: RunOption & { provider?: string; model?: string }) => {
-      const { run, provider, model } = options;
-      return act(options, ({ perform, retryTask }) =>
-        perform(retryTask, { run, task, provider, model }, cliContext()),
-      );
-    });
+    .action(async (task: string, options: SteeringOption) =>
+      (await actions()).retry(task, options),
+    );
+
+  addTaskOptions(program.command("add <id> [text...]"))
+    .description("add a task to a run that has begun")
+    .action(async (id: string, words: string[], options: TaskOptions) =>
+      (await import("../edit-tasks")).add(id, words, options),
+    );
+
+  addTaskOptions(program.command("edit <task> [text...]"))
+    .summary("change a task that is not done")
+    .description(
+      "Changes a task that is not done. With no text and no option, its text opens in your editor.",
+    )
+    .option("--join <task>", "land as one commit with that unfinished task, with the edits of both")
+    .action(async (id: string, words: string[], options: TaskOptions) =>
+      (await import("../edit-tasks")).edit(id, words, options),
+    );
+
+  addSteeringOptions(program.command("reopen <task> [note...]"))
+    .description("have a task that is done worked on again")
+    .action(async (id: string, words: string[], options: SteeringOption) =>
+      (await import("../edit-tasks")).reopen(id, words, options),
+    );
+
+  addSteeringOptions(program.command("takeover <task>"))
+    .summary("work on a task yourself, in its agent's session")
+    .description(
+      "Stops the task's agent, and opens its session, or else a shell, in a worktree of your own with its edits. The rest of the run goes on.",
+    )
+    .option("--shell", "open a shell, not the agent's session")
+    .option("--no-exec", "only print the worktree's path")
+    .action(async (task: string, options: TakeoverOptions) =>
+      (await import("../take-over")).takeOver(task, options),
+    );
+
+  addSteeringOptions(program.command("hand-in <task> [summary...]"))
+    .description("send a task that you took over to the gate")
+    .option("--unchanged", "nothing needed changing")
+    .action(
+      async (task: string, words: string[], options: SteeringOption & { unchanged?: boolean }) =>
+        (await import("../take-over")).handIn(task, words, options),
+    );
+
+  addSteeringOptions(program.command("hand-back <task>"))
+    .description("return a task that you took over to its agent")
+    .action(async (task: string, options: SteeringOption) =>
+      (await import("../take-over")).handBack(task, options),
+    );
 }

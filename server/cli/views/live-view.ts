@@ -1,9 +1,10 @@
 import cliTruncate from "cli-truncate";
-import { attemptOf, attemptsOf, isUngated, userTasks, workWhere } from "@/lib/run/queries";
+import { isUngated } from "@/lib/run/policy";
+import { attemptOf, attemptsOf, userTasks, workWhere } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
+import { waitOf } from "@/lib/run/waits";
 import { taskState } from "@/lib/view/status";
-import { waitExplainer } from "@/lib/view/waits";
 import { dollars, duration, shortSha } from "@/lib/words";
 import { type Colors, mark, oneLine, widest } from "./style";
 
@@ -99,10 +100,9 @@ export function liveFrame(run: Run, screen: Screen): string {
   const urgent = new Set(
     all.toSorted((a, b) => URGENCY.indexOf(a.phase) - URGENCY.indexOf(b.phase)).slice(0, room),
   );
-  const waitOf = waitExplainer(run, screen.now);
   const rows = all
     .filter((work) => urgent.has(work))
-    .map((work) => workRow(run, work, waitOf(work), screen))
+    .map((work) => workRow(run, work, waitOf(run, work, screen.now), screen))
     .concat(gates);
 
   const width = widest(

@@ -1,6 +1,6 @@
 import { failingParts } from "@/lib/gate/failing-parts";
+import { WAITS_FOR_GATE } from "@/lib/run/waits";
 import type { FindingStatus, RunStatus, TaskStatus } from "@/lib/view/status";
-import { WAITS_FOR_GATE } from "@/lib/view/waits";
 import { workerText } from "@/lib/view/workers";
 import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, mark, oneLine, widest } from "./style";

@@ -1,4 +1,4 @@
-import type { TaskRow } from "@/lib/open/by-hand";
+import type { TaskRow } from "@/lib/compat/ruah";
 import { printable } from "@/lib/printable";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";
 import type { MergePreview } from "@/server/compat/ruah/task-merge";

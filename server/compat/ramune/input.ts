@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { type Graph, graphOf } from "@/lib/compat/ramune/graph";
+import { inSession, NO_SESSION } from "@/lib/compat/ramune/session";
 import { orThrow } from "@/lib/refusal";
-import { type Graph, graphOf } from "@/lib/roles/graph";
-import { inSession, NO_SESSION } from "@/lib/roles/session";
 import { openRunIfAny } from "@/server/operations/runs/open-run";
 import type { RunHandle } from "@/server/store/open-run";
 

@@ -1,7 +1,5 @@
 import { z } from "zod";
-import { landingObstacle } from "@/lib/open/results";
-import { orThrow, Refused } from "@/lib/refusal";
-import { fenceOf, statusOf } from "@/lib/roles/graph";
+import { fenceOf, statusOf } from "@/lib/compat/ramune/graph";
 import {
   fenced,
   INTEGRATION_OUTCOMES,
@@ -10,19 +8,21 @@ import {
   nextToIntegrate,
   recordOutcome,
   whileFenced,
-} from "@/lib/roles/session";
-import { emit } from "@/lib/run/acceptors";
-import { lastAttemptOf } from "@/lib/run/outside";
-import { workOf } from "@/lib/run/queries";
+} from "@/lib/compat/ramune/session";
+import { ok, orThrow, Refused } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import { lastAttemptOf, workOf } from "@/lib/run/queries";
 import type { Run, Sha } from "@/lib/run/state";
 import { shortSha } from "@/lib/words";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import { defineOperation } from "@/server/operations/define";
 import { commitId } from "@/server/operations/review/review-views";
-import { act, refresh, until } from "@/server/operations/runs/open-run";
+import { refresh } from "@/server/operations/runs/open-run";
 import { clientName, waitSeconds, withinSeconds } from "@/server/operations/runs/run-input";
+import { steer, until } from "@/server/operations/runs/steer";
 import { isDriverAlive, type RunHandle } from "@/server/store/open-run";
-import { sendAll } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 import { expectedRevision, fence, reason, roleRun, sessionRun } from "./input";
 
 const expectedHead = commitId.optional().describe("Refuses if the target is at another commit.");
@@ -37,6 +37,7 @@ async function targetHead({ repository, log }: RunHandle, expected?: string): Pr
 
 export const claimIntegration = defineOperation({
   name: "claim-integration",
+  mcp: "weft_claim_integration",
   description:
     "Claims the oldest candidate that awaits integration. Give the assignment to an integrator. With none waiting, `assignment` is null.",
   scope: "repository",
@@ -47,24 +48,17 @@ export const claimIntegration = defineOperation({
     expected_revision: expectedRevision.optional(),
     client: clientName,
   }),
-  async handler(given, { cwd }) {
+  async handler(given, { cwd, actor }) {
     const handle = await sessionRun(cwd);
     const head = await targetHead(handle, given.canonical_head_before);
-    const claimed: string[] = [];
-    const run = sendAll(handle.log, [
-      inSession(given.expected_revision),
-      (current) => {
-        const work = nextToIntegrate(current, given.node_id);
-        if (!work) return emit();
-        claimed.push(work.id);
-        return emit({
-          type: "integration-claimed",
-          work: work.id,
-          holder: `${given.client} (MCP)`,
-        });
-      },
-    ]);
-    const work = run.work.get(claimed[0] ?? "");
+    const claiming: Step = (current) => {
+      const work = nextToIntegrate(current, given.node_id)?.id;
+      const holder = `${given.client} (MCP)`;
+      return ok(work === undefined ? [] : [{ type: "claim-integration", work, holder }]);
+    };
+    const { run, events } = ask(handle.log, actor, [inSession(given.expected_revision), claiming]);
+    const [claimed] = events;
+    const work = claimed?.type === "integration-claimed" ? workOf(run, claimed.work) : null;
     if (!work?.integration || !work.saved) return { revision: run.revision, assignment: null };
     const { base, head: commit, files } = work.saved;
     const assignment = {
@@ -80,6 +74,7 @@ export const claimIntegration = defineOperation({
 
 export const advanceIntegration = defineOperation({
   name: "advance-integration",
+  mcp: "weft_advance_integration",
   description:
     "Has Weft merge the candidate onto the newest head, gate that exact commit and apply it, and waits for the outcome. Call it again while `stage` is `integrating`. A conflict inserts a resolution node; a failed gate puts the node back for a worker, with the output.",
   scope: "repository",
@@ -93,11 +88,9 @@ export const advanceIntegration = defineOperation({
     if (stateIn(handle.log.read()).stage === "claimed")
       await targetHead(handle, given.expected_head);
     await refresh(handle, context);
-    await act(handle, (run) => [
+    await steer(handle, context, [
       whileFenced(given.fence, "integration"),
-      ...(stateIn(run).stage === "claimed"
-        ? [{ type: "release", work: id, control: { lands: "auto" }, skipGate: false } as const]
-        : []),
+      (run) => ok(stateIn(run).stage === "claimed" ? [{ type: "land", work: id }] : []),
     ]);
     const isOver = (run: Run): boolean =>
       stateIn(run).stage === "finished" ||
@@ -111,6 +104,7 @@ const outcomeKind = z.enum(INTEGRATION_OUTCOMES);
 
 export const recordIntegrationOutcome = defineOperation({
   name: "record-integration-outcome",
+  mcp: "weft_record_integration_outcome",
   description:
     "Closes an integration. `success`, `conflict` and `verification_failed` are accepted only if Weft saw just that. `candidate_rejected` turns down one that has not landed, and blocks its node for the planner.",
   scope: "repository",
@@ -122,10 +116,10 @@ export const recordIntegrationOutcome = defineOperation({
       outcomeKind.transform((kind) => ({ kind })),
     ]),
   }),
-  async handler(given, { cwd }) {
-    const handle = await roleRun(cwd);
+  async handler(given, context) {
+    const handle = await roleRun(context.cwd);
     const { id } = orThrow(fenced(handle.log.read(), given.fence, "integration"));
-    const run = await act(handle, () => [
+    const { run } = await steer(handle, context, [
       whileFenced(given.fence, "integration"),
       (current) => recordOutcome(current, workOf(current, id), given.outcome),
     ]);

@@ -1,17 +1,18 @@
 import { z } from "zod";
-import { graphOf } from "@/lib/roles/graph";
-import { graphOperationSchema, operationSteps } from "@/lib/roles/operations";
-import { endSession, inSession, startSession } from "@/lib/roles/session";
-import { emit } from "@/lib/run/acceptors";
+import { graphOf } from "@/lib/compat/ramune/graph";
+import { graphOperationSchema, operationSteps } from "@/lib/compat/ramune/operations";
+import { endSession, inSession } from "@/lib/compat/ramune/session";
 import { defineOperation } from "@/server/operations/define";
-import { act, openRunForWork, openRunIfAny } from "@/server/operations/runs/open-run";
+import { openRunForWork, openRunIfAny } from "@/server/operations/runs/open-run";
 import { requestId } from "@/server/operations/runs/run-input";
+import { steer } from "@/server/operations/runs/steer";
 import { SessionFiles } from "@/server/roles/session-files";
-import { sendAll } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 import { expectedRevision, graphIn, reason, sessionRun } from "./input";
 
 export const readGraph = defineOperation({
   name: "read-graph",
+  mcp: "weft_read_graph",
   description:
     "The graph of the open run: its revision, the session, and each node with its status, result and claim.",
   scope: "repository",
@@ -23,6 +24,7 @@ export const readGraph = defineOperation({
 
 export const startRoleSession = defineOperation({
   name: "start-session",
+  mcp: "weft_start",
   description:
     "Starts a session in which agents take roles. Until weft_end, you only orchestrate: you edit no files, and hand planning, work and integration to the subagents.",
   scope: "repository",
@@ -31,39 +33,38 @@ export const startRoleSession = defineOperation({
   async handler({ goal }, context) {
     const handle = await openRunForWork(context);
     new SessionFiles(handle.repository.commonDir).markActive();
-    sendAll(handle.log, [(run) => startSession(run, goal)]);
+    ask(handle.log, context.actor, [{ type: "start-session", goal }]);
     return graphIn(handle);
   },
 });
 
 export const resumeRoleSession = defineOperation({
   name: "resume-session",
+  mcp: "weft_resume",
   description:
     "Takes over the active session, as after a crash. Every claim keeps its worktree and edits, under a new fence that the reply gives; the old fences are stale. Hand each to a worker, or abandon it.",
   scope: "repository",
   readOnly: false,
   input: z.object({ expected_revision: expectedRevision.optional() }),
-  async handler({ expected_revision }, { cwd }) {
-    const handle = await sessionRun(cwd);
+  async handler({ expected_revision }, context) {
+    const handle = await sessionRun(context.cwd);
     new SessionFiles(handle.repository.commonDir).markActive();
-    await act(handle, () => [
-      inSession(expected_revision),
-      () => emit({ type: "role-session-resumed" }),
-    ]);
+    await steer(handle, context, [inSession(expected_revision), { type: "resume-session" }]);
     return graphIn(handle);
   },
 });
 
 export const endRoleSession = defineOperation({
   name: "end-session",
+  mcp: "weft_end",
   description:
     "Ends the session, and with it every restriction. It is refused while a node is running or has yet to be integrated.",
   scope: "repository",
   readOnly: false,
   input: z.object({}),
-  async handler(_input, { cwd }) {
+  async handler(_input, { cwd, actor }) {
     const handle = await sessionRun(cwd);
-    sendAll(handle.log, [inSession(), endSession]);
+    ask(handle.log, actor, [inSession(), endSession]);
     new SessionFiles(handle.repository.commonDir).clear();
     return graphIn(handle);
   },
@@ -71,6 +72,7 @@ export const endRoleSession = defineOperation({
 
 export const applyOps = defineOperation({
   name: "apply-ops",
+  mcp: "weft_apply_ops",
   description:
     "Edits the graph, all or nothing. It is refused if the graph has changed since `expected_revision`, or if it would change a node that is running or being integrated.",
   scope: "repository",
@@ -80,10 +82,10 @@ export const applyOps = defineOperation({
     operations: z.array(graphOperationSchema).min(1).max(1000),
     requestId,
   }),
-  async handler({ expected_revision, operations, requestId }, { cwd }) {
-    const handle = await sessionRun(cwd);
-    const steps = [inSession(expected_revision), ...operationSteps(operations, Date.now())];
-    await act(handle, () => steps, requestId);
+  async handler({ expected_revision, operations, requestId }, context) {
+    const handle = await sessionRun(context.cwd);
+    const steps = [inSession(expected_revision), ...operationSteps(operations, context.actor)];
+    await steer(handle, context, steps, { requestId });
     return graphIn(handle);
   },
 });

@@ -1,37 +1,34 @@
 import { statSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { AGENTS_FILE } from "@/lib/config/agents-file";
-import { dispatchSteps, requestsSchema, taskFor } from "@/lib/open/dispatch";
+import { dispatchSteps, requestsSchema, taskFor } from "@/lib/compat/ranni/dispatch";
 import {
-  awaitsApply,
   dispatchedBy,
   pendingResults,
   resultOf,
   type TaskResult,
-} from "@/lib/open/results";
+} from "@/lib/compat/ranni/results";
+import { AGENTS_FILE } from "@/lib/config/agents-file";
 import { graphFaults } from "@/lib/plan/check";
 import { leavesRepository, referenceSchema } from "@/lib/plan/task-schema";
-import { ok, orThrow, Refused } from "@/lib/refusal";
-import type { RunEvent } from "@/lib/run/events";
-import { attemptsOf, isSettled, userTasks, workOf } from "@/lib/run/queries";
+import { ok, Refused } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { type Actor, USERS_AND_AGENTS } from "@/lib/run/actors";
+import { attemptsOf, awaitsApply, isSettled, userTasks, workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
+import { waitOf } from "@/lib/run/waits";
 import { taskState } from "@/lib/view/status";
-import { waitExplainer } from "@/lib/view/waits";
 import { listed } from "@/lib/words";
 import { loadAgentsFile } from "@/server/config/load";
 import { openRepository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import {
-  act,
   checkDependencies,
   existingOpenRun,
-  nudge,
   openRunForWork,
   openRunIfAny,
   refresh,
-  until,
 } from "@/server/operations/runs/open-run";
 import {
   clientName,
@@ -39,11 +36,13 @@ import {
   waitSeconds,
   withinSeconds,
 } from "@/server/operations/runs/run-input";
+import { steer, until, wake } from "@/server/operations/runs/steer";
 import { refuseMissingAgents } from "@/server/operations/tasks/edit-run";
+import { skip } from "@/server/operations/tasks/life-cycle";
 import { lastAction, transcriptFile } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
 import { findOpenRun, isDriverAlive, observe, type RunHandle } from "@/server/store/open-run";
-import { keepLateEdits } from "@/server/workshop/claim";
+import { ask } from "@/server/store/send";
 
 function folderFor(root: string, dirs: Record<string, string>, name: string | undefined): string {
   if (name === undefined) return ".";
@@ -63,6 +62,7 @@ function folderFor(root: string, dirs: Record<string, string>, name: string | un
 
 export const dispatchTask = defineOperation({
   name: "dispatch-task",
+  mcp: "dispatch_task",
   description:
     "Hands tasks to workers, all or none, and returns at once. Each is built in a worktree of its own, gated, and applied to the user's branch; the work goes on if you exit. The id of a task of yours that failed, asked for help or was cancelled tries it again with the new text.",
   scope: "repository",
@@ -80,7 +80,9 @@ export const dispatchTask = defineOperation({
     const tasks = checkDependencies(repository, written);
     const handle = await openRunForWork(context);
     await refuseMissingAgents(handle, tasks);
-    const run = await act(handle, (now) => dispatchSteps(now, tasks, client), requestId);
+    const { run } = await steer(handle, context, [(now) => dispatchSteps(now, tasks, client)], {
+      requestId,
+    });
     return { dispatched: tasks.map(({ id }) => id), run: run.id, target: run.target };
   },
 });
@@ -93,6 +95,7 @@ function whereItStands(handle: RunHandle): { state: string; message: string; nex
 
 export const listActiveWorkers = defineOperation({
   name: "list-active-workers",
+  mcp: "list_active_workers",
   description:
     "Lists the tasks that are not finished, whoever added them: those that a worker or the gate is on, those that are queued and what for, and those that need someone.",
   scope: "repository",
@@ -102,7 +105,6 @@ export const listActiveWorkers = defineOperation({
     const handle = await openRunIfAny(cwd);
     if (!handle) return { running: [], queued: [], stuck: [], run: null };
     const run = handle.log.read();
-    const waitOf = waitExplainer(run, Date.now());
     const rows = userTasks(run)
       .filter((work) => !isSettled(work) || awaitsApply(run, work))
       .map((work) => ({
@@ -112,7 +114,7 @@ export const listActiveWorkers = defineOperation({
         dir: work.task.dir ?? ".",
         client: work.dispatch?.client ?? null,
         attempts: work.attempts.length,
-        waits_for: waitOf(work) ?? resultOf(run, work)?.message ?? null,
+        waits_for: waitOf(run, work, Date.now()) ?? resultOf(run, work)?.message ?? null,
         doing: work.current && lastAction(logFolder(handle.repository, run.id, work.current)),
       }));
     const those = (...statuses: string[]): typeof rows =>
@@ -131,28 +133,32 @@ async function keepMoving(handle: RunHandle, context: Context): Promise<void> {
   if (handle.log.read().stopRequested || isDriverAlive(handle)) return;
   // A config that is being edited must not keep results from their manager.
   await refresh(handle, context).catch(() => {});
-  await nudge(handle);
+  await wake(handle, context, { isOnlyLooking: true });
 }
 
-function collect({ log }: RunHandle, client: string, only?: readonly string[]): TaskResult[] {
+function collect(
+  { log }: RunHandle,
+  actor: Actor,
+  client: string,
+  only?: readonly string[],
+): TaskResult[] {
   let taken: TaskResult[] = [];
-  const collecting = log.append((run) => {
+  const collecting: Step = (run) => {
     const found = pendingResults(run, client).filter(
       ({ result }) => only?.includes(result.id) ?? true,
     );
     taken = found.map(({ result }) => result);
     return ok(
-      found.map(
-        ({ result, key }): RunEvent => ({ type: "result-collected", work: result.id, result: key }),
-      ),
+      found.map(({ result, key }) => ({ type: "collect-result", work: result.id, result: key })),
     );
-  });
-  orThrow(collecting);
+  };
+  ask(log, actor, [collecting]);
   return taken;
 }
 
 async function takeResults(
   handle: RunHandle,
+  { actor }: Context,
   { client, drain }: { client: string; drain: boolean },
 ): Promise<(TaskResult & { logs?: string[] })[]> {
   const { repository, log } = handle;
@@ -161,7 +167,7 @@ async function takeResults(
     () => false,
   );
   const results = drain
-    ? collect(handle, client)
+    ? collect(handle, actor, client)
     : pendingResults(log.read(), client).map(({ result }) => result);
   const run = log.read();
   const logsOf = (id: string): string[] =>
@@ -178,6 +184,7 @@ const collecting = {
 
 export const getPendingResults = defineOperation({
   name: "get-pending-results",
+  mcp: "get_pending_results",
   description:
     "Gives the results of your tasks that you have not had yet, without waiting. `done` means gated and applied; `done_with_conflict`, the same after a resolver; `needs_help` and `error` have the question or the cause in `message`.",
   scope: "repository",
@@ -187,12 +194,13 @@ export const getPendingResults = defineOperation({
     const handle = await openRunIfAny(context.cwd);
     if (!handle) return { results: [] };
     await keepMoving(handle, context);
-    return { results: await takeResults(handle, given) };
+    return { results: await takeResults(handle, context, given) };
   },
 });
 
 export const waitForResults = defineOperation({
   name: "wait-for-results",
+  mcp: "wait_for_results",
   description:
     "Waits for the next results of your tasks, and gives them as get_pending_results does. It returns with none when the time is up or nothing can move; `outstanding` lists your unfinished tasks, and `run` says why.",
   scope: "repository",
@@ -213,13 +221,16 @@ export const waitForResults = defineOperation({
     );
     // A client that has given up would never see what is drained for it.
     context.signal.throwIfAborted();
-    const results = await takeResults(handle, given);
+    const results = await takeResults(handle, context, given);
     return { results, outstanding: outstanding(handle.log.read()), run: whereItStands(handle) };
   },
 });
 
 export const cancelTask = defineOperation({
   name: "cancel-task",
+  cli: "task cancel",
+  mcp: "cancel_task",
+  callers: USERS_AND_AGENTS,
   description:
     "Cancels a task, queued or running, and the tasks that depend on it. Its worker is stopped, and its edits are kept on a ref.",
   scope: "repository",
@@ -227,20 +238,8 @@ export const cancelTask = defineOperation({
   input: z.strictObject({ id: referenceSchema, client: clientName }),
   async handler({ id, client }, context) {
     const handle = await existingOpenRun(context.cwd);
-    const before = handle.log.read();
-    const after = await act(handle, () => [{ type: "skip", work: id }]);
-    const cancelled = userTasks(after)
-      .filter(
-        (work) => work.phase === "cancelled" && before.work.get(work.id)?.phase !== "cancelled",
-      )
-      .map((work) => work.id);
-    collect(handle, client, cancelled);
-    const hasStopped = (run: Run): boolean =>
-      run.liveAttempts.every(
-        (attempt) => !cancelled.includes(run.attempts.get(attempt)?.work ?? ""),
-      );
-    await until(handle, hasStopped, context.signal);
-    for (const each of cancelled) await keepLateEdits(handle, each);
+    const cancelled = await skip(handle, context, id);
+    collect(handle, context.actor, client, cancelled);
     return { cancelled };
   },
 });

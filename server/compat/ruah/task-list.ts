@@ -6,13 +6,14 @@ import {
   rivalsOf,
   taskNamed,
   taskRow,
-  taskRows,
-} from "@/lib/open/by-hand";
+} from "@/lib/compat/ruah";
 import { Refused, refuseFaults } from "@/lib/refusal";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
+import { blockerOf } from "@/lib/run/blockers";
+import { isNameFree } from "@/lib/run/graph/accept";
 import { withChanges } from "@/lib/run/graph/task-edit";
-import { claimableWork } from "@/lib/run/obstacles";
-import { MANUAL } from "@/lib/run/outside";
 import { subtasksOf, userTasks } from "@/lib/run/queries";
+import { MANUAL } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { providerFault } from "@/server/driver/start/preflight";
 import { openRepository } from "@/server/git/repository";
@@ -24,10 +25,12 @@ import {
   openRunIfAny,
 } from "@/server/operations/runs/open-run";
 import { requestId } from "@/server/operations/runs/run-input";
-import { sendAll } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 
 export const createTask = defineOperation({
   name: "create-task",
+  cli: "task create",
+  callers: USERS_AND_AGENTS,
   description: "Adds a task to the open run. It starts and lands only when someone says so.",
   scope: "repository",
   readOnly: false,
@@ -46,7 +49,8 @@ export const createTask = defineOperation({
     const tasks = checkDependencies(await openRepository(context.cwd), [written]);
     const { repository, log } = await openRunForWork(context, given.base);
     const before = log.read();
-    if (before.work.has(written.id) && !given.requestId) {
+    const namesake = before.work.get(written.id);
+    if (namesake && !isNameFree(before, namesake) && !given.requestId) {
       const hint = "Choose another name, or go on with that one: `weft task list` shows it.";
       throw new Refused("duplicate-task", `There is a task "${written.id}" already.`, hint);
     }
@@ -60,7 +64,12 @@ export const createTask = defineOperation({
     if (rivals.length > 0 && given.strictLocks) {
       throw new Refused("claimed", `${overlap}.`, "Narrow --files, or leave out --strict-locks.");
     }
-    const run = sendAll(log, [{ type: "add-tasks", tasks, control: MANUAL }], given.requestId);
+    const { run } = ask(
+      log,
+      context.actor,
+      [{ type: "add-tasks", tasks, control: MANUAL }],
+      given.requestId,
+    );
     if (rivals.length > 0) context.progress(`${overlap}, so they take turns.`);
     return { run: run.id, target: run.target, task: taskRow(run, written.id, Date.now()) };
   },
@@ -68,6 +77,7 @@ export const createTask = defineOperation({
 
 export const listTasks = defineOperation({
   name: "list-tasks",
+  cli: "task list",
   description: "The open run's tasks: all of them, those that can start now, or one's subtasks.",
   scope: "repository",
   readOnly: true,
@@ -81,9 +91,9 @@ export const listTasks = defineOperation({
     )?.log.read();
     if (!run) return { run: null, tasks: [] };
     const all = parent === undefined ? userTasks(run) : subtasksOf(run, taskNamed(run, parent));
-    const ready = new Set(claimable ? claimableWork(run) : all);
-    const ids = all.filter((work) => ready.has(work)).map(({ id }) => id);
-    return { run: run.id, tasks: taskRows(run, ids, Date.now()) };
+    const now = Date.now();
+    const shown = all.filter((work) => !claimable || blockerOf(run, work, now)?.on === "start");
+    return { run: run.id, tasks: shown.map(({ id }) => taskRow(run, id, now)) };
   },
 });
 

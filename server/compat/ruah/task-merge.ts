@@ -1,34 +1,45 @@
 import { z } from "zod";
-import { type TaskRow, taskNamed, taskRow } from "@/lib/open/by-hand";
-import { awaitsApply, landingObstacle } from "@/lib/open/results";
-import { Refused } from "@/lib/refusal";
-import { claimHolders, landingBlocker, outsideClaims } from "@/lib/run/graph/file-claims";
-import { lastAttemptOf } from "@/lib/run/outside";
+import { type TaskRow, taskNamed, taskRow } from "@/lib/compat/ruah";
+import { orThrow, Refused } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { wrongPhase } from "@/lib/run/acceptors";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
+import { blockerOf } from "@/lib/run/blockers";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import { landsAfter, outsideClaims } from "@/lib/run/graph/file-claims";
+import { gateCommandsOf } from "@/lib/run/policy";
 import {
+  awaitsApply,
   destinationOf,
-  gateCommandsOf,
+  isHeldOutside,
   isSettled,
   isStuck,
+  lastAttemptOf,
   nameOf,
   subtasksOf,
   tipOf,
   workOf,
 } from "@/lib/run/queries";
-import type { Edits, Run, Sha, Work } from "@/lib/run/state";
-import { listed, shellWord } from "@/lib/words";
+import { type Edits, PERSON, type Run, type Sha, type Work } from "@/lib/run/state";
+import { waitOf } from "@/lib/run/waits";
+import { shellWord } from "@/lib/words";
 import { mergeEdits } from "@/server/git/merge";
 import { branchRef, isAncestor, resolveCommit } from "@/server/git/refs";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { act, existingOpenRun, nudge, refresh, until } from "@/server/operations/runs/open-run";
+import { existingOpenRun, refresh } from "@/server/operations/runs/open-run";
+import { steer, until } from "@/server/operations/runs/steer";
+import { catchUp, parentClaim, part } from "@/server/operations/tasks/life-cycle";
 import { isDriverAlive, type RunHandle } from "@/server/store/open-run";
+import { ask, send } from "@/server/store/send";
 import { Claim } from "@/server/workshop/claim";
 import { Slot } from "@/server/workshop/slot";
-import { claimByHand, parentClaim, taskName } from "./task-start";
+import { taskName } from "./task-start";
 
 /** The worktree of its latest claim, if that is still there. */
 function worktreeOf(run: Run, work: Work): { claim: string; slot: Slot; base: Sha } | null {
   const attempt = lastAttemptOf(run, work);
-  const slot = attempt?.holder && attempt.placement && Slot.open(attempt.placement.worktree);
+  const slot =
+    attempt && attempt.by !== "agent" && attempt.placement && Slot.open(attempt.placement.worktree);
   return slot && attempt.placement
     ? { claim: attempt.id, slot, base: attempt.placement.base }
     : null;
@@ -46,25 +57,26 @@ async function finish(
   const result = { status: "done", summary, unchanged: true };
   const name = shellWord(work.id);
   if (work.phase === "ready") return kept ? new Claim(handle, kept.claim).checkpoint() : undefined;
-  if (work.phase === "running" && attempt?.holder)
-    return new Claim(handle, attempt.id).handIn(result);
+  if (attempt && isHeldOutside(run, work)) return part(handle, context, attempt.id, { result });
   if (work.phase === "running") {
     const hint = `Wait for it, or run \`weft task takeover ${name} --no-exec\`.`;
     throw new Refused("wrong-state", `An agent is at work on task ${work.id}.`, hint);
   }
   // Sent back by the gate, and mended where it was written.
   if (work.phase === "pending" && kept && attempt?.placement && work.conflicts.length === 0) {
-    const claim = await claimByHand(handle, work.id, context);
-    claim.moveInto(attempt.placement);
-    return claim.handIn(result);
+    await catchUp(handle, context, work.id);
+    const taken = ask(handle.log, context.actor, [{ type: "take", work: work.id, holder: PERSON }]);
+    const id = workOf(taken.run, work.id).current ?? "";
+    send(handle.log, { type: "place-attempt", attempt: id, placement: attempt.placement });
+    return part(handle, context, id, { result });
   }
-  const { state, next } = taskRow(run, work.id, Date.now());
-  const hint = next ? `Run \`${next}\`.` : "`weft task list` shows where it stands.";
-  throw new Refused("wrong-state", `${nameOf(work)} is ${state}, not started.`, hint);
+  orThrow(wrongPhase(run, work, "started"));
 }
 
 export const finishTask = defineOperation({
   name: "finish-task",
+  cli: "task done",
+  callers: USERS_AND_AGENTS,
   description: "Saves what is in a claimed task's worktree, committed or not, as its result.",
   scope: "repository",
   readOnly: false,
@@ -77,7 +89,6 @@ export const finishTask = defineOperation({
     const work = taskNamed(handle.log.read(), name);
     const hasNothingToDo = work.phase === "done" || work.phase === "landing";
     if (!hasNothingToDo) await finish(handle, work, summary, context);
-    await nudge(handle);
     return { task: taskRow(handle.log.read(), name, Date.now()) };
   },
 });
@@ -122,6 +133,7 @@ async function currentEdits(run: Run, work: Work): Promise<Edits | null> {
 
 export const previewMerge = defineOperation({
   name: "preview-merge",
+  cli: "task merge",
   description: "Reports the conflicts and broken claims that merging a task would meet.",
   scope: "repository",
   readOnly: true,
@@ -151,28 +163,11 @@ export const previewMerge = defineOperation({
       into: destinationOf(run, work) ?? run.target,
       files: edits.files,
       ...found,
-      landsAfter: landingBlocker(run, { ...work, saved: edits }, claimHolders(run))?.id ?? null,
+      landsAfter: landsAfter(run, { ...work, saved: edits })?.id ?? null,
       gate: gateCommandsOf(run, work),
     };
   },
 });
-
-function refuseUnlessMergeable(run: Run, work: Work): void {
-  if (!["ready", "landing", "done"].includes(work.phase)) {
-    const { state, next } = taskRow(run, work.id, Date.now());
-    const hint = next ? `Run \`${next}\` first.` : "`weft task list` shows where it stands.";
-    throw new Refused("wrong-state", `${nameOf(work)} is ${state}, not finished.`, hint);
-  }
-  const needsPerson = (each: Work): boolean =>
-    each.control.lands === "manual" ||
-    isStuck(each) ||
-    (each.phase === "pending" && each.control.starts === "manual");
-  const open = subtasksOf(run, work).filter((each) => !isSettled(each) && needsPerson(each));
-  if (open.length > 0 && work.phase !== "done") {
-    const message = `${nameOf(work)} has subtasks that are not merged: ${listed(open.map(({ id }) => id))}.`;
-    throw new Refused("not-ready", message, "Merge or cancel them first.");
-  }
-}
 
 /** It has landed, or will not without someone. While its own agent repairs it, neither holds. */
 function isDecided(handle: RunHandle, run: Run, id: string): boolean {
@@ -180,15 +175,19 @@ function isDecided(handle: RunHandle, run: Run, id: string): boolean {
   if (work.phase === "pending") return work.control.starts === "manual";
   if (work.phase === "cancelled" || isStuck(work)) return true;
   if (work.phase === "done" && !awaitsApply(run, work)) return true;
-  const blocker = work.phase === "ready" && landingBlocker(run, work, claimHolders(run));
-  return Boolean(blocker) || (landingObstacle(run) !== null && !isDriverAlive(handle));
+  const waitsItsTurn = blockerOf(run, work, Date.now())?.on === "landing";
+  return waitsItsTurn || (landingObstacle(run) !== null && !isDriverAlive(handle));
 }
 
-function refuseUnlessOnItsWay(run: Run, task: TaskRow): void {
+function refuseUnlessLanded(run: Run, task: TaskRow): void {
   const obstacle = landingObstacle(run);
   const work = workOf(run, task.id);
   if (task.state === "done" && !awaitsApply(run, work)) return;
-  if (task.state === "landing" && obstacle === null) return;
+  if (task.state === "landing" && obstacle === null) {
+    const message = `Task ${task.id} has not landed yet (${waitOf(run, work, Date.now())}).`;
+    const hint = `It lands by itself when it can. Run \`weft task merge ${shellWord(task.id)}\` again to see.`;
+    throw new Refused("not-landed", message, hint);
+  }
   if (task.state === "done" || task.state === "landing") {
     const message = `Task ${task.id} has not reached ${run.target}. ${obstacle ?? "The run was stopped."}`;
     throw new Refused(
@@ -213,6 +212,8 @@ function refuseUnlessOnItsWay(run: Run, task: TaskRow): void {
 
 export const mergeTask = defineOperation({
   name: "merge-task",
+  cli: "task merge",
+  callers: USERS_AND_AGENTS,
   description: "Gates a finished task on top of what has landed, lands it, and waits for that.",
   scope: "repository",
   readOnly: false,
@@ -225,27 +226,19 @@ export const mergeTask = defineOperation({
     await refresh(handle, context);
     const before = handle.log.read();
     const work = taskNamed(before, name);
-    refuseUnlessMergeable(before, work);
     const kept = work.phase === "ready" && worktreeOf(before, work);
     if (kept) await new Claim(handle, kept.claim).checkpoint();
     const parent = parentClaim(handle, name);
     await parent?.checkpoint();
 
-    const text = `${nameOf(work)} was merged with --skip-gates, so no gate has checked it.`;
-    await act(handle, (run) =>
-      isSettled(workOf(run, name))
-        ? []
-        : [
-            { type: "release", work: name, control: { lands: "auto" }, skipGate },
-            ...(skipGate ? [{ type: "notice", text, work: name } as const] : []),
-          ],
-    );
+    const waiver: Step[] = skipGate ? [{ type: "waive-gate", work: name }] : [];
+    await steer(handle, context, [{ type: "land", work: name }, ...waiver]);
     const gate = gateCommandsOf(handle.log.read(), workOf(handle.log.read(), name));
     if (gate.length > 0 && work.phase !== "done") context.progress(`Gating: ${gate.join(" && ")}`);
     const run = await until(handle, (current) => isDecided(handle, current, name), context.signal);
     await parent?.checkpoint();
     const task = taskRow(run, name, Date.now());
-    refuseUnlessOnItsWay(run, task);
+    refuseUnlessLanded(run, task);
     return { task, into: destinationOf(run, workOf(run, name)) ?? run.target };
   },
 });

@@ -1,47 +1,25 @@
 import { z } from "zod";
-import {
-  briefChanges,
-  briefFields,
-  hasPrompt,
-  type TaskRow,
-  taskNamed,
-  taskRow,
-} from "@/lib/open/by-hand";
-import { landingObstacle } from "@/lib/open/results";
+import { briefChanges, briefFields, type TaskRow, taskNamed, taskRow } from "@/lib/compat/ruah";
 import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
 import { acceptAll, type Step } from "@/lib/run/accept";
-import { wrongPhase } from "@/lib/run/accept-steering";
 import { emit } from "@/lib/run/acceptors";
+import { type Actor, DRIVER, USERS_AND_AGENTS } from "@/lib/run/actors";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
-import { PERSON } from "@/lib/run/attempts/agent-session";
-import { fold, record } from "@/lib/run/fold";
-import { branchObstacle, startObstacle } from "@/lib/run/obstacles";
-import { lastAttemptOf, MANUAL } from "@/lib/run/outside";
-import {
-  dependenciesOf,
-  destinationOf,
-  isHeldOutside,
-  isSettled,
-  isStuck,
-  nameOf,
-  workOf,
-} from "@/lib/run/queries";
+import { refusalToBegin } from "@/lib/run/attempts/control";
+import { blockerToBegin } from "@/lib/run/blockers";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import { after } from "@/lib/run/fold";
+import { hasPrompt } from "@/lib/run/moves";
+import { workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
-import type { Run, Work } from "@/lib/run/state";
-import { listed, shellWord } from "@/lib/words";
+import { type AttemptId, PERSON, type Run, type Work } from "@/lib/run/state";
+import { listed } from "@/lib/words";
 import { providerFault } from "@/server/driver/start/preflight";
 import { type Context, defineOperation } from "@/server/operations/define";
-import {
-  act,
-  catchUpWithTarget,
-  existingOpenRun,
-  nudge,
-  refresh,
-  until,
-} from "@/server/operations/runs/open-run";
+import { existingOpenRun, refresh } from "@/server/operations/runs/open-run";
+import { catchUp, recall, start, take } from "@/server/operations/tasks/life-cycle";
 import { observe, type RunHandle } from "@/server/store/open-run";
-import { sendAll } from "@/server/store/send";
-import { Claim } from "@/server/workshop/claim";
+import { ask } from "@/server/store/send";
 
 export const taskName = z.string().min(1).describe("The task's id.");
 
@@ -70,62 +48,25 @@ function whatRuns(run: Run, work: Work, exec: boolean): string | null {
     : (preferredAgent(run, work).provider ?? "an agent");
 }
 
-/** The claim whose worktree a subtask starts from and lands in, if its parent is held. */
-export function parentClaim(handle: RunHandle, id: string): Claim | null {
-  const run = handle.log.read();
-  const parent = run.work.get(destinationOf(run, workOf(run, id)) ?? "");
-  return parent?.current && isHeldOutside(run, parent) ? new Claim(handle, parent.current) : null;
-}
-
-/** The run as it would be after these steps. Nothing is recorded. */
-function rehearse(run: Run, steps: readonly Step[]): Run {
-  const now = Date.now();
-  return fold(run, record(run, orThrow(acceptAll(run, steps, now)), now));
-}
-
-function refuseUnlessStartable(run: Run, work: Work): void {
-  if (work.phase !== "pending") {
-    const { state, next } = taskRow(run, work.id, Date.now());
-    const steps = [next, !isSettled(work) && `weft task takeover ${shellWord(work.id)}`];
-    const hint = steps.flatMap((step) => (step ? `\`${step}\`` : [])).join(", or ");
-    const message = `${nameOf(work)} is ${state}, so it cannot be started.`;
-    throw new Refused("wrong-state", message, `Run ${hint || "`weft task list` to see what can"}.`);
-  }
-  const parent = run.work.get(destinationOf(run, work) ?? "");
-  // A parent at work has edits to give: once they are saved, or once its agent has finished.
-  const refusal =
-    parent?.phase === "running" && parent.saved === null ? null : startObstacle(run, work);
-  if (refusal) orThrow({ ok: false, refusal });
-}
-
-export async function claimByHand(handle: RunHandle, id: string, context: Context): Promise<Claim> {
-  await catchUpWithTarget(handle, context);
-  await parentClaim(handle, id)?.checkpoint();
-  const run = sendAll(handle.log, [{ type: "claim", work: id, holder: PERSON }]);
-  return new Claim(handle, workOf(run, id).current ?? "");
+/** The run as it would be once whoever works on the task has stopped, and after these steps. */
+function rehearse(run: Run, actor: Actor, steps: Step[], stopping: AttemptId | null): Run {
+  const ending = { kind: "interrupted", why: "Taken over." } as const;
+  const stop: Step[] = stopping
+    ? [{ type: "finish-attempt", attempt: stopping, ending, snapshot: null }]
+    : [];
+  const stopped = after(run, orThrow(acceptAll(run, DRIVER, stop, Date.now())));
+  return after(stopped, orThrow(acceptAll(stopped, actor, steps, Date.now())));
 }
 
 async function runAgent(handle: RunHandle, id: string, context: Context): Promise<void> {
-  await catchUpWithTarget(handle, context);
-  await parentClaim(handle, id)?.checkpoint();
-  const blocked = branchObstacle(handle.log.read());
-  if (blocked) orThrow({ ok: false, refusal: blocked });
-  const started = await act(handle, (run) => {
-    const lands = workOf(run, id).dispatch ? "auto" : "manual";
-    return [{ type: "release", work: id, control: { starts: "auto", lands }, skipGate: false }];
-  });
-  // The caller may be the parent's own agent, which this task waits for.
-  const parent = started.work.get(destinationOf(started, workOf(started, id)) ?? "");
-  if (parent?.phase === "running" && !isHeldOutside(started, parent)) return;
-
-  context.progress(`${nameOf(workOf(started, id))} has started. It goes on if you stop waiting.`);
-  const isAtWork = (run: Run): boolean => ["pending", "running"].includes(workOf(run, id).phase);
-  const run = await until(handle, (current) => !isAtWork(current), context.signal);
+  const run = await start(handle, context, id);
+  const work = workOf(run, id);
   const { state, message, next } = taskRow(run, id, Date.now());
   if (state === "failed") {
     throw new Refused("task-failed", `Task ${id} failed. ${message}`, `Run \`${next}\`.`);
   }
-  if (!isAtWork(run) || context.signal.aborted) return;
+  const isAtWork = state === "pending" || state === "running";
+  if (!isAtWork || context.signal.aborted || blockerToBegin(run, work)?.on === "parent") return;
   const stands = standing(run, observe(handle).observed);
   const why = landingObstacle(run) ?? stands.message;
   throw new Refused(
@@ -139,13 +80,13 @@ async function runAgent(handle: RunHandle, id: string, context: Context): Promis
 async function begin(
   handle: RunHandle,
   { name, exec, dryRun }: Start,
-  prepare: { steps: Step[]; beforehand?: { steps: Step[]; take(): Promise<void> } },
+  { steps, stopping = null }: { steps: Step[]; stopping?: AttemptId | null },
   context: Context,
 ): Promise<Started> {
   const before = handle.log.read();
-  const foreseen = rehearse(before, [...(prepare.beforehand?.steps ?? []), ...prepare.steps]);
+  const foreseen = rehearse(before, context.actor, steps, stopping);
   const work = workOf(foreseen, name);
-  refuseUnlessStartable(foreseen, work);
+  orThrow(refusalToBegin(foreseen, work, true) ?? emit());
   const runs = whatRuns(foreseen, work, exec);
   if (runs !== null && runs !== work.task.command) {
     const { provider } = preferredAgent(foreseen, work);
@@ -153,12 +94,16 @@ async function begin(
   }
   if (dryRun) return { task: taskRow(before, name, Date.now()), worktree: null, runs, dryRun };
 
-  await prepare.beforehand?.take();
-  sendAll(handle.log, prepare.steps);
+  if (stopping) await recall(handle, context, name);
+  ask(handle.log, context.actor, steps);
   let worktree: string | null = null;
-  if (runs === null)
-    ({ worktree } = await (await claimByHand(handle, name, context)).furnish(context.signal));
-  else await runAgent(handle, name, context);
+  if (runs === null) {
+    await catchUp(handle, context, name);
+    const [taken] = await take(handle, context, [{ type: "take", work: name, holder: PERSON }]);
+    worktree = taken?.worktree ?? null;
+  } else {
+    await runAgent(handle, name, context);
+  }
   return { task: taskRow(handle.log.read(), name, Date.now()), worktree, runs, dryRun };
 }
 
@@ -168,26 +113,10 @@ async function openFor({ name, dryRun }: Start, context: Context): Promise<[RunH
   return [handle, taskNamed(handle.log.read(), name)];
 }
 
-/** No agent starts on it by itself, or goes on with it. */
-function holding({ id }: Work): Step {
-  return { type: "release", work: id, control: MANUAL, skipGate: false };
-}
-
-function droppingDependencies(run: Run, work: Work): Step[] {
-  const unmet = dependenciesOf(run, work)
-    .filter(({ phase }) => phase !== "done")
-    .map(({ id }) => id);
-  if (unmet.length === 0) return [];
-  const dependencies = work.task.dependencies.filter((id) => workOf(run, id).phase === "done");
-  const text = `${nameOf(work)} was started by force, and no longer depends on ${listed(unmet)}.`;
-  return [
-    { type: "edit-task", work: work.id, changes: { dependencies } },
-    { type: "notice", text, work: work.id },
-  ];
-}
-
 export const startTask = defineOperation({
   name: "start-task",
+  cli: "task start",
+  callers: USERS_AND_AGENTS,
   description:
     "Runs a task's agent or command and waits for it; or claims the task, and gives a worktree to work in.",
   scope: "repository",
@@ -203,17 +132,18 @@ export const startTask = defineOperation({
     if (task.holder === PERSON && task.worktree && whatRuns(run, work, given.exec) === null) {
       return { task, worktree: task.worktree, runs: null, dryRun: given.dryRun };
     }
-    return begin(
-      handle,
-      given,
-      { steps: given.force ? droppingDependencies(run, work) : [] },
-      context,
-    );
+    const blocker = given.force ? blockerToBegin(run, work) : null;
+    if (blocker?.on !== "dependencies") return begin(handle, given, { steps: [] }, context);
+    const dependencies = work.task.dependencies.filter((id) => workOf(run, id).phase === "done");
+    const note = `was started by force, and no longer depends on ${listed(blocker.ids)}`;
+    const steps: Step[] = [{ type: "edit-task", work: work.id, changes: { dependencies }, note }];
+    return begin(handle, given, { steps }, context);
   },
 });
 
 export const restartTask = defineOperation({
   name: "restart-task",
+  cli: "task retry",
   description: "Starts a failed, blocked or cancelled task again, from its edits so far.",
   scope: "repository",
   readOnly: false,
@@ -222,21 +152,13 @@ export const restartTask = defineOperation({
     const [handle, work] = await openFor(given, context);
     const retry: Step[] =
       work.phase === "pending" ? [] : [{ type: "retry", work: work.id, agent: null }];
-    return begin(handle, given, { steps: [...retry, holding(work)] }, context);
+    return begin(handle, given, { steps: [...retry, { type: "recall", work: work.id }] }, context);
   },
 });
 
-/** Stops whoever works on it, and waits until their edits are saved. */
-async function recall(handle: RunHandle, work: Work, context: Context): Promise<void> {
-  const attempt = lastAttemptOf(handle.log.read(), work);
-  sendAll(handle.log, [holding(work)]);
-  if (attempt?.holder) return new Claim(handle, attempt.id).abandon("Taken over.");
-  await nudge(handle);
-  await until(handle, (run) => workOf(run, work.id).phase !== "running", context.signal);
-}
-
 export const takeOverTask = defineOperation({
   name: "take-over-task",
+  cli: "task takeover",
   description:
     "Stops whoever works on a task, and goes on from their edits: by hand, or with another executor or prompt.",
   scope: "repository",
@@ -245,24 +167,12 @@ export const takeOverTask = defineOperation({
   async handler(given, context) {
     const [handle, work] = await openFor(given, context);
     const { id, current } = work;
-    const reopening: Step = (run) => {
-      const now = workOf(run, id);
-      if (isStuck(now) || now.phase === "cancelled") {
-        return acceptAll(run, [{ type: "retry", work: id, agent: null }], Date.now());
-      }
-      const isOver = isSettled(now) || now.phase === "running" || run.announced?.work === id;
-      return isOver
-        ? wrongPhase(now, "at rest")
-        : emit({ type: "work-reopened", work: id, agent: null });
-    };
-    const changes = briefChanges(work.task, given);
-    const steps: Step[] = [reopening, holding(work), { type: "edit-task", work: id, changes }];
-    const ending = { kind: "interrupted", why: "Taken over." } as const;
-    const beforehand = current && {
-      steps: [{ type: "finish-attempt", attempt: current, ending, snapshot: null } as const],
-      take: () => recall(handle, work, context),
-    };
-    return begin(handle, given, { steps, beforehand: beforehand || undefined }, context);
+    const steps: Step[] = [
+      ...(work.phase === "cancelled" ? [{ type: "retry", work: id, agent: null } as const] : []),
+      { type: "recall", work: id },
+      { type: "edit-task", work: id, changes: briefChanges(work.task, given) },
+    ];
+    return begin(handle, given, { steps, stopping: current }, context);
   },
 });
 

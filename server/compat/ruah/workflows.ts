@@ -44,6 +44,7 @@ export async function findWorkflow(cwd: string, given: string): Promise<Workflow
 
 export const listWorkflows = defineOperation({
   name: "list-workflows",
+  cli: "workflow list",
   description: `The workflows in ${FOLDER}, each with its latest run.`,
   scope: "repository",
   readOnly: true,
@@ -78,6 +79,7 @@ function starter(name: string): string {
 
 export const createWorkflow = defineOperation({
   name: "create-workflow",
+  cli: "workflow create",
   description: `Writes a starter workflow into ${FOLDER}.`,
   scope: "repository",
   readOnly: false,

@@ -132,7 +132,8 @@ export class Branch {
 
     const { tree, conflicts } = await this.workshop.merge(saved, onto, forksAtBase(run, work));
     if (conflicts.length > 0) return { onto, kind: "conflict", paths: conflicts };
-    const parents = work.kind === "merge" && subject ? [onto, subject] : [onto];
+    const first = work.replaces?.commit === onto ? work.replaces.parent : onto;
+    const parents = work.kind === "merge" && subject ? [first, subject] : [onto];
     const message = commitMessage(run, work);
     // The user may turn signing off to get past a key that stopped working.
     this.signs = this.signs !== false && (await wantsSigning(this.repository));

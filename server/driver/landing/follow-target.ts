@@ -8,7 +8,7 @@ import { takeUpTarget } from "./target";
 
 /** Whether an open run's next step must begin from the target as it is now. */
 export function dependsOnTarget(run: Run): boolean {
-  if (run.kind !== "open") return false;
+  if (!run.policy.followsTarget) return false;
   const merge = pendingMerge(run);
   if (merge) return isStuck(merge);
   const { events } = schedule(run, Date.now());
@@ -47,6 +47,6 @@ export async function followTarget(handle: RunHandle): Promise<void> {
   const run = log.read();
   const merge = pendingMerge(run);
   if (run.settings.allowRedBase && merge?.saved?.base === run.tip && merge.attempts.length === 0) {
-    send(log, { type: "release", work: merge.id, control: {}, skipGate: true });
+    send(log, { type: "waive-gate", work: merge.id });
   }
 }

@@ -1,6 +1,6 @@
 import { FORGE_WORDS, type RemotePullRequest } from "@/lib/forge/forge";
 import { messageOf, Refused, refusalOf } from "@/lib/refusal";
-import type { PullRequest } from "@/lib/run/delivery/pull-request";
+import type { PullRequest } from "@/lib/run/delivery/types";
 import { linkedRequest } from "@/server/forge/client";
 import { openProject, type Project } from "@/server/forge/origin";
 import { refreshBody } from "@/server/forge/publish";

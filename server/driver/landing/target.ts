@@ -1,4 +1,4 @@
-import type { Pushed } from "@/lib/run/delivery/pull-request";
+import type { Pushed } from "@/lib/run/delivery/types";
 import { unappliedLandings } from "@/lib/run/queries";
 import type { Run, Sha } from "@/lib/run/state";
 import { filesBetween } from "@/server/git/changes";

@@ -4,9 +4,9 @@ import path from "node:path";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
-import { AUTOMATIC } from "@/lib/run/attempts/reducers";
-import type { RunEvent, RunStarted } from "@/lib/run/events";
-import type { Fleet } from "@/lib/run/fleet/fleet";
+import type { Intent } from "@/lib/run/accept";
+import type { RunStarted } from "@/lib/run/events";
+import type { Fleet } from "@/lib/run/fleet/types";
 import type { GateResult, Sha } from "@/lib/run/state";
 import type { Watcher } from "@/server/executors/executor";
 import type { GateOnWorker } from "@/server/executors/remote/start";
@@ -16,6 +16,7 @@ import type { Repository } from "@/server/git/repository";
 import { driverLockFile, logFolder, recordsFolder, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
+import { begin } from "@/server/store/send";
 import { openStore } from "@/server/store/store";
 import { withFailingParts, withOutputCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
@@ -86,7 +87,7 @@ export function gateBase(
   return checkBaseInSandbox(run.settings, check, watcher.progress);
 }
 
-type CheckedBase = SandboxChoice & { events: RunEvent[] };
+type CheckedBase = SandboxChoice & { report: Intent[] };
 
 async function checkedBase(
   workshop: Workshop,
@@ -94,16 +95,10 @@ async function checkedBase(
   watcher: Watcher,
   onWorker?: GateOnWorker,
 ): Promise<CheckedBase> {
-  const commit = started.base;
   const { result, settings, notices } = await gateBase(workshop, started, watcher, onWorker);
   const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
   if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
-  const commands = settings.validate;
-  const events: RunEvent[] = [
-    { type: "gate-started", gate: "g1", work: null, purpose: "base", commit, commands },
-    { type: "gate-ended", gate: "g1", result },
-  ];
-  return { settings, notices, events };
+  return { settings, notices, report: [{ type: "record-base-gate", result }] };
 }
 
 /** Checks the base, then records the run. A refusal leaves nothing behind. No driver is started. */
@@ -129,7 +124,7 @@ export async function createRun(
     const checkBase = async (onWorker?: GateOnWorker): Promise<CheckedBase> =>
       isGated
         ? checkedBase(workshop, started, watcher, onWorker)
-        : { settings: started.settings, notices: [], events: [] };
+        : { settings: started.settings, notices: [], report: [] };
     const gating = queue
       ? (await import("@/server/executors/remote/start")).beginOnQueue(
           repository,
@@ -153,13 +148,13 @@ export async function createRun(
       branchRef(started.target),
     ]);
     const targetSeen = parting.stdout.trim() || undefined;
-    const log = store.create({ ...started, settings: baseGate.settings, targetSeen }, [
+    const log = begin(store, { ...started, settings: baseGate.settings, targetSeen }, [
       ...[...notices, ...baseGate.notices].map(
-        (text): RunEvent => ({ type: "noticed", text, work: null }),
+        (text): Intent => ({ type: "notice", text, work: null }),
       ),
-      ...(queue ? [{ type: "queue-chosen", queue } as const] : []),
-      ...baseGate.events,
-      { type: "tasks-added", tasks, control: AUTOMATIC },
+      ...(queue ? [{ type: "choose-queue", queue } as const] : []),
+      ...baseGate.report,
+      { type: "load-plan", tasks },
     ]);
     return { repository, log };
   });

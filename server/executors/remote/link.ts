@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { Redis } from "ioredis";
 import { queueAddress } from "@/lib/queue/address";
 import { orThrow, Refused } from "@/lib/refusal";
-import type { RemoteWorker } from "@/lib/run/fleet/fleet";
+import type { RemoteWorker } from "@/lib/run/fleet/types";
 import { KEEP_SECONDS, KEYS, type Parcel } from "./protocol";
 
 const PIECE_BYTES = 256 * 1024;

@@ -1,5 +1,5 @@
 import { Refused } from "@/lib/refusal";
-import type { RemoteWorker } from "@/lib/run/fleet/fleet";
+import type { RemoteWorker } from "@/lib/run/fleet/types";
 import type { RunLog } from "@/server/store/run-log";
 import { offer } from "@/server/store/send";
 import type { Link } from "./link";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { orThrow } from "@/lib/refusal";
-import { noPullRequest } from "@/lib/run/delivery/feedback";
-import type { PullRequest } from "@/lib/run/delivery/pull-request";
+import { noPullRequest } from "@/lib/run/delivery/accept";
+import type { PullRequest } from "@/lib/run/delivery/types";
 import type { Run } from "@/lib/run/state";
 import { ensureDriver } from "@/server/driver/background";
 import { hasWorkToDo } from "@/server/driver/driver";
@@ -14,7 +14,7 @@ import { endedRefusal, publish } from "@/server/forge/publish";
 import { openRepository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
 import { openRun, type RunHandle } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { ask, send } from "@/server/store/send";
 
 const run = z.string().optional().describe("The run's id; by default the latest.");
 const base = z.string().trim().min(1).max(1024).optional();
@@ -57,6 +57,8 @@ export const pullRequestPreview = defineOperation({
 
 export const pullRequestCreate = defineOperation({
   name: "pull-request-create",
+  cli: "pr",
+  callers: ["person"],
   description:
     "Pushes an applied run and opens its pull request. Repeating it opens no second one.",
   scope: "repository",
@@ -102,6 +104,8 @@ export const pullRequestStatus = defineOperation({
 
 export const pullRequestSync = defineOperation({
   name: "pull-request-sync",
+  cli: "pr sync",
+  callers: ["person"],
   description:
     "Turns new comments and failed checks into findings, and takes up commits that others pushed. The run fixes, gates, reviews and pushes in the background.",
   scope: "repository",
@@ -126,7 +130,7 @@ export const pullRequestSync = defineOperation({
       const where = { repository, run: before, client: project.client };
       const trust = { ...input, self: project.connection.account.login };
       const { feedback, ...leftOut } = await gatherFeedback(where, request, trust);
-      const after = send(log, { type: "take-feedback", feedback });
+      const after = ask(log, context.actor, [{ type: "take-feedback", feedback }]).run;
       const findings = [...after.findings.values()]
         .filter(({ id, source }) => source === "forge" && !before.findings.has(id))
         .map(({ id, title, file, line }) => ({ id, title, file, line }));

@@ -5,6 +5,7 @@ import { clean } from "@/server/upkeep/clean";
 
 export const cleanRuns = defineOperation({
   name: "clean",
+  cli: "clean",
   description:
     "Frees the worktrees and delivered branches of runs that are at rest. Work that exists nowhere else is kept.",
   scope: "repository",

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { DEFAULT_SETTINGS, type Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { Refused, refusalOf } from "@/lib/refusal";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
 import { commandsOf } from "@/lib/run/commands";
 import type { Origin } from "@/lib/run/state";
 import { type Check, type Checkup, check, failedCheck } from "@/lib/view/checkup";
@@ -97,6 +98,9 @@ async function baseChecks(
 
 export const doctor = defineOperation({
   name: "doctor",
+  cli: "doctor",
+  callers: USERS_AND_AGENTS,
+  paths: ["plan"],
   description:
     "Rehearses a run without calling a model: agents and their logins, git, the repository, its past runs, setup and the gate on the last commit, and disk space.",
   scope: "repository",

@@ -16,6 +16,7 @@ function clientsOf(target: Client | "all"): readonly Client[] {
 
 export const install = defineOperation({
   name: "install",
+  cli: "install",
   description: "Installs for agent clients in this repository. Edited files are left alone.",
   scope: "repository",
   readOnly: false,

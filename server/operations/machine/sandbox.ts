@@ -40,6 +40,8 @@ export const showSandbox = defineOperation({
 
 export const changeSandbox = defineOperation({
   name: "change-sandbox",
+  cli: "sandbox",
+  callers: ["person"],
   description: "Stores or forgets exceptions to the sandbox, for every run of this repository.",
   scope: "repository",
   readOnly: false,

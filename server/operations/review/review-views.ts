@@ -46,6 +46,8 @@ function chosenSpan({ log }: RunHandle, given: z.output<z.ZodObject<typeof scope
 
 export const reviewDiff = defineOperation({
   name: "review-diff",
+  cli: "review diff",
+  mcp: "review_diff",
   description: "The files that a run changed, with hunks for all but large and generated ones.",
   scope: "repository",
   readOnly: true,
@@ -66,6 +68,7 @@ async function changedFile(handle: RunHandle, chosen: Span, name: string): Promi
 
 const reviewImage = defineOperation({
   name: "review-image",
+  paths: ["path"],
   description:
     "A changed picture of a run, before and after, as data URLs; null where there is none.",
   scope: "repository",
@@ -92,6 +95,7 @@ const reviewImage = defineOperation({
 
 export const reviewFile = defineOperation({
   name: "review-file",
+  paths: ["path"],
   description: "One changed file of a run: its hunks, and its whole text before and after.",
   scope: "repository",
   readOnly: true,

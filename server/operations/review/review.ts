@@ -7,12 +7,12 @@ import type { Run, Sha } from "@/lib/run/state";
 import type { RunStatus } from "@/lib/view/status";
 import { ensureDriver, untilNoDriver } from "@/server/driver/background";
 import { branchRef, resolveCommit } from "@/server/git/refs";
-import { defineOperation } from "@/server/operations/define";
+import { type Context, defineOperation } from "@/server/operations/define";
 import { requestId, runId } from "@/server/operations/runs/run-input";
-import { steer } from "@/server/operations/tasks/steer-run";
+import { noStart, steer } from "@/server/operations/runs/steer";
 import { commentPlace, shownCommit } from "@/server/review/comment-place";
 import { openRun, type RunHandle, statusOf } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 import {
   commitId,
   filePath,
@@ -22,7 +22,7 @@ import {
 } from "./review-views";
 
 const words = z.string().max(MOST_COMMENT_CHARACTERS);
-const aboutFinding = { run: runId, id: z.string().trim().min(1).toLowerCase(), requestId };
+const aboutFinding = { run: runId, id: z.string().trim().min(1).toLowerCase(), requestId, noStart };
 
 const commentText = {
   text: words.default("").describe("Markdown. A `suggestion` code block is a suggestion."),
@@ -42,6 +42,10 @@ function readComment(given: z.output<z.ZodObject<typeof commentText>>): CommentT
 
 export const addComment = defineOperation({
   name: "add-comment",
+  cli: "review comment",
+  mcp: "add_comment",
+  callers: ["person"],
+  paths: ["file"],
   description:
     "Comments on a run's result, a file, a line or a range. It is sent when changes are requested.",
   scope: "repository",
@@ -56,11 +60,11 @@ export const addComment = defineOperation({
     commit: commitId.optional().describe("The commit the lines are of; by default the result."),
     requestId,
   }),
-  async handler(given, { cwd }) {
+  async handler(given, { cwd, actor }) {
     const { repository, log } = await openRun(cwd, given.run);
     const place = await commentPlace(repository, log.read(), given, cwd);
     const comment = readComment(given);
-    const run = send(log, { type: "comment", place, comment }, given.requestId);
+    const { run } = ask(log, actor, [{ type: "comment", place, comment }], given.requestId);
     // The newest that matches, as a repeated request adds none.
     const added = [...run.findings.values()].findLast(
       ({ source, file, line, detail }) =>
@@ -75,47 +79,59 @@ export const addComment = defineOperation({
 
 export const editComment = defineOperation({
   name: "edit-comment",
+  callers: ["person"],
   description: "Changes a comment that has not been sent.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({ ...aboutFinding, ...commentText }),
-  async handler(given, { cwd }) {
+  async handler(given, { cwd, actor }) {
     const handle = await openRun(cwd, given.run);
     const comment = readComment(given);
-    send(handle.log, { type: "edit-comment", finding: given.id, comment }, given.requestId);
+    ask(handle.log, actor, [{ type: "edit-comment", finding: given.id, comment }], given.requestId);
     return statusOf(handle);
   },
 });
 
-/** Like `steer`, but a run that a person stopped stays stopped. */
-async function record(handle: RunHandle, intent: Intent, request?: string): Promise<RunStatus> {
-  if (statusOf(handle).state !== "interrupted") return steer(handle, intent, request);
-  send(handle.log, intent, request);
+/** A word about one finding is no reason to start a run that was stopped. */
+async function record(
+  given: { run?: string; requestId?: string; noStart?: boolean },
+  context: Context,
+  intent: Intent,
+): Promise<RunStatus> {
+  const handle = await openRun(context.cwd, given.run);
+  const staysStopped = given.noStart || statusOf(handle).state === "interrupted";
+  await steer(handle, context, [intent], { ...given, noStart: staysStopped });
   return statusOf(handle);
 }
 
 export const resolveComment = defineOperation({
   name: "resolve-comment",
+  cli: "review resolve",
+  callers: ["person"],
   description: "Closes a comment or a finding. A comment that was never sent is deleted.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject(aboutFinding),
-  handler: async ({ run, id, requestId }, { cwd }) =>
-    record(await openRun(cwd, run), { type: "resolve", finding: id }, requestId),
+  handler: (given, context) => record(given, context, { type: "resolve", finding: given.id }),
 });
 
 export const reopenComment = defineOperation({
   name: "reopen-comment",
+  cli: "review reopen",
+  callers: ["person"],
   description: "Opens a comment or a finding again, to be sent with the next request for changes.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({ ...aboutFinding, reply: words.trim().optional() }),
-  handler: async ({ run, id, reply, requestId }, { cwd }) =>
-    record(await openRun(cwd, run), { type: "reopen", finding: id, reply }, requestId),
+  handler: (given, context) =>
+    record(given, context, { type: "reopen", finding: given.id, reply: given.reply }),
 });
 
 export const requestChanges = defineOperation({
   name: "request-changes",
+  cli: "review request-changes",
+  mcp: "request_changes",
+  callers: ["person"],
   description: "Sends the open comments and findings to the fixer, with fresh fix passes.",
   scope: "repository",
   readOnly: false,
@@ -124,12 +140,14 @@ export const requestChanges = defineOperation({
     text: words.trim().optional().describe("One more general comment."),
     commit: commitId.optional().describe("The result you were shown."),
     requestId,
+    noStart,
   }),
-  async handler({ run: id, text, commit: shown, requestId }, { cwd }) {
-    const handle = await openRun(cwd, id);
+  async handler({ run: id, text, commit: shown, ...given }, context) {
+    const handle = await openRun(context.cwd, id);
     const run = handle.log.read();
     const commit = shownCommit(run, shown ?? run.tip);
-    return steer(handle, { type: "request-changes", commit, text }, requestId);
+    await steer(handle, context, [{ type: "request-changes", commit, text }], given);
+    return statusOf(handle);
   },
 });
 
@@ -144,6 +162,9 @@ async function refuseIfBranchMoved(handle: RunHandle, run: Run, shown: Sha): Pro
 
 export const approveRun = defineOperation({
   name: "approve-run",
+  cli: "review approve",
+  mcp: "approve_result",
+  callers: ["person"],
   description: "Approves a run's result, so that it is applied. Open findings go on the record.",
   scope: "repository",
   readOnly: false,
@@ -155,26 +176,30 @@ export const approveRun = defineOperation({
       .optional()
       .describe("The open findings you accept; refused if another is open."),
     requestId,
+    noStart,
   }),
-  async handler({ run: id, commit: shown, despite, requestId }, { cwd }) {
-    const handle = await openRun(cwd, id);
+  async handler({ run: id, commit: shown, despite, ...given }, context) {
+    const handle = await openRun(context.cwd, id);
     const run = handle.log.read();
     const known = [run.tip, run.approval?.commit].find((each) => each?.startsWith(shown ?? ""));
     const commit = known ?? shown ?? run.tip;
     await refuseIfBranchMoved(handle, run, commit);
-    return steer(handle, { type: "approve", commit, despite }, requestId);
+    await steer(handle, context, [{ type: "approve", commit, despite }], given);
+    return statusOf(handle);
   },
 });
 
 export const dropRun = defineOperation({
   name: "drop-run",
+  cli: "review drop",
+  callers: ["person"],
   description: "Gives a run's result up: its agents stop, nothing is applied, its branch is kept.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({ run: runId }),
-  async handler({ run }, { cwd, signal }) {
+  async handler({ run }, { cwd, actor, signal }) {
     const handle = await openRun(cwd, run);
-    send(handle.log, { type: "drop" });
+    ask(handle.log, actor, [{ type: "drop" }]);
     // It is the driver that saves what agents left, and removes the worktrees.
     await ensureDriver(handle);
     await untilNoDriver(handle, signal);

@@ -1,6 +1,7 @@
 import { cp, mkdir, realpath } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
 import { git } from "@/server/git/git";
 import { defineOperation, perform } from "@/server/operations/define";
 import { dataFolder, shipped } from "@/server/paths";
@@ -42,6 +43,8 @@ export async function createDemoRepository(): Promise<string> {
 
 export const startDemo = defineOperation({
   name: "start-demo",
+  cli: "demo",
+  callers: USERS_AND_AGENTS,
   description: "Runs the bundled example in a new repository, with a script as its agent.",
   scope: "machine",
   readOnly: false,

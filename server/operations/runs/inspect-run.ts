@@ -8,6 +8,8 @@ import { runId } from "./run-input";
 
 export const runStatusOperation = defineOperation({
   name: "run-status",
+  cli: "status",
+  mcp: "run_status",
   description: "Where a run stands, what it waits for, and its tasks and findings.",
   scope: "repository",
   readOnly: true,
@@ -17,6 +19,8 @@ export const runStatusOperation = defineOperation({
 
 export const listRuns = defineOperation({
   name: "list-runs",
+  cli: "list",
+  mcp: "list_runs",
   description: "The repository's runs, newest first.",
   scope: "repository",
   readOnly: true,

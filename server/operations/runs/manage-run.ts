@@ -1,25 +1,23 @@
 import { z } from "zod";
 import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
-import { emit, withWork } from "@/lib/run/acceptors";
-import { attemptRef, attemptsOf, workOf } from "@/lib/run/queries";
+import { findWork } from "@/lib/run/acceptors";
+import { attemptRef, attemptsOf } from "@/lib/run/queries";
 import { attemptError, taskState } from "@/lib/view/status";
 import { providerFault } from "@/server/driver/start/preflight";
 import { patchBetween } from "@/server/inspect/patch";
 import { defineOperation } from "@/server/operations/define";
+import { aboutTask, runWithTask } from "@/server/operations/tasks/find";
 import { transcriptFile } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
-import { openRun, type RunHandle, statusOf } from "@/server/store/open-run";
-import { act, existingOpenRun, openRunIfAny, refresh, until } from "./open-run";
+import { openRun, statusOf } from "@/server/store/open-run";
+import { existingOpenRun, refresh } from "./open-run";
 import { runId, waitSeconds, withinSeconds } from "./run-input";
-
-/** The run that a task is looked for in: the one named, else the open run if it has it. */
-export async function runWithTask(cwd: string, task: string, run?: string): Promise<RunHandle> {
-  const open = run === undefined ? await openRunIfAny(cwd) : null;
-  return open?.log.read().work.has(task) ? open : openRun(cwd, run);
-}
+import { steer, until } from "./steer";
 
 export const waitForRun = defineOperation({
   name: "wait-for-run",
+  cli: "wait",
+  mcp: "wait_for_run",
   description:
     "Waits until a run is done, has failed or needs someone, and gives its status. While `state` is still `running`, call it again.",
   scope: "repository",
@@ -34,6 +32,8 @@ export const waitForRun = defineOperation({
 
 export const requestReview = defineOperation({
   name: "request-review",
+  cli: "review request",
+  mcp: "request_review",
   description:
     "Has all that has landed in the open run gated as a whole, reviewed and tested, and what is found fixed. It returns at once.",
   scope: "repository",
@@ -55,27 +55,27 @@ export const requestReview = defineOperation({
         [...providers].map((name) => providerFault(handle.repository, settings, name)),
       ),
     );
-    await act(handle, () => [{ type: "request-review" }]);
+    await steer(handle, context, [{ type: "request-review" }]);
     return statusOf(handle);
   },
 });
 
 export const inspectTask = defineOperation({
   name: "inspect-task",
+  cli: "task show",
+  mcp: "inspect_task",
   description:
     "A task's attempts, each with its files, the ref that keeps its edits and its log, and its gates with their output. All of it outlasts the worktrees.",
   scope: "repository",
   readOnly: true,
   input: z.strictObject({
-    run: runId,
-    task: z.string().min(1),
+    ...aboutTask,
     patch: z.boolean().default(false).describe("Include each attempt's patch."),
   }),
   async handler(given, { cwd, signal }) {
-    const { repository, log } = await runWithTask(cwd, given.task, given.run);
+    const { repository, log } = await runWithTask(cwd, given);
     const run = log.read();
-    orThrow(withWork(run, given.task, () => emit()));
-    const work = workOf(run, given.task);
+    const work = orThrow(findWork(run, given.task));
     const logOf = (job: string): string => transcriptFile(logFolder(repository, run.id, job));
     const attempts = attemptsOf(run, work).map(async (attempt) => {
       const { id, role, provider, holder, edits, outcome } = attempt;

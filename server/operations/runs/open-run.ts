@@ -1,19 +1,20 @@
 import path from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { withoutMetDependencies } from "@/lib/compat/ranni/dispatch";
 import type { Settings } from "@/lib/config/settings";
-import { withoutMetDependencies } from "@/lib/open/dispatch";
 import type { Task } from "@/lib/plan/plan";
-import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
-import { acceptAll, type Step } from "@/lib/run/accept";
-import { ownLiveAttempts } from "@/lib/run/attempts/starts";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import { forbidden } from "@/lib/run/actors";
 import { commandsOf } from "@/lib/run/commands";
 import type { RunStarted } from "@/lib/run/events";
-import { isSettled, isStuck, pendingMerge, unappliedLandings, workWhere } from "@/lib/run/queries";
-import { standing } from "@/lib/run/standing";
+import {
+  isSettled,
+  isStuck,
+  ownLiveAttempts,
+  unappliedLandings,
+  workWhere,
+} from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import { loadSettings } from "@/server/config/load";
-import { ensureDriver } from "@/server/driver/background";
-import { isTargetNew } from "@/server/driver/landing/follow-target";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { branchFault, headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { DETACHED } from "@/server/driver/start/route";
@@ -22,13 +23,11 @@ import { openRepository, type Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
 import { recordsFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
-import { findOpenRun, observe, type RunHandle } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { findOpenRun, type RunHandle } from "@/server/store/open-run";
+import { ask } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
 import { rereadRun } from "./resume-run";
 import { readInputs } from "./run-input";
-
-const POLL_MS = 100;
 
 /** The open run around a folder, or null while nothing has asked for one. */
 export async function openRunIfAny(cwd: string): Promise<RunHandle | null> {
@@ -93,26 +92,41 @@ function isBetweenJobs(run: Run): boolean {
   return underWay.length + unappliedLandings(run).length === 0 && !isLeftOver;
 }
 
-/** New work goes to the branch that is checked out by now, unless earlier work is under way. */
+/** The branch that the caller is on. In one of the run's worktrees, that is only how they work there. */
+async function callersBranch(handle: RunHandle, { cwd }: Context): Promise<string | null> {
+  const here = await openRepository(cwd);
+  const attempts = [...handle.log.read().attempts.values()];
+  const isOwn = attempts.some(({ placement }) => placement?.worktree === here.cwd);
+  return currentBranch(isOwn ? handle.repository : here);
+}
+
+/** New work goes to its author's branch, unless earlier work is under way. */
 async function targetFor(handle: RunHandle, context: Context, into?: string): Promise<string> {
   const run = handle.log.read();
   if (into) await existingBranch(handle.repository, into);
-  const wanted = into ?? (await currentBranch(handle.repository)) ?? run.target;
-  if (wanted === run.target || wanted === run.branch) return run.target;
-  if (isBetweenJobs(run)) return wanted;
-  const message = `Work for ${run.target} is under way, so new tasks go there too, not to ${wanted}.`;
+  const own = into ?? (await callersBranch(handle, context)) ?? run.target;
+  // Clients in several worktrees build on each other's tasks, so they share the first checkout's branch.
+  const shared = context.actor.kind === "client" ? await currentBranch(handle.repository) : own;
+  const wanted = shared === null || shared === run.branch ? run.target : shared;
+  const target = isBetweenJobs(run) ? wanted : run.target;
+  if (target === own || own === run.branch) return target;
+  const why =
+    target === wanted
+      ? `${handle.repository.cwd} is on ${target}`
+      : `Work for ${target} is under way`;
+  const message = `${why}, so new tasks go there too, not to ${own}.`;
   if (into) throw new Refused("other-target", message, "Merge or cancel those tasks first.");
   context.progress(message);
-  return run.target;
+  return target;
 }
 
 /** Reads the config again, unless agents or gates are at work by the old one. */
 export async function refresh(handle: RunHandle, context: Context, into?: string): Promise<void> {
   const run = handle.log.read();
   const isBusy = ownLiveAttempts(run) + run.liveGates.length > 0;
-  if (isBusy && (into ?? run.target) === run.target) return;
+  if (context.actor.kind === "agent" || (isBusy && (into ?? run.target) === run.target)) return;
   const reread = await rereadRun(handle.repository, run, { settings: {}, into }, context);
-  send(handle.log, { type: "refresh", reread });
+  ask(handle.log, context.actor, [{ type: "refresh", reread }]);
 }
 
 /** The repository's one open run, up to date for new work. It is made if there is none. */
@@ -120,6 +134,8 @@ export async function openRunForWork(context: Context, into?: string): Promise<R
   const repository = await openRepository(context.cwd);
   return withLock(path.join(recordsFolder(repository), "open-run.lock"), async () => {
     const handle = findOpenRun(repository);
+    if (!handle && context.actor.kind === "agent")
+      refuseFaults([forbidden(context.actor, "start a run")]);
     if (!handle) return create(repository, context, into);
     await refresh(handle, context, await targetFor(handle, context, into));
     return handle;
@@ -130,58 +146,4 @@ export async function openRunForWork(context: Context, into?: string): Promise<R
 export function checkDependencies(repository: Repository, tasks: Task[]): Task[] {
   const open = findOpenRun(repository)?.log.read() ?? null;
   return withoutMetDependencies(tasks, open, () => runLogs(repository).map((log) => log.read()));
-}
-
-/** Starts a driver if the run can move, or if what held it may be gone. */
-export async function nudge(handle: RunHandle, { afterLogin = false } = {}): Promise<void> {
-  const merge = pendingMerge(handle.log.read());
-  if (merge && isStuck(merge) && (await isTargetNew(handle))) {
-    send(handle.log, { type: "check-target" });
-  }
-  const { run, observed } = observe(handle);
-  const { state } = standing(run, observed);
-  const isHeld = run.holds.some(({ kind }) => kind !== "login" || afterLogin);
-  if (state === "running" || state === "interrupted" || isHeld) await ensureDriver(handle);
-}
-
-/** Records all of the steps or none, and sees that the run moves. */
-export async function act(
-  handle: RunHandle,
-  stepsFor: (run: Run) => readonly Step[],
-  requestId?: string,
-): Promise<Run> {
-  const decided = handle.log.append((run, now) => acceptAll(run, stepsFor(run), now), requestId);
-  const run = orThrow(decided);
-  // Trying an agent is not free, so a login is taken for done only when someone asks for more.
-  await nudge(handle, { afterLogin: true });
-  return run;
-}
-
-/** Waits until `isOver`, or until no driver is left to change anything. */
-export async function until(
-  handle: RunHandle,
-  isOver: (run: Run) => boolean,
-  signal: AbortSignal,
-): Promise<Run> {
-  let wasResting = false;
-  while (true) {
-    const { run, observed } = observe(handle);
-    if (isOver(run) || signal.aborted || (wasResting && !observed.driverAlive)) return run;
-    // A driver that finds more to do as it leaves lets go of its lock for a moment.
-    wasResting = !observed.driverAlive;
-    await delay(POLL_MS);
-  }
-}
-
-/** Brings in what the user has committed, so that a claim starts from it. */
-export async function catchUpWithTarget(handle: RunHandle, context: Context): Promise<void> {
-  if (await isTargetNew(handle)) send(handle.log, { type: "check-target" });
-  const isOver = (run: Run): boolean => {
-    const merge = pendingMerge(run);
-    return !run.targetUnchecked && (merge === null || isStuck(merge));
-  };
-  if (isOver(handle.log.read())) return;
-  context.progress(`Taking in the new commits of ${handle.log.read().target}.`);
-  await ensureDriver(handle);
-  await until(handle, isOver, context.signal);
 }

@@ -15,6 +15,9 @@ import { inspectPlan, shownPath } from "@/server/plan/inspect";
 
 export const checkPlan = defineOperation({
   name: "check-plan",
+  cli: "plan",
+  mcp: "check_plan",
+  paths: ["plan"],
   description:
     "Reads and checks a plan, and runs nothing. Faults come back as data, beside the tasks that could be read.",
   scope: "repository",
@@ -64,6 +67,7 @@ export const findPlans = defineOperation({
 
 export const init = defineOperation({
   name: "init",
+  cli: "init",
   description: "Writes a starter weft.json, with the setup and gate commands that it detects.",
   scope: "repository",
   readOnly: false,

@@ -3,8 +3,7 @@ import { z } from "zod";
 import { markDone } from "@/lib/plan/applied";
 import type { TaskId } from "@/lib/plan/plan";
 import { resumeFault } from "@/lib/plan/same-tasks";
-import type { Refusal } from "@/lib/refusal";
-import { refuseFaults } from "@/lib/refusal";
+import { type Refusal, refuseFaults } from "@/lib/refusal";
 import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { isSettled, userTasks } from "@/lib/run/queries";
@@ -22,7 +21,7 @@ import { type Context, defineOperation } from "@/server/operations/define";
 import { otherRuns } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
-import { sendAll } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 import { overridesSchema, readInputs, runId, specPathOf, usesQueue } from "./run-input";
 import { withUsableExecutors } from "./run-plan";
 
@@ -147,7 +146,7 @@ export async function reopen(
   const unfinished = (reread.tasks ?? run.tasks).filter(({ id }) => !settled.has(id));
   // An open run is reviewed only on request, and its tasks may all be for a person.
   const [settings, forAgents] =
-    run.kind === "open"
+    run.policy.reviews === "on-request"
       ? [
           { ...reread.settings, review: run.reviewRequested && reread.settings.review },
           unfinished.filter(({ id }) => run.work.get(id)?.control.starts === "auto"),
@@ -159,7 +158,7 @@ export async function reopen(
     isDriven || given.again ? null : await faultOfOthers(repository, run, reread),
   ]);
   showPlanChanges(run, reread, context);
-  const resumed = sendAll(log, [
+  const { run: resumed } = ask(log, context.actor, [
     { type: "resume", reread },
     { type: "choose-queue", queue: onQueue ? { elastic: !isLimited } : null },
   ]);
@@ -176,6 +175,9 @@ async function resume(given: z.output<typeof input>, context: Context): ReturnTy
 
 export const resumeRun = defineOperation({
   name: "resume-run",
+  cli: "resume",
+  mcp: "resume_run",
+  paths: ["spec"],
   description:
     "Goes on with a run in the background, with fresh attempts and fix passes. Its plan, spec and config are read again.",
   scope: "repository",

@@ -144,6 +144,9 @@ async function begin(given: Given, context: Context): Promise<RunHandle & { afte
 
 export const startRun = defineOperation({
   name: "start-run",
+  cli: "run",
+  mcp: "start_run",
+  paths: ["plan", "spec"],
   description:
     "Checks a plan and the set-up, then runs the plan in the background. If another run has the same tasks for the same target, it returns that run, resumed if it had stopped; `selection.again` starts a new one.",
   scope: "repository",

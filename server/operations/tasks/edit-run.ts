@@ -2,16 +2,16 @@ import { z } from "zod";
 import type { Task } from "@/lib/plan/plan";
 import { taskFields, taskSchema } from "@/lib/plan/task-schema";
 import { refuseFaults } from "@/lib/refusal";
-import { AUTOMATIC } from "@/lib/run/attempts/reducers";
-import type { Run } from "@/lib/run/state";
+import type { Step } from "@/lib/run/accept";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
+import { AUTOMATIC, type Run } from "@/lib/run/state";
 import { closedObject } from "@/lib/schema";
 import { providerFault } from "@/server/driver/start/preflight";
 import { defineOperation } from "@/server/operations/define";
 import { requestId, runId } from "@/server/operations/runs/run-input";
-import { openRun, type RunHandle } from "@/server/store/open-run";
-import { steer } from "./steer-run";
-
-const aboutTask = { run: runId, task: z.string().min(1), requestId };
+import { noStart, steer } from "@/server/operations/runs/steer";
+import { openRun, type RunHandle, statusOf } from "@/server/store/open-run";
+import { steeringTask, steerTask } from "./find";
 
 const { id: _id, done: _done, parent: _parent, ...editable } = taskFields;
 
@@ -34,47 +34,60 @@ export async function refuseMissingAgents(
 
 export const addToRun = defineOperation({
   name: "add-to-run",
+  cli: "add",
+  callers: USERS_AND_AGENTS,
   description: "Adds tasks to a run that has begun. They may depend on its tasks and each other.",
   scope: "repository",
   readOnly: false,
-  input: z.strictObject({ run: runId, tasks: z.array(taskSchema).min(1), requestId }),
-  async handler({ run, tasks, requestId }, { cwd }) {
-    const handle = await openRun(cwd, run);
+  input: z.strictObject({ run: runId, tasks: z.array(taskSchema).min(1), requestId, noStart }),
+  async handler({ run, tasks, ...given }, context) {
+    const handle = await openRun(context.cwd, run);
     await refuseMissingAgents(handle, tasks);
-    return steer(handle, { type: "add-tasks", tasks, control: AUTOMATIC }, requestId);
+    await steer(handle, context, [{ type: "add-tasks", tasks, control: AUTOMATIC }], given);
+    return statusOf(handle);
   },
 });
 
 export const editTask = defineOperation({
   name: "edit-task",
+  cli: "edit",
   description:
     "Changes a task that is not done. An agent that works to the old text is stopped, and goes on from its edits with the new. A failed or blocked task tries again.",
   scope: "repository",
   readOnly: false,
-  input: z.strictObject({ ...aboutTask, changes: taskChangesSchema }),
-  async handler({ run, task, changes, requestId }, { cwd }) {
-    const handle = await openRun(cwd, run);
-    if (changes.provider) await refuseMissingAgents(handle, [{ provider: changes.provider }]);
-    return steer(handle, { type: "edit-task", work: task, changes }, requestId);
-  },
+  input: z.strictObject({
+    ...steeringTask,
+    changes: taskChangesSchema.default({}),
+    join: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Another unfinished task. The two land as one commit, with the edits of both."),
+  }),
+  handler: ({ changes, join: other, ...given }, context) =>
+    steerTask(given, context, async (handle) => {
+      if (changes.provider) await refuseMissingAgents(handle, [{ provider: changes.provider }]);
+      const work = given.task;
+      const joining: Step[] = other === undefined ? [] : [{ type: "join-tasks", work, other }];
+      return [{ type: "edit-task", work, changes }, ...joining];
+    }),
 });
 
 export const reopenTask = defineOperation({
   name: "reopen-task",
+  cli: "reopen",
   description:
     "Has a task that is done worked on again. One that landed goes on as a follow-up task, which its waiting dependants wait for too.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({
-    ...aboutTask,
+    ...steeringTask,
     note: z.string().trim().max(100_000).optional().describe("What is still wanted."),
   }),
-  handler: async ({ run, task, note, requestId }, { cwd }) =>
-    steer(
-      await openRun(cwd, run),
-      { type: "reopen-task", work: task, note: note || null },
-      requestId,
-    ),
+  handler: ({ note, ...given }, context) =>
+    steerTask(given, context, () => [
+      { type: "reopen-task", work: given.task, note: note || null },
+    ]),
 });
 
 export const editOperations = [addToRun, editTask, reopenTask] as const;

@@ -2,25 +2,29 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { orThrow, Refused } from "@/lib/refusal";
-import type { Intent } from "@/lib/run/accept";
-import { emit, withWork } from "@/lib/run/acceptors";
+import type { Step } from "@/lib/run/accept";
+import { findWork } from "@/lib/run/acceptors";
 import { commandIn, sessionOf, takeoverOf } from "@/lib/run/attempts/agent-session";
 import { explain } from "@/lib/run/attempts/failure";
-import { AUTOMATIC } from "@/lib/run/attempts/reducers";
-import { attemptsOf, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, Run, Work } from "@/lib/run/state";
+import {
+  attemptsOf,
+  isHeldOutside,
+  isSettled,
+  lastAttemptOf,
+  nameOf,
+  workOf,
+} from "@/lib/run/queries";
+import { PERSON, type Run, type Work } from "@/lib/run/state";
+import type { RunStatus } from "@/lib/view/status";
 import { shellWord } from "@/lib/words";
-import { ensureDriver } from "@/server/driver/background";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { nudge, until } from "@/server/operations/runs/open-run";
-import { runId } from "@/server/operations/runs/run-input";
+import { noStart, steer } from "@/server/operations/runs/steer";
 import { slotLockFile } from "@/server/store/files";
 import { isLocked } from "@/server/store/lock";
-import { openRun, type RunHandle, statusOf } from "@/server/store/open-run";
-import { offer, send } from "@/server/store/send";
+import { type RunHandle, statusOf } from "@/server/store/open-run";
 import { Claim } from "@/server/workshop/claim";
-
-const aboutTask = { run: runId, task: z.string().min(1) };
+import { aboutTask, runWithTask } from "./find";
+import { parentClaim, part, recall, take } from "./life-cycle";
 
 /** Where a person works on a task that they took over. */
 export interface Takeover {
@@ -36,7 +40,7 @@ export interface Takeover {
 }
 
 function troubleOf(run: Run, work: Work): string | null {
-  const { outcome } = attemptsOf(run, work).findLast(({ holder }) => holder === null) ?? {};
+  const { outcome } = attemptsOf(run, work).findLast(({ by }) => by === "agent") ?? {};
   if (outcome?.kind === "needs-help") return outcome.question;
   return work.setback && explain(work.setback);
 }
@@ -57,11 +61,6 @@ export function describeTakeover(run: Run, work: Work): Takeover | null {
   };
 }
 
-/** The task is Weft's to start and land again. */
-function released({ id, skipGate }: Work): Intent {
-  return { type: "release", work: id, control: AUTOMATIC, skipGate };
-}
-
 /** The folder of the agent's session, if no other work is in it. The claim must be on record. */
 async function sessionFolder(handle: RunHandle, work: Work): Promise<string | undefined> {
   const run = handle.log.read();
@@ -73,48 +72,39 @@ async function sessionFolder(handle: RunHandle, work: Work): Promise<string | un
   return folder;
 }
 
-async function startClaim(handle: RunHandle, task: string, context: Context): Promise<Attempt> {
-  const { log } = handle;
-  const work = workOf(send(log, { type: "take-over", work: task }), task);
-  const started = takeoverOf(log.read(), work);
-  if (started) return started;
-  try {
-    context.progress("Stopping its agent, and saving the edits.");
-    await ensureDriver(handle);
-    await until(handle, (run) => workOf(run, task).current !== work.current, context.signal);
-    context.signal.throwIfAborted();
-    const run = send(log, { type: "take-over", work: task });
-    return takeoverOf(run, workOf(run, task)) ?? notTakenOver(run, task);
-  } catch (error) {
-    offer(log, released(work));
-    await nudge(handle);
-    throw error;
-  }
-}
-
 export const takeTask = defineOperation({
   name: "take-task",
+  cli: "takeover",
   description:
     "Gives an unfinished task to a person: its agent is stopped, and they get a worktree of their own with its edits. Asked again, it names the same worktree.",
   scope: "repository",
   readOnly: false,
-  input: z.strictObject(aboutTask),
-  async handler({ run, task }, context): Promise<Takeover> {
-    const handle = await openRun(context.cwd, run);
-    const { log } = handle;
-    const attempt = await startClaim(handle, task, context);
-    if (!attempt.placement) {
-      context.progress("Preparing your worktree.");
-      const work = workOf(log.read(), task);
+  input: z.strictObject({ ...aboutTask, noStart }),
+  async handler(given, context): Promise<Takeover> {
+    const { task } = given;
+    const handle = await runWithTask(context.cwd, given);
+    const run = handle.log.read();
+    const work = orThrow(findWork(run, task));
+    const held = isHeldOutside(run, work) ? lastAttemptOf(run, work) : null;
+    if (held?.by === "client") {
+      const hint = "Let them finish, or skip the task.";
+      throw new Refused("claimed", `${nameOf(work)} is claimed by ${held.holder}.`, hint);
+    }
+    if (!held?.placement) {
       try {
-        const folder = await sessionFolder(handle, work);
-        await new Claim(handle, attempt.id, folder).furnish(context.signal);
+        await recall(handle, context, task);
+        await parentClaim(handle, task)?.checkpoint();
+        context.progress("Preparing your worktree.");
+        const taking: Step = { type: "take", work: task, holder: PERSON };
+        await take(handle, context, [taking], () => sessionFolder(handle, work));
       } catch (error) {
-        offer(log, released(work));
+        const wasWefts = work.control.starts === "auto" && !isSettled(work);
+        if (wasWefts) await steer(handle, context, [{ type: "entrust", work: task }], given);
         throw error;
       }
     }
-    return describeTakeover(log.read(), workOf(log.read(), task)) ?? notTakenOver(log.read(), task);
+    const now = handle.log.read();
+    return describeTakeover(now, workOf(now, task)) ?? notTakenOver(now, task);
   },
 });
 
@@ -123,16 +113,24 @@ function notTakenOver(run: Run, task: string): never {
   throw new Refused("not-taken-over", `You do not have ${nameOf(workOf(run, task))}.`, hint);
 }
 
-function claimOf(handle: RunHandle, task: string): { claim: Claim; work: Work } {
+/** Ends the person's attempt, and leaves the task to Weft again. */
+async function handOver(
+  given: { run?: string; task: string; noStart?: boolean },
+  context: Context,
+  parting: { result: object } | { why: string },
+): Promise<RunStatus> {
+  const handle = await runWithTask(context.cwd, given);
   const run = handle.log.read();
-  orThrow(withWork(run, task, () => emit()));
-  const work = workOf(run, task);
-  const attempt = takeoverOf(run, work) ?? notTakenOver(run, task);
-  return { claim: new Claim(handle, attempt.id), work };
+  const { id } =
+    takeoverOf(run, orThrow(findWork(run, given.task))) ?? notTakenOver(run, given.task);
+  const first: Step[] = [{ type: "entrust", work: given.task }];
+  await part(handle, context, id, { ...parting, first, noStart: given.noStart });
+  return statusOf(handle);
 }
 
 export const handInTask = defineOperation({
   name: "hand-in-task",
+  cli: "hand-in",
   description:
     "Sends what is in the worktree of a task that was taken over to the gate. If the gate fails, an agent repairs it.",
   scope: "repository",
@@ -141,30 +139,22 @@ export const handInTask = defineOperation({
     ...aboutTask,
     summary: z.string().trim().max(10_000).optional().describe("What was done."),
     unchanged: z.boolean().optional().describe("Nothing needed changing."),
+    noStart,
   }),
-  async handler({ run, task, summary, unchanged }, { cwd }) {
-    const handle = await openRun(cwd, run);
-    const { claim, work } = claimOf(handle, task);
+  handler({ summary, unchanged, ...given }, context) {
     const result = { status: "done", summary: summary || "Finished by hand.", unchanged };
-    await claim.handIn(result, [released(work)]);
-    await nudge(handle);
-    return statusOf(handle);
+    return handOver(given, context, { result });
   },
 });
 
 export const handBackTask = defineOperation({
   name: "hand-back-task",
+  cli: "hand-back",
   description: "Gives a task that was taken over back to its agent, with the person's edits.",
   scope: "repository",
   readOnly: false,
-  input: z.strictObject(aboutTask),
-  async handler({ run, task }, { cwd }) {
-    const handle = await openRun(cwd, run);
-    const { claim, work } = claimOf(handle, task);
-    await claim.abandon("Handed back.", [released(work)]);
-    await nudge(handle);
-    return statusOf(handle);
-  },
+  input: z.strictObject({ ...aboutTask, noStart }),
+  handler: (given, context) => handOver(given, context, { why: "Handed back." }),
 });
 
 export const takeoverOperations = [takeTask, handInTask, handBackTask] as const;

@@ -49,6 +49,7 @@ async function list(given: z.output<typeof input>, context: Context): Promise<Co
 
 const runCommands = defineOperation({
   name: "run-commands",
+  paths: ["plan"],
   description:
     "Lists every command that starting a plan or resuming a run would execute, and whether the list is approved. Runs nothing.",
   scope: "repository",
@@ -59,6 +60,8 @@ const runCommands = defineOperation({
 
 const approveCommands = defineOperation({
   name: "approve-commands",
+  callers: ["person"],
+  paths: ["plan"],
   description: "Approves, for this workspace, the list that `run-commands` gave with this digest.",
   scope: "repository",
   readOnly: false,

@@ -5,8 +5,8 @@ import { nameOf } from "@/lib/run/queries";
 import { regularFileIn } from "@/server/files/confine";
 import { defineOperation } from "@/server/operations/define";
 import { runId } from "@/server/operations/runs/run-input";
+import { runWithTask } from "@/server/operations/tasks/find";
 import { describeTakeover } from "@/server/operations/tasks/take-over";
-import { openRun } from "@/server/store/open-run";
 import {
   commandOf,
   installed,
@@ -59,7 +59,7 @@ const openForTask = defineOperation({
   readOnly: false,
   input: z.object({ run: runId, task: z.string(), resume: z.boolean().default(false), scheme }),
   async handler(input, { cwd }) {
-    const { repository, log } = await openRun(cwd, input.run);
+    const { repository, log } = await runWithTask(cwd, input);
     const run = log.read();
     const work = run.work.get(input.task);
     if (!work) {
@@ -104,6 +104,7 @@ const close = defineOperation({
 
 const document = defineOperation({
   name: "read-document",
+  paths: ["path"],
   description: "The text of a Markdown file in the workspace, such as a spec.",
   scope: "repository",
   readOnly: true,

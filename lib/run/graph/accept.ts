@@ -1,14 +1,15 @@
-import { graphFaults } from "@/lib/plan/check";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import { titleOf } from "@/lib/plan/task-schema";
 import { refuse } from "@/lib/refusal";
-import { type Acceptors, type Decision, emit, withWork } from "@/lib/run/acceptors";
+import { type Acceptors, type Decision, emit, stale, withTask } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { fold, record } from "@/lib/run/fold";
-import { destinationOf, isSettled, nameOf, userTasks, workOf } from "@/lib/run/queries";
-import type { Control, Run, Work } from "@/lib/run/state";
+import { after } from "@/lib/run/fold";
+import { appliesEachLanding, budgetRenewal } from "@/lib/run/policy";
+import { ancestorsOf, awaitsApply, destinationOf, nameOf, userTasks } from "@/lib/run/queries";
+import { AUTOMATIC, type Control, type Run, type Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
-import { needsOf } from "./stranded";
+import { join } from "./join";
+import { ifSound, replacing } from "./soundness";
 import {
   changedKeys,
   editEvents,
@@ -17,44 +18,18 @@ import {
   withChanges,
 } from "./task-edit";
 
-/** Changes to the graph of a run that has begun. */
-export type EditIntent =
+/** Changes to the graph. */
+export type GraphIntent =
+  /** The tasks of the plan that the run begins with. */
+  | { type: "load-plan"; tasks: Task[] }
   | { type: "add-tasks"; tasks: Task[]; control: Control }
-  | { type: "edit-task"; work: TaskId; changes: TaskChanges }
+  /** `note` follows the task's name, in a notice that the reviewers see too. */
+  | { type: "edit-task"; work: TaskId; changes: TaskChanges; note?: string }
+  | { type: "join-tasks"; work: TaskId; other: TaskId }
   /** For a task that is done. `note` says what is still wanted. */
   | { type: "reopen-task"; work: TaskId; note: string | null };
 
-/** Gives `events`, unless the graph could not run with these tasks added to it or replaced. */
-function ifSound(run: Run, graph: readonly Task[], changed: Task[], events: RunEvent[]): Decision {
-  const faults = graphFaults(graph);
-  if (faults.length > 0) {
-    const message = faults.map((fault) => fault.message).join("\n");
-    return refuse("bad-plan", message, "Nothing was changed. Correct it and try again.");
-  }
-  const next = fold(run, record(run, events, run.updatedAt));
-  for (const work of changed.map(({ id }) => workOf(next, id)).filter((each) => !isSettled(each))) {
-    const missing = needsOf(next, work).find(({ phase }) => phase === "cancelled")?.id;
-    if (missing === undefined) continue;
-    const message = `${nameOf(work)} would wait for ever: it needs task ${missing}, which was skipped.`;
-    return refuse("bad-plan", message, `Run \`weft retry ${shellWord(missing)}\` first.`);
-  }
-  return emit(...events);
-}
-
-function replacing(run: Run, tasks: Task[]): Task[] {
-  const byId = new Map(tasks.map((task) => [task.id, task]));
-  return run.tasks.map((task) => byId.get(task.id) ?? task);
-}
-
-function withTask(run: Run, id: TaskId, decide: (work: Work) => Decision): Decision {
-  return withWork(run, id, (work) => {
-    if (work.kind === "task") return decide(work);
-    const hint = "Run `weft status` to see the run's tasks.";
-    return refuse("not-a-task", `${nameOf(work)} is Weft's own work, not a task.`, hint);
-  });
-}
-
-function edit(run: Run, work: Work, changes: TaskChanges): Decision {
+function edit(run: Run, work: Work, changes: TaskChanges, note?: string): Decision {
   const task = withChanges(work.task, changes);
   const followsContent = changes.title === undefined && task.title === titleOf(work.task.content);
   if (followsContent || !task.title) task.title = titleOf(task.content);
@@ -65,14 +40,16 @@ function edit(run: Run, work: Work, changes: TaskChanges): Decision {
   }
   const late = lateDependency(run, work, task);
   if (late) return refuse("bad-plan", late, "Nothing was changed.");
-  return ifSound(run, replacing(run, [task]), [task], editEvents(work, task));
+  const noted: RunEvent[] = note
+    ? [{ type: "noticed", text: `${nameOf(work)} ${note}.`, work: work.id }]
+    : [];
+  return ifSound(run, replacing(run, [task]), [task], [...editEvents(work, task), ...noted]);
 }
 
-function followUpId(run: Run, id: TaskId): TaskId {
-  for (let number = 1; ; number += 1) {
-    const candidate = number === 1 ? `${id}-again` : `${id}-again-${number}`;
-    if (!run.work.has(candidate)) return candidate;
-  }
+function unusedId(run: Run, numbered: (number: number) => TaskId): TaskId {
+  let number = 1;
+  while (run.work.has(numbered(number))) number += 1;
+  return numbered(number);
 }
 
 /** A task lands once, so what is still wanted of it becomes a task of its own. */
@@ -86,7 +63,7 @@ function followUp(run: Run, work: Work, commit: string, note: string | null): De
   ].join("\n\n");
   const task: Task = {
     ...work.task,
-    id: followUpId(run, work.id),
+    id: unusedId(run, (number) => `${work.id}-again${number === 1 ? "" : `-${number}`}`),
     title: `Rework: ${work.task.title}`,
     content,
     dependencies: [work.id],
@@ -128,14 +105,39 @@ function reopenTask(run: Run, work: Work, note: string | null): Decision {
   );
 }
 
-export const editAcceptors: Acceptors<EditIntent> = {
-  "add-tasks": (run, { tasks, control }) =>
-    ifSound(run, [...run.tasks, ...tasks], tasks, [
-      { type: "tasks-added", tasks, control, unplanned: true },
-    ]),
+/** Whether a new task may have its name: it has reached the target, and no plan names it. */
+export function isNameFree(run: Run, work: Work): boolean {
+  const isDelivered = [work, ...ancestorsOf(run, work)].every(
+    (each) => each.phase === "done" && !awaitsApply(run, each),
+  );
+  return appliesEachLanding(run) && work.kind === "task" && isDelivered;
+}
 
-  "edit-task": (run, { work, changes }) =>
-    withTask(run, work, (found) => edit(run, found, changes)),
+function add(run: Run, tasks: Task[], control: Control): Decision {
+  const renamings = tasks.flatMap(({ id }): RunEvent[] => {
+    const earlier = run.work.get(id);
+    if (!earlier || !isNameFree(run, earlier)) return [];
+    return [{ type: "task-renamed", work: id, to: unusedId(run, (number) => `${id}~${number}`) }];
+  });
+  const kept = after(run, renamings).tasks;
+  return ifSound(run, [...kept, ...tasks], tasks, [
+    ...(control.starts === "auto" ? budgetRenewal(run) : []),
+    ...renamings,
+    { type: "tasks-added", tasks, control, unplanned: true },
+  ]);
+}
+
+export const graphAcceptors: Acceptors<GraphIntent> = {
+  "load-plan": (run, { tasks }) =>
+    run.revision > 0 ? stale("The plan") : emit({ type: "tasks-added", tasks, control: AUTOMATIC }),
+
+  "add-tasks": (run, { tasks, control }) => add(run, tasks, control),
+
+  "join-tasks": (run, { work, other }) =>
+    withTask(run, work, (one) => withTask(run, other, (two) => join(run, one, two))),
+
+  "edit-task": (run, { work, changes, note }) =>
+    withTask(run, work, (found) => edit(run, found, changes, note)),
 
   "reopen-task": (run, { work, note }) =>
     withTask(run, work, (found) => reopenTask(run, found, note)),

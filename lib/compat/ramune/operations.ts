@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Task } from "@/lib/plan/plan";
 import { referenceSchema, taskFields } from "@/lib/plan/task-schema";
-import { refuse } from "@/lib/refusal";
-import { accept, acceptAll, type Step } from "@/lib/run/accept";
-import { type Decision, emit, withWork } from "@/lib/run/acceptors";
-import { MANUAL } from "@/lib/run/outside";
+import { ok, type Result, refuse } from "@/lib/refusal";
+import { acceptAll, type Step } from "@/lib/run/accept";
+import { findWork } from "@/lib/run/acceptors";
+import type { Actor } from "@/lib/run/actors";
 import { nameOf } from "@/lib/run/queries";
-import type { Run, Work } from "@/lib/run/state";
+import { MANUAL, type Run, type Work } from "@/lib/run/state";
 import { closedObject, textSchema } from "@/lib/schema";
 import { firstLine } from "@/lib/words";
 import { END, START, statusOf, taskIdOf } from "./graph";
@@ -60,19 +60,23 @@ function taskFor({ from, newNode: node }: Insertion): Task {
 }
 
 /** The planner may edit the graph around work that is under way, but not under it. */
-function unlessUnderWay(run: Run, node: string, decide: (work: Work) => Decision): Decision {
-  return withWork(run, taskIdOf(node), (work) => {
-    const status = statusOf(run, work);
-    if (status !== "running" && status !== "integrating") return decide(work);
-    const hint = "Wait for it, or have the orchestrator abandon its claim.";
-    return refuse("node-active", `${nameOf(work)} is ${status}.`, hint);
-  });
+function unlessUnderWay(
+  run: Run,
+  node: string,
+  choose: (work: Work) => Result<Step[]>,
+): Result<Step[]> {
+  const found = findWork(run, taskIdOf(node));
+  if (!found.ok) return found;
+  const status = statusOf(run, found.value);
+  if (status !== "running" && status !== "integrating") return choose(found.value);
+  const hint = "Wait for it, or have the orchestrator abandon its claim.";
+  return refuse("node-active", `${nameOf(found.value)} is ${status}.`, hint);
 }
 
-function insert(run: Run, operation: Insertion, now: number): Decision {
+function insert(run: Run, operation: Insertion): Result<Step[]> {
   const task = taskFor(operation);
   const add: Step = { type: "add-tasks", tasks: [task], control: MANUAL };
-  if (operation.to === END) return acceptAll(run, [add], now);
+  if (operation.to === END) return ok([add]);
   return unlessUnderWay(run, operation.to, (to) => {
     const before = to.task.dependencies;
     const from = taskIdOf(operation.from);
@@ -82,43 +86,40 @@ function insert(run: Run, operation: Insertion, now: number): Decision {
       return refuse("no-edge", message, "insert_parallel_node needs none.");
     }
     const dependencies = [...before.filter((id) => !splices || id !== from), task.id];
-    return acceptAll(
-      run,
-      [add, { type: "edit-task", work: to.id, changes: { dependencies } }],
-      now,
-    );
+    return ok([add, { type: "edit-task", work: to.id, changes: { dependencies } }]);
   });
 }
 
-function reopen(run: Run, work: Work, resolution: string, now: number): Decision {
-  if (work.phase === "done") {
-    return accept(run, { type: "reopen-task", work: work.id, note: resolution }, now);
-  }
-  const told: Step = () => emit({ type: "answered", work: work.id, answer: resolution });
-  const retry: Step = { type: "retry", work: work.id, agent: null };
-  return acceptAll(run, work.phase === "blocked" ? [told] : [retry, told], now);
+function reopen({ id: work, phase }: Work, note: string): Step {
+  if (phase === "done") return { type: "reopen-task", work, note };
+  return phase === "blocked"
+    ? { type: "answer", work, answer: note }
+    : { type: "retry", work, agent: null, note };
 }
 
-function decide(run: Run, operation: GraphOperation, now: number): Decision {
-  if ("newNode" in operation) return insert(run, operation, now);
+function translate(run: Run, operation: GraphOperation): Result<Step[]> {
+  if ("newNode" in operation) return insert(run, operation);
   return unlessUnderWay(run, operation.nodeId, (work) =>
-    operation.type === "reopen"
-      ? reopen(run, work, operation.resolution, now)
-      : accept(run, { type: "skip", work: work.id }, now),
+    ok([
+      operation.type === "reopen"
+        ? reopen(work, operation.resolution)
+        : { type: "skip", work: work.id },
+    ]),
   );
 }
 
-/** A refusal says which operation it is about. */
-export function operationSteps(operations: readonly GraphOperation[], now: number): Step[] {
+/** Each is tried before it is taken, so that a refusal can say which operation it is about. */
+export function operationSteps(operations: readonly GraphOperation[], actor: Actor): Step[] {
   const steps = operations.map(
     (operation, index): Step =>
       (run) => {
-        const decision = decide(run, operation, now);
-        if (decision.ok) return decision;
-        const { code, message, hint } = decision.refusal;
+        const step: Step = (current) => translate(current, operation);
+        const tried = acceptAll(run, actor, [step], run.updatedAt);
+        if (tried.ok) return ok([step]);
+        const { code, message, hint } = tried.refusal;
         const which = `Operation ${index + 1} (${operation.type})`;
         return refuse(code, `${which}: ${message} No operation was applied.`, hint);
       },
   );
-  return [...steps, () => emit({ type: "graph-revised" })];
+  return [...steps, { type: "close-revision" }];
 }

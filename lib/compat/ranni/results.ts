@@ -1,16 +1,8 @@
 import { explain } from "@/lib/run/attempts/failure";
-import { isOverBudget } from "@/lib/run/attempts/starts";
-import {
-  attemptsOf,
-  dependenciesOf,
-  holdOf,
-  isStuck,
-  pendingMerge,
-  unappliedLandings,
-  userTasks,
-} from "@/lib/run/queries";
+import { blockerOf } from "@/lib/run/blockers";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import { attemptsOf, awaitsApply, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
-import { gateState } from "@/lib/run/train/plan";
 import { dollars, listed } from "@/lib/words";
 
 /** What a manager is told of a task. Scripts rely on it, so fields are only ever added. */
@@ -26,32 +18,15 @@ export interface TaskResult {
 
 type Verdict = Pick<TaskResult, "status" | "message">;
 
-/** Whether the work's commit, if it has one, has yet to reach the target. */
-export function awaitsApply(run: Run, work: Work): boolean {
-  const landing = work.commit && unappliedLandings(run).find((each) => each.work === work.id);
-  const { applied } = run;
-  return Boolean(landing && !(applied?.mode === "none" && applied.at >= landing.at));
-}
-
-/** What keeps any commit from reaching the target until a person acts. */
-export function landingObstacle(run: Run): string | null {
-  if (run.targetUnchecked) return null;
-  const hold = holdOf(run, "apply") ?? holdOf(run, "branch");
-  if (hold) return `${hold.message} ${hold.hint}`;
-  const merge = pendingMerge(run);
-  if (merge && isStuck(merge)) {
-    const cause = merge.setback ? explain(merge.setback) : "";
-    return merge.question ?? `${run.target} could not be merged in. ${cause}`;
+/** What a person must do about whatever blocks the work, if anything. */
+function personNeeded(run: Run, work: Work): string | null {
+  const blocker = blockerOf(run, work, run.updatedAt);
+  if (blocker?.on === "budget") {
+    return `The budget of ${dollars(run.settings.budgetUsd)} is spent. Raise budgetUsd in weft.json.`;
   }
-  const isRed = run.foreign !== null && gateState(run, run.foreign.gate).kind === "failed";
-  return isRed ? `Commits that someone added to ${run.branch} fail the gate.` : null;
-}
-
-function agentObstacle(run: Run): string | null {
-  const login = holdOf(run, "login");
-  if (login) return `${login.message} ${login.hint} Then run \`weft resume ${run.id}\`.`;
-  if (!isOverBudget(run)) return null;
-  return `The budget of ${dollars(run.settings.budgetUsd)} is spent. Raise budgetUsd in weft.json.`;
+  if (blocker?.on === "target" || blocker?.on === "branch") return landingObstacle(run);
+  if (blocker?.on !== "hold") return null;
+  return `${blocker.hold.message} ${blocker.hold.hint} Then run \`weft resume ${run.id}\`.`;
 }
 
 function needsHelp(message: string | null): Verdict | null {
@@ -73,8 +48,6 @@ function ofDone(run: Run, work: Work): Verdict | null {
 }
 
 function verdictOn(run: Run, work: Work): Verdict | null {
-  // A blocked apply holds back nothing but itself.
-  const onBranch = (): string | null => (holdOf(run, "apply") ? null : landingObstacle(run));
   switch (work.phase) {
     case "running":
       return null;
@@ -86,14 +59,8 @@ function verdictOn(run: Run, work: Work): Verdict | null {
       return { status: "error", message: `It was cancelled. ${work.cancelReason}` };
     case "done":
       return ofDone(run, work);
-    case "ready":
-    case "landing":
-      return needsHelp(onBranch());
-    case "pending":
-      if (dependenciesOf(run, work).some(({ phase }) => phase !== "done")) return null;
-      return needsHelp(
-        agentObstacle(run) ?? (run.foreign || pendingMerge(run) ? onBranch() : null),
-      );
+    default:
+      return needsHelp(personNeeded(run, work));
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Refusal } from "@/lib/refusal";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
-import { isHeldBySession, lastAttemptOf } from "@/lib/run/outside";
-import { nameOf, userTasks } from "@/lib/run/queries";
+import { lastAttemptOf, nameOf, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
+import { isHeldBySession } from "./graph";
 
 export interface HeldWorktree {
   /** Changes when the session is resumed, so that a new worker can go on in it. */

@@ -1,17 +1,29 @@
-import { awaitsApply, landingObstacle } from "@/lib/open/results";
+import type { TaskId } from "@/lib/plan/plan";
 import { ok, type Refusal, type Result, refuse } from "@/lib/refusal";
 import type { Step } from "@/lib/run/accept";
-import { staleClaim } from "@/lib/run/accept-outside";
-import { type Decision, emit } from "@/lib/run/acceptors";
 import { explain } from "@/lib/run/attempts/failure";
-import { startableWork } from "@/lib/run/attempts/starts";
-import type { RunEvent } from "@/lib/run/events";
-import { branchObstacle, claimableWork } from "@/lib/run/obstacles";
-import { isHeldBySession, lastAttemptOf, wasClaimedBySession } from "@/lib/run/outside";
-import { isSettled, nameOf, subtasksOf, userTasks } from "@/lib/run/queries";
+import { staleClaim } from "@/lib/run/attempts/results";
+import { inStartingOrder } from "@/lib/run/attempts/starts";
+import { blockerToBegin } from "@/lib/run/blockers";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import {
+  awaitsApply,
+  isSettled,
+  lastAttemptOf,
+  nameOf,
+  subtasksOf,
+  userTasks,
+} from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
-import { type Fence, nodeIdOf, statusOf, taskIdOf } from "./graph";
+import {
+  type Fence,
+  isHeldBySession,
+  nodeIdOf,
+  statusOf,
+  taskIdOf,
+  wasClaimedBySession,
+} from "./graph";
 
 export const NO_SESSION: Refusal = {
   code: "no-session",
@@ -20,22 +32,16 @@ export const NO_SESSION: Refusal = {
 };
 
 /** The first step of whatever is decided on a view of the graph. */
-export function inSession(expectedRevision?: number): (run: Run) => Decision {
+export function inSession(expectedRevision?: number): (run: Run) => Result<Step[]> {
   return (run) => {
     if (!run.roleSession?.active) return { ok: false, refusal: NO_SESSION };
-    if ((expectedRevision ?? run.revision) === run.revision) return emit();
+    if ((expectedRevision ?? run.revision) === run.revision) return ok([]);
     const message = `The graph is at revision ${run.revision}, not ${expectedRevision}. Nothing was changed.`;
     return refuse("revision-conflict", message, "Call weft_read_graph, and decide again.");
   };
 }
 
-export function startSession(run: Run, goal: string): Decision {
-  if (!run.roleSession?.active) return emit({ type: "role-session-started", goal });
-  const message = `A session is active already: ${run.roleSession.goal}`;
-  return refuse("session-active", message, "Take it over with weft_resume, or call weft_end.");
-}
-
-export function endSession(run: Run): Decision {
+export function endSession(run: Run): Result<Step[]> {
   const busy = userTasks(run).filter(
     (work) =>
       wasClaimedBySession(run, work) &&
@@ -46,10 +52,7 @@ export function endSession(run: Run): Decision {
     const hint = "Let them finish and integrate them; or abandon their claims, and abort them.";
     return refuse("session-busy", `These nodes are still under way: ${nodes}.`, hint);
   }
-  const unrecorded = userTasks(run).filter(({ integration }) => integration !== null);
-  return emit(...unrecorded.map(({ id }): RunEvent => ({ type: "integration-closed", work: id })), {
-    type: "role-session-ended",
-  });
+  return ok([{ type: "end-session" }]);
 }
 
 /** The work that a current fence is for, and which kind of claim it is. */
@@ -80,17 +83,23 @@ export function fenced(run: Run, fence: Fence, of: "work" | "integration"): Resu
 export function whileFenced(fence: Fence, of: "work" | "integration"): Step {
   return (run) => {
     const found = fenced(run, fence, of);
-    return found.ok ? emit() : found;
+    return found.ok ? ok([]) : found;
   };
 }
 
-/** The node to claim next: a repair, else the one with the longest chain behind it. */
-export function nextToClaim(run: Run, only?: readonly string[]): Result<Work | null> {
-  const refusal = branchObstacle(run);
-  if (refusal) return { ok: false, refusal };
-  const claimable = new Set(claimableWork(run).map(({ id }) => id));
-  const isWanted = ({ id }: Work): boolean => only?.map(taskIdOf).includes(id) ?? true;
-  return ok(startableWork(run).find((work) => claimable.has(work.id) && isWanted(work)) ?? null);
+/** Claims the next node that is ready: a repair, else the one with the longest chain behind it. */
+export function claimNext(holder: string, only?: readonly string[]): Step {
+  return (run) => {
+    for (const work of inStartingOrder(run)) {
+      if (work.control.starts !== "manual" || only?.map(taskIdOf).includes(work.id) === false)
+        continue;
+      const blocker = blockerToBegin(run, work);
+      // New commits hold every node back, and the refusal says what to do about them.
+      const isToTry = !blocker || blocker.on === "target" || blocker.on === "branch";
+      if (isToTry) return ok([{ type: "take", work: work.id, holder }]);
+    }
+    return ok([]);
+  };
 }
 
 export function nextToIntegrate(run: Run, node?: string): Work | null {
@@ -146,16 +155,11 @@ export function integrationState(run: Run, work: Work): IntegrationState {
   );
 }
 
-/** Takes a candidate back for the planner, unless it is landing. */
-export function holdBack(run: Run, work: Work, question: string): Decision {
-  if (work.phase === "done" || run.announced?.work === work.id) {
-    const hint =
-      "Record the outcome `success`. The planner can reopen it with what is still wanted.";
-    return refuse("wrong-state", `${nameOf(work)} has already landed.`, hint);
-  }
-  const closed: RunEvent = { type: "integration-closed", work: work.id };
-  if (work.phase === "cancelled") return emit(closed);
-  return emit({ type: "work-blocked", work: work.id, question }, closed);
+export function holdBack(work: TaskId, question: string): Step[] {
+  return [
+    { type: "hold-back", work, question },
+    { type: "close-integration", work },
+  ];
 }
 
 /** An integrator may turn a candidate down. Any other outcome must be the one that Weft saw. */
@@ -163,17 +167,12 @@ export function recordOutcome(
   run: Run,
   work: Work,
   { kind, reason }: { kind: NonNullable<IntegrationState["outcome"]>; reason?: string },
-): Decision {
+): Result<Step[]> {
   const seen = integrationState(run, work);
-  if (kind === seen.outcome) return emit({ type: "integration-closed", work: work.id });
+  if (kind === seen.outcome) return ok([{ type: "close-integration", work: work.id }]);
   if (kind === "candidate_rejected" || kind === "integration_state_uncertain") {
-    return holdBack(run, work, `The integrator reports ${kind}. ${reason ?? ""}`.trim());
+    return ok(holdBack(work.id, `The integrator reports ${kind}. ${reason ?? ""}`.trim()));
   }
   const hint = seen.outcome ? `Record \`${seen.outcome}\`.` : "Call weft_advance_integration.";
   return refuse("not-observed", `Weft did not see the outcome ${kind}. ${seen.message}`, hint);
-}
-
-/** Gives the candidate up to be claimed again. One on the train goes on without its integrator. */
-export function abandonIntegration(work: Work): Decision {
-  return emit({ type: "integration-closed", work: work.id });
 }

@@ -2,17 +2,16 @@ import { z } from "zod";
 import { isTooBigForTask, MOST_TASKS, TASK_TOO_BIG } from "@/lib/plan/limits";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import { referenceSchema, taskFields, titleOf } from "@/lib/plan/task-schema";
-import { Refused, refuse } from "@/lib/refusal";
-import { accept, type Step } from "@/lib/run/accept";
-import { emit } from "@/lib/run/acceptors";
-import { AUTOMATIC } from "@/lib/run/attempts/reducers";
+import { ok, Refused, type Result, refuse } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { isNameFree } from "@/lib/run/graph/accept";
 import { isApplied, isStuck, workOf } from "@/lib/run/queries";
-import type { Run, Work } from "@/lib/run/state";
+import { AUTOMATIC, type Run, type Work } from "@/lib/run/state";
 import { closedObject, textSchema } from "@/lib/schema";
 import { listed } from "@/lib/words";
 
 export const requestSchema = closedObject({
-  id: taskFields.id.describe("A name of your choice, unique in this repository."),
+  id: taskFields.id.describe("A name of your choice, which no unfinished task has."),
   dir: textSchema
     .optional()
     .describe("Where the worker starts: a name under `dirs` in .agents.yaml; by default the root."),
@@ -93,9 +92,7 @@ function mayBeReplaced(work: Work, client: string): boolean {
 /** It may be back already, with a task whose cancelling took it along. */
 function retrying(id: TaskId): Step {
   return (run) =>
-    workOf(run, id).phase === "pending"
-      ? emit()
-      : accept(run, { type: "retry", work: id, agent: null }, run.updatedAt);
+    ok(workOf(run, id).phase === "pending" ? [] : [{ type: "retry", work: id, agent: null }]);
 }
 
 /** Its worker goes on from the edits there are, with the new text. */
@@ -103,25 +100,25 @@ function replacing({ id, ...task }: Task): Step[] {
   const cleared = { dir: null, files: null, sharedFiles: null, readOnly: null };
   return [
     { type: "edit-task", work: id, changes: { ...cleared, ...task } },
-    { type: "release", work: id, control: AUTOMATIC, skipGate: false },
+    { type: "entrust", work: id },
   ];
 }
 
 /** Adds a manager's tasks. The id of one of theirs that got nowhere tries it again. */
-export function dispatchSteps(run: Run, tasks: readonly Task[], client: string): Step[] {
-  const known = tasks.filter(({ id }) => run.work.has(id));
+export function dispatchSteps(run: Run, tasks: readonly Task[], client: string): Result<Step[]> {
+  const known = tasks.filter(({ id }) => run.work.has(id) && !isNameFree(run, workOf(run, id)));
   const taken = known.map(({ id }) => workOf(run, id)).filter((w) => !mayBeReplaced(w, client));
   if (taken.length > 0) {
     const names = listed(taken.map(({ id, phase }) => `"${id}" (${phase})`));
     const hint = "Choose new ids. Nothing was added.";
-    return [() => refuse("duplicate-task", `These ids are taken: ${names}.`, hint)];
+    return refuse("duplicate-task", `These ids are taken: ${names}.`, hint);
   }
-  const fresh = tasks.filter(({ id }) => !run.work.has(id));
+  const fresh = tasks.filter((task) => !known.includes(task));
   // A task that is tried again may need a new one, and a new one may need it.
-  return [
+  return ok([
     ...known.map(({ id }) => retrying(id)),
     ...(fresh.length > 0 ? [{ type: "add-tasks", tasks: fresh, control: AUTOMATIC } as const] : []),
     ...known.flatMap(replacing),
-    () => emit({ type: "tasks-dispatched", tasks: tasks.map(({ id }) => id), client }),
-  ];
+    { type: "note-dispatch", tasks: tasks.map(({ id }) => id), client },
+  ]);
 }

@@ -2,38 +2,31 @@ import type { AgentChoice } from "@/lib/config/settings";
 import { dependantsOf } from "@/lib/plan/graph";
 import type { TaskId } from "@/lib/plan/plan";
 import { refuse } from "@/lib/refusal";
+import {
+  type Acceptors,
+  type Decision,
+  emit,
+  withTask,
+  withWork,
+  wrongPhase,
+} from "@/lib/run/acceptors";
+import type { RunEvent } from "@/lib/run/events";
+import { fallingWith, needsOf, skippedBecause } from "@/lib/run/graph/stranded";
+import { nameOf, workOf } from "@/lib/run/queries";
+import type { Run, Work } from "@/lib/run/state";
 import { shellWord } from "@/lib/words";
-import { type Acceptors, type Decision, emit, withWork } from "./acceptors";
-import type { RunEvent } from "./events";
-import { type Reread, rereadEvents } from "./graph/reread";
-import { fallingWith, needsOf, skippedBecause } from "./graph/stranded";
-import { isSettled, nameOf, workOf } from "./queries";
-import type { Control, Run, Work } from "./state";
 
-/** What a person, or an agent that manages the run, asks for. */
+/** What is said of a task that is stuck, or no longer wanted. */
 export type SteeringIntent =
-  | { type: "stop" }
-  | { type: "resume"; reread: Reread | null }
   | { type: "skip"; work: TaskId }
-  | { type: "retry"; work: TaskId; agent: AgentChoice | null }
-  | { type: "answer"; work: TaskId; answer: string }
-  /** Lets Weft start or land a task that waited for a person's word. */
-  | { type: "release"; work: TaskId; control: Partial<Control>; skipGate: boolean };
-
-const SEE_STATUS = "Run `weft status` to see where each task stands.";
-
-export function wrongPhase(work: Work, wanted: string): Decision {
-  return refuse("wrong-state", `${nameOf(work)} is ${work.phase}, not ${wanted}.`, SEE_STATUS);
-}
+  | { type: "retry"; work: TaskId; agent: AgentChoice | null; note?: string }
+  | { type: "answer"; work: TaskId; answer: string };
 
 function skip(run: Run, work: Work): Decision {
-  if (work.kind !== "task") {
-    const hint = "Run `weft resume` to try it again.";
-    return refuse("not-a-task", `${nameOf(work)} is not a task, and cannot be skipped.`, hint);
-  }
   if (work.phase === "cancelled") return emit();
   if (work.phase === "done" || run.announced?.work === work.id) {
-    return refuse("wrong-state", `${nameOf(work)} has already landed.`, SEE_STATUS);
+    const hint = "To take its code out, add a task that reverts it.";
+    return refuse("wrong-state", `${nameOf(work)} has already landed.`, hint);
   }
   return emit(
     { type: "work-cancelled", work: work.id, reason: "Skipped." },
@@ -41,10 +34,10 @@ function skip(run: Run, work: Work): Decision {
   );
 }
 
-function retry(run: Run, work: Work, agent: AgentChoice | null): Decision {
+function retry(run: Run, work: Work, agent: AgentChoice | null, note?: string): Decision {
   const isSkippedTask = work.phase === "cancelled" && work.kind === "task";
   if (work.phase !== "failed" && work.phase !== "blocked" && !isSkippedTask) {
-    return wrongPhase(work, "failed, blocked or skipped");
+    return wrongPhase(run, work, "failed, blocked or skipped");
   }
   if (work.attempts.some((id) => run.liveAttempts.includes(id))) {
     return refuse("wrong-state", `${nameOf(work)} is still stopping.`, "Try again in a moment.");
@@ -75,37 +68,20 @@ function retry(run: Run, work: Work, agent: AgentChoice | null): Decision {
     ...[...reopened].map(
       (id): RunEvent => ({ type: "work-reopened", work: id, agent: id === work.id ? agent : null }),
     ),
+    ...(note ? [{ type: "answered", work: work.id, answer: note } as const] : []),
   );
 }
 
 export const steeringAcceptors: Acceptors<SteeringIntent> = {
-  stop: (run) => (run.stopRequested ? emit() : emit({ type: "stop-requested" })),
+  skip: (run, { work }) => withTask(run, work, (found) => skip(run, found)),
 
-  resume(run, { reread }) {
-    const changes = reread ? rereadEvents(run, reread) : emit();
-    return changes.ok ? emit(...changes.value, { type: "run-resumed" }) : changes;
-  },
-
-  skip: (run, { work }) => withWork(run, work, (found) => skip(run, found)),
-
-  retry: (run, { work, agent }) => withWork(run, work, (found) => retry(run, found, agent)),
+  retry: (run, { work, agent, note }) =>
+    withWork(run, work, (found) => retry(run, found, agent, note)),
 
   answer: (run, { work, answer }) =>
     withWork(run, work, (found) =>
       found.phase === "blocked"
         ? emit({ type: "answered", work, answer })
-        : wrongPhase(found, "waiting for an answer"),
-    ),
-
-  release: (run, { work, control, skipGate }) =>
-    withWork(run, work, (found) =>
-      isSettled(found)
-        ? wrongPhase(found, "unfinished")
-        : emit({
-            type: "control-changed",
-            work,
-            control: { ...found.control, ...control },
-            skipGate,
-          }),
+        : wrongPhase(run, found, "waiting for an answer"),
     ),
 };

@@ -4,16 +4,22 @@ import type { Task, TaskId } from "@/lib/plan/plan";
 import { referenceSchema, taskFields, titleOf } from "@/lib/plan/task-schema";
 import { Refused } from "@/lib/refusal";
 import { explain } from "@/lib/run/attempts/failure";
+import { landingObstacle } from "@/lib/run/delivery/target";
 import { claimsClash } from "@/lib/run/graph/file-claims";
 import type { TaskChanges } from "@/lib/run/graph/task-edit";
-import { lastAttemptOf } from "@/lib/run/outside";
-import { ancestorsOf, isSettled, userTasks, workOf } from "@/lib/run/queries";
+import { commandFor, hasPrompt, moveOf } from "@/lib/run/moves";
+import {
+  ancestorsOf,
+  awaitsApply,
+  isSettled,
+  lastAttemptOf,
+  userTasks,
+  workOf,
+} from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
+import { waitOf } from "@/lib/run/waits";
 import { textSchema } from "@/lib/schema";
 import { type TaskState, taskState } from "@/lib/view/status";
-import { waitExplainer } from "@/lib/view/waits";
-import { shellWord } from "@/lib/words";
-import { awaitsApply, landingObstacle } from "./results";
 
 const globs = z.array(textSchema).default([]);
 
@@ -36,11 +42,6 @@ export const newTaskSchema = z.strictObject({
 });
 
 type Brief = z.output<z.ZodObject<typeof briefFields>>;
-
-/** A task that was given no prompt has its name for one, and is for a person to do. */
-export function hasPrompt(task: Task): boolean {
-  return task.content !== task.id || task.command !== undefined;
-}
 
 function isScriptName(executor = ""): boolean {
   return /^(script|raw)$/i.test(executor);
@@ -112,53 +113,27 @@ export interface TaskRow {
   gateSkipped: boolean;
 }
 
-function nextFor(run: Run, work: Work): string | null {
-  const name = shellWord(work.id);
-  switch (work.phase) {
-    case "pending":
-      if (work.control.starts === "auto") return null;
-      return `weft task start ${name}${hasPrompt(work.task) ? "" : " --no-exec"}`;
-    case "running":
-      return lastAttemptOf(run, work)?.holder ? `weft task done ${name}` : null;
-    case "ready":
-      return work.control.lands === "manual" ? `weft task merge ${name}` : null;
-    case "blocked":
-      return `weft answer ${name} "YOUR ANSWER" --run ${run.id}`;
-    case "failed":
-      return `weft task retry ${name}`;
-    default:
-      return null;
-  }
-}
-
-export function taskRows(run: Run, ids: readonly TaskId[], now: number): TaskRow[] {
-  const waitOf = waitExplainer(run, now);
-  return ids.map((id) => {
-    const work = workOf(run, id);
-    const { title, parent, dependencies, files = [] } = work.task;
-    const attempt = lastAttemptOf(run, work);
-    const isOutside = Boolean(attempt?.holder) && !isSettled(work);
-    const cameBack = work.phase !== "running" && work.setback ? explain(work.setback) : null;
-    const unapplied = awaitsApply(run, work) ? (landingObstacle(run) ?? "being applied") : null;
-    return {
-      id,
-      title,
-      state: taskState(work),
-      unmerged: work.phase === "ready" && work.control.lands === "manual",
-      message: work.question ?? work.cancelReason ?? cameBack ?? unapplied ?? waitOf(work),
-      next: nextFor(run, work),
-      parent: parent ?? null,
-      dependencies,
-      files,
-      changed: work.saved?.files ?? [],
-      holder: work.phase === "running" ? (attempt?.holder ?? null) : null,
-      worktree: isOutside ? (attempt?.placement?.worktree ?? null) : null,
-      commit: work.commit,
-      gateSkipped: work.skipGate,
-    };
-  });
-}
-
 export function taskRow(run: Run, id: TaskId, now: number): TaskRow {
-  return taskRows(run, [id], now)[0] as TaskRow;
+  const work = workOf(run, id);
+  const { title, parent, dependencies, files = [] } = work.task;
+  const attempt = lastAttemptOf(run, work);
+  const isOutside = Boolean(attempt?.holder) && !isSettled(work);
+  const cameBack = work.phase !== "running" && work.setback ? explain(work.setback) : null;
+  const unapplied = awaitsApply(run, work) ? (landingObstacle(run) ?? "being applied") : null;
+  return {
+    id,
+    title,
+    state: taskState(work),
+    unmerged: work.phase === "ready" && work.control.lands === "manual",
+    message: work.question ?? work.cancelReason ?? cameBack ?? unapplied ?? waitOf(run, work, now),
+    next: commandFor(run, moveOf(run, work)),
+    parent: parent ?? null,
+    dependencies,
+    files,
+    changed: work.saved?.files ?? [],
+    holder: work.phase === "running" ? (attempt?.holder ?? null) : null,
+    worktree: isOutside ? (attempt?.placement?.worktree ?? null) : null,
+    commit: work.commit,
+    gateSkipped: work.skipGate,
+  };
 }

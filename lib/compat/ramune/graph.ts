@@ -1,10 +1,9 @@
-import { awaitsApply, landingObstacle } from "@/lib/open/results";
 import { RESERVED_ID_PREFIX, type TaskId } from "@/lib/plan/plan";
 import { explain } from "@/lib/run/attempts/failure";
-import { isHeldBySession, lastAttemptOf } from "@/lib/run/outside";
-import { attemptsOf, isSettled, userTasks } from "@/lib/run/queries";
+import { landingObstacle } from "@/lib/run/delivery/target";
+import { attemptsOf, awaitsApply, isSettled, lastAttemptOf, userTasks } from "@/lib/run/queries";
 import type { Run, Sha, Work } from "@/lib/run/state";
-import { waitExplainer } from "@/lib/view/waits";
+import { waitOf } from "@/lib/run/waits";
 import { listed } from "@/lib/words";
 
 export const START = "start";
@@ -49,6 +48,14 @@ export interface Graph {
   /** What keeps anything from landing until a person acts. */
   obstacle: string | null;
   nodes: (TaskNode | { kind: "boundary"; id: string; deps: string[] })[];
+}
+
+export function wasClaimedBySession(run: Run, work: Work): boolean {
+  return lastAttemptOf(run, work)?.by === "client";
+}
+
+export function isHeldBySession(run: Run, work: Work): boolean {
+  return work.phase === "running" && wasClaimedBySession(run, work);
 }
 
 /** The task that a node stands for. A resolution lands as the task whose conflict it settles. */
@@ -146,9 +153,8 @@ function nodesOf(run: Run, work: Work, wait: string | null): TaskNode[] {
 
 /** The open run as those who take roles see it. */
 export function graphOf(run: Run | null, now: number): Graph {
-  const waitOf = run && waitExplainer(run, now);
   const tasks = run
-    ? userTasks(run).flatMap((work) => nodesOf(run, work, waitOf?.(work) ?? null))
+    ? userTasks(run).flatMap((work) => nodesOf(run, work, waitOf(run, work, now)))
     : [];
   const needed = new Set(tasks.flatMap(({ deps }) => deps));
   const last = tasks.filter(({ id }) => !needed.has(id)).map(({ id }) => id);

@@ -1,0 +1,126 @@
+import { UNKNOWN_USAGE } from "@/lib/agents/report";
+import { type Refusal, refuse } from "@/lib/refusal";
+import { type Acceptors, type Decision, emit, stale } from "@/lib/run/acceptors";
+import type { RunEvent } from "@/lib/run/events";
+import { nameOf, workOf } from "@/lib/run/queries";
+import type { AttemptId, Placement, Run, Sha, Work } from "@/lib/run/state";
+import { firstLine } from "@/lib/words";
+import { headline } from "./failure";
+import { type Ending, faultInEdits, judge, type Snapshot } from "./judge";
+import type { Reading } from "./result-block";
+
+/** What was found in a held worktree. It holds the work's saved edits up to `includes`. */
+export interface Found {
+  snapshot: Snapshot | null;
+  includes: Sha | null;
+}
+
+/** How an attempt goes on and ends, whoever it is by. */
+export type ResultIntent =
+  | { type: "place-attempt"; attempt: AttemptId; placement: Placement }
+  | { type: "open-session"; attempt: AttemptId; session: string }
+  | { type: "finish-attempt"; attempt: AttemptId; ending: Ending; snapshot: Snapshot | null }
+  | ({ type: "checkpoint"; attempt: AttemptId } & Found)
+  /** Unlike an agent's result, one that would fail is refused, and its holder keeps the task. */
+  | ({ type: "submit"; attempt: AttemptId; reading: Reading } & Found)
+  /** Gives the task up, with its edits kept and no attempt spent. */
+  | ({ type: "release"; attempt: AttemptId; why: string } & Found);
+
+function ifLive(run: Run, attempt: AttemptId, event: RunEvent): Decision {
+  return run.liveAttempts.includes(attempt) ? emit(event) : stale(`Attempt ${attempt}`);
+}
+
+export function staleClaim(attempt: string): Refusal {
+  return {
+    code: "stale",
+    message: `Claim ${attempt} is no longer current, so this changes nothing.`,
+    hint: "Stop working on it. The edits it had when it ended are kept.",
+  };
+}
+
+function sentBack(work: Work, cause: string): Decision {
+  const hint = "The claim and its worktree are as they were. Mend that, then hand it in again.";
+  return refuse("sent-back", `${nameOf(work)} goes back. ${cause}`, hint);
+}
+
+/** Decides about the work of an attempt, unless a subtask has landed since its worktree was read. */
+function ifUpToDate(
+  run: Run,
+  { attempt, includes }: { attempt: AttemptId } & Found,
+  decide: (work: Work) => Decision,
+): Decision {
+  const work = run.work.get(run.attempts.get(attempt)?.work ?? "");
+  if (!work || run.attempts.get(attempt)?.by === "agent")
+    return { ok: false, refusal: staleClaim(attempt) };
+  const isReceiving = run.train.some(
+    (car) => car.work === run.announced?.work && car.into === work.id,
+  );
+  if (!isReceiving && (work.saved?.head ?? null) === includes) return decide(work);
+  return refuse("overtaken", `A subtask has just landed in ${nameOf(work)}.`, "Try again.");
+}
+
+function checkpoint(run: Run, work: Work, attempt: AttemptId, snapshot: Snapshot | null): Decision {
+  const hasEnded = ["ready", "cancelled"].includes(work.phase) && work.attempts.at(-1) === attempt;
+  if (work.current !== attempt && !hasEnded) return { ok: false, refusal: staleClaim(attempt) };
+  if (!snapshot || (hasEnded && work.task.readOnly)) return emit();
+  // What a cancelled task holds is judged when a retry hands it in.
+  const fault = work.phase === "ready" && faultInEdits(run, work, snapshot);
+  if (fault) return sentBack(work, headline(fault));
+  return emit({ type: "work-checkpointed", work: work.id, edits: snapshot.edits });
+}
+
+function finish(
+  run: Run,
+  id: AttemptId,
+  ending: Ending,
+  snapshot: Snapshot | null,
+  now: number,
+): Decision {
+  const attempt = run.attempts.get(id);
+  if (!attempt || attempt.outcome) return stale(`Attempt ${id}`);
+  const work = workOf(run, attempt.work);
+  const counts: Ending = work.current === id ? ending : { kind: "interrupted", why: "Cancelled." };
+  const { outcome, events } = judge(run, attempt, { ending: counts, snapshot }, now);
+  if (attempt.by !== "agent" && counts.kind === "reported" && outcome.kind === "failed") {
+    const unchanged = "No file changed. If none needed to, say that it is unchanged.";
+    const { failure } = outcome;
+    return sentBack(
+      work,
+      failure.reason === "no-change" ? unchanged : firstLine(headline(failure), 2000),
+    );
+  }
+  const usage = ending.kind === "agent" ? ending.report.usage : UNKNOWN_USAGE;
+  const edits = snapshot?.edits ?? null;
+  const remarks = (snapshot?.remarks ?? []).map(
+    (remark): RunEvent => ({ type: "noticed", text: `${nameOf(work)}: ${remark}`, work: work.id }),
+  );
+  return emit({ type: "attempt-ended", attempt: id, outcome, edits, usage }, ...events, ...remarks);
+}
+
+export const resultAcceptors: Acceptors<ResultIntent> = {
+  "place-attempt": (run, { attempt, placement }) =>
+    ifLive(run, attempt, { type: "attempt-placed", attempt, placement }),
+
+  "open-session": (run, { attempt, session }) =>
+    ifLive(run, attempt, { type: "session-opened", attempt, session }),
+
+  "finish-attempt": (run, { attempt, ending, snapshot }, now) =>
+    finish(run, attempt, ending, snapshot, now),
+
+  checkpoint: (run, intent) =>
+    ifUpToDate(run, intent, (work) => checkpoint(run, work, intent.attempt, intent.snapshot)),
+
+  submit: (run, { reading, ...found }, now) =>
+    run.work.get(run.attempts.get(found.attempt)?.work ?? "")?.current === found.attempt
+      ? ifUpToDate(run, found, () =>
+          finish(run, found.attempt, { kind: "reported", reading }, found.snapshot, now),
+        )
+      : { ok: false, refusal: staleClaim(found.attempt) },
+
+  release: (run, { why, ...found }, now) =>
+    run.attempts.get(found.attempt)?.outcome
+      ? emit()
+      : ifUpToDate(run, found, () =>
+          finish(run, found.attempt, { kind: "interrupted", why }, found.snapshot, now),
+        ),
+};

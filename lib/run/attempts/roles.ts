@@ -1,0 +1,40 @@
+import type { Role } from "@/lib/config/settings";
+import type { Work, WorkKind } from "@/lib/run/state";
+
+/** What sets one role's attempts apart. Its prompt is the file of its name in lib/prompts. */
+interface RoleTraits {
+  /** It is told about one task, or about the result as a whole. */
+  sees: "task" | "whole";
+  /** What its attempt becomes: a candidate for the train, or findings, with its edits left out. */
+  gives: "edits" | "findings";
+}
+
+export const ROLE_TRAITS: Record<Role, RoleTraits> = {
+  worker: { sees: "task", gives: "edits" },
+  resolver: { sees: "task", gives: "edits" },
+  fixer: { sees: "whole", gives: "edits" },
+  reviewer: { sees: "whole", gives: "findings" },
+  tester: { sees: "whole", gives: "findings" },
+};
+
+const ROLE_FOR: Record<WorkKind, Role> = {
+  task: "worker",
+  fix: "fixer",
+  merge: "resolver",
+  review: "reviewer",
+  test: "tester",
+};
+
+/** The role of the work's next attempt. */
+export function roleOf(work: Work): Role {
+  return work.conflicts.length > 0 ? "resolver" : ROLE_FOR[work.kind];
+}
+
+export function isReview(work: Work): boolean {
+  return ROLE_TRAITS[ROLE_FOR[work.kind]].gives === "findings";
+}
+
+/** A resolver writes even for a read-only task, whose subtasks may have made it conflict. */
+export function isReadOnly(work: Work, role: Role): boolean {
+  return role === "worker" && work.task.readOnly === true;
+}

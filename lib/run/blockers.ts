@@ -1,0 +1,175 @@
+import type { TaskId } from "@/lib/plan/plan";
+import { availableAgent } from "./attempts/agent-choice";
+import { roleOf } from "./attempts/roles";
+import { isQueued, limitOf } from "./fleet/fleet";
+import { claimHolders, landsAfter, rivalOf, touches } from "./graph/file-claims";
+import { isOverBudget } from "./policy";
+import {
+  dependenciesOf,
+  destinationOf,
+  hasDependenciesDone,
+  holdOf,
+  isSettled,
+  ownLiveAttempts,
+  pendingMerge,
+  subtasksOf,
+  tipOf,
+  workOf,
+} from "./queries";
+import type { Car, Hold, ProviderPause, Run, Work } from "./state";
+import { freeGates, gateState, hasEditsToLand, isGated, takesSubtasks } from "./train/gates";
+
+/** Why a piece of work does not move. */
+export type Blocker =
+  | { on: "dependencies"; ids: TaskId[] }
+  /** Other work: its parent's edits, files that a rival holds, or a landing that goes first. */
+  | { on: "parent" | "files" | "landing"; work: Work }
+  | { on: "subtasks" | "attempts" }
+  /** A word from outside, to start it or to merge it. */
+  | { on: "start" | "merge" }
+  /** Commits on the target, or on the run's branch, that have yet to pass the gate. */
+  | { on: "target" | "branch" }
+  | { on: "hold"; hold: Hold }
+  | { on: "provider"; provider: string; pause: ProviderPause }
+  | { on: "budget" | "recheck" }
+  /** A free place. */
+  | { on: "agent" | "gate" | "worker" }
+  /** The cars before it on the train. */
+  | { on: "ahead" | "conflict-ahead" };
+
+export function isOutOfAttempts(run: Run, work: Work): boolean {
+  return (work.spent[roleOf(work)] ?? 0) >= run.settings.attempts;
+}
+
+/** After a resume, the gate has the first word. */
+function isRechecking(run: Run): boolean {
+  return run.train.some(
+    // A subtask cannot move while its parent is due for an agent.
+    ({ work, into }) =>
+      workOf(run, work).recheck && (into === null || workOf(run, into).phase === "ready"),
+  );
+}
+
+export function hasFreeAgent(run: Run): boolean {
+  return ownLiveAttempts(run) < limitOf(run, "concurrency");
+}
+
+function onHold(run: Run, kind: Hold["kind"]): Blocker | null {
+  const hold = holdOf(run, kind);
+  return hold && { on: "hold", hold };
+}
+
+function onDependencies(run: Run, work: Work): Blocker | null {
+  if (hasDependenciesDone(run, work)) return null;
+  const unmet = dependenciesOf(run, work).filter(({ phase }) => phase !== "done");
+  return { on: "dependencies", ids: unmet.map(({ id }) => id) };
+}
+
+function onNewCommits(run: Run, work: Work): Blocker | null {
+  if (run.foreign) return { on: "branch" };
+  return work.kind !== "merge" && pendingMerge(run) ? { on: "target" } : null;
+}
+
+/** Resolving while others land on the same paths would only earn another conflict. */
+function contenderOf(run: Run, work: Work): Work | undefined {
+  if (work.conflicts.length === 0) return undefined;
+  const isOnItsWay = (other: Work): boolean =>
+    other.phase === "landing" ||
+    (other.phase === "ready" && !blockerToFinish(run, other) && !onTurn(run, other));
+  return claimHolders(run).find((other) =>
+    other.phase === "running"
+      ? other.conflicts.some((path) => work.conflicts.includes(path))
+      : touches(other, work.conflicts) && isOnItsWay(other),
+  );
+}
+
+/** What keeps anyone from beginning on pending work, be it an agent, a person or a client. */
+export function blockerToBegin(run: Run, work: Work): Blocker | null {
+  const early = onDependencies(run, work);
+  if (early) return early;
+  if (isOutOfAttempts(run, work)) return { on: "attempts" };
+  const parent = run.work.get(destinationOf(run, work) ?? "");
+  if (parent && !(parent.saved && takesSubtasks(run, parent)))
+    return { on: "parent", work: parent };
+  // Edits that exist have a base of their own, and someone may want to rescue them.
+  const onBase = work.saved ? null : onNewCommits(run, work);
+  if (onBase) return onBase;
+  const underWay = claimHolders(run).filter(({ phase }) => phase !== "pending");
+  const rival = contenderOf(run, work) ?? rivalOf(run, work, underWay);
+  return rival && { on: "files", work: rival };
+}
+
+function onAgent(run: Run, work: Work, now: number): Blocker | null {
+  if (work.control.starts === "manual") return { on: "start" };
+  const ofRun = onHold(run, "login") ?? onNewCommits(run, work);
+  if (ofRun) return ofRun;
+  if (isOverBudget(run)) return { on: "budget" };
+  if (isRechecking(run)) return { on: "recheck" };
+  const found = availableAgent(run, work, now);
+  if (!found.agent) return { on: "provider", provider: found.provider, pause: found.pause };
+  // A repair that waits for its provider keeps its files from work that has not begun.
+  const isPaused = (other: Work): boolean =>
+    other.phase === "pending" &&
+    !availableAgent(run, other, now).agent &&
+    !blockerToBegin(run, other);
+  const rival =
+    work.attempts.length === 0 && rivalOf(run, work, claimHolders(run).filter(isPaused));
+  if (rival) return { on: "files", work: rival };
+  return hasFreeAgent(run) ? null : { on: "agent" };
+}
+
+/** For work whose agent is done. After a reset, saved work goes back on in dependency order. */
+export function blockerToFinish(run: Run, work: Work): Blocker | null {
+  return (
+    onDependencies(run, work) ??
+    (subtasksOf(run, work).every(isSettled) ? null : { on: "subtasks" })
+  );
+}
+
+function onTurn(run: Run, work: Work): Blocker | null {
+  if (work.control.lands === "manual") return { on: "merge" };
+  // The target is taken in first, so that the history stays a straight line.
+  const followsTarget =
+    run.policy.followsTarget && work.kind !== "merge" && destinationOf(run, work) === null;
+  if (followsTarget && pendingMerge(run)) return { on: "target" };
+  const first = landsAfter(run, work);
+  return first && { on: "landing", work: first };
+}
+
+function blockerToBoard(run: Run, work: Work): Blocker | null {
+  const early = blockerToFinish(run, work);
+  if (early || !hasEditsToLand(work)) return early;
+  // Asked first, since hundreds may wait here, and each would be compared with all the others.
+  const isInLine = work.control.lands === "auto" && isGated(run, work) && freeGates(run) <= 0;
+  return isInLine ? { on: "gate" } : onTurn(run, work);
+}
+
+function blockerOnTrain(run: Run, car: Car): Blocker | null {
+  if (run.foreign) return { on: "branch" };
+  const parent = run.work.get(car.into ?? "");
+  if (parent && !(parent.saved && takesSubtasks(run, parent)))
+    return { on: "parent", work: parent };
+  if (!car.build) return onHold(run, "signing");
+  if (car.build.kind === "conflict") return { on: "conflict-ahead" };
+  if (car.build.kind === "fault") return { on: "ahead" };
+  const gate = run.gates.get(car.gate ?? "");
+  if (gate && !gate.result) return isQueued(run, gate) ? { on: "worker" } : null;
+  const isDue = isGated(run, workOf(run, car.work)) && gateState(run, car.gate).kind === "due";
+  if (isDue && run.liveGates.length >= limitOf(run, "gateConcurrency")) return { on: "gate" };
+  const held = parent ? null : onHold(run, "branch");
+  return held ?? (car.build.onto === tipOf(run, car.into) ? null : { on: "ahead" });
+}
+
+/** Null for work that moves, and for work that has ended or asks something. */
+export function blockerOf(run: Run, work: Work, now: number): Blocker | null {
+  if (work.phase === "pending") return blockerToBegin(run, work) ?? onAgent(run, work, now);
+  if (work.phase === "ready") return blockerToBoard(run, work);
+  const car = run.train.find((each) => each.work === work.id);
+  if (car) return blockerOnTrain(run, car);
+  const attempt = run.attempts.get(work.current ?? "");
+  return attempt && isQueued(run, attempt) ? { on: "worker" } : null;
+}
+
+export function isInLineForGate(run: Run, work: Work): boolean {
+  return work.phase === "ready" && blockerToBoard(run, work)?.on === "gate";
+}

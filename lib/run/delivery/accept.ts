@@ -1,0 +1,111 @@
+import type { Settings } from "@/lib/config/settings";
+import { refuse } from "@/lib/refusal";
+import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
+import type { RunEvent } from "@/lib/run/events";
+import { strandedBy } from "@/lib/run/graph/stranded";
+import { holdOf, isStuck, nextWorkId, pendingMerge, unappliedLandings } from "@/lib/run/queries";
+import { nextFindingId } from "@/lib/run/review/rounds";
+import type { Edits, RaisedFinding, Run, Sha } from "@/lib/run/state";
+import { counted, shortSha } from "@/lib/words";
+import { replaceableMerge } from "./target";
+import type { PullRequestLink, Pushed } from "./types";
+
+/** A thread of comments or a failed check, ready to be a finding. */
+export interface Feedback
+  extends Pick<RaisedFinding, "title" | "detail" | "file" | "line" | "endLine" | "commit"> {
+  keys: string[];
+}
+
+/** What is seen of the target and of the pull request, and done to them. */
+export type DeliveryIntent =
+  /** Only the driver moves the run's branch, so it is asked to follow the target. */
+  | { type: "check-target" }
+  | { type: "conclude-target-check" }
+  | { type: "observe-target"; edits: Edits; pushed?: Pushed }
+  /** The target has moved on from a commit whose merge is stuck. */
+  | { type: "drop-merge" }
+  /** The branch has been moved to a target that was rewritten. */
+  | { type: "observe-new-base"; base: Sha }
+  | { type: "record-apply"; commit: Sha; mode: Settings["apply"] }
+  | { type: "record-pull-request"; link: PullRequestLink; commit: Sha }
+  | { type: "record-push"; commit: Sha }
+  | { type: "observe-pull-request"; ended: boolean }
+  | { type: "take-feedback"; feedback: Feedback[] };
+
+export function noPullRequest(run: Run): ReturnType<typeof refuse> {
+  return refuse(
+    "no-pull-request",
+    `Run ${run.id} has no pull request.`,
+    `Open one with \`weft pr --run ${run.id}\`.`,
+  );
+}
+
+function takeFeedback(run: Run, feedback: Feedback[]): Decision {
+  if (!run.pullRequest) return noPullRequest(run);
+  const taken = new Set(run.pullRequest.taken);
+  const fresh = feedback.filter(({ keys }) => keys.some((key) => !taken.has(key)));
+  // A push that failed is tried again, whether or not there is anything new.
+  const retry: RunEvent[] = holdOf(run, "apply") ? [{ type: "hold-lifted", kind: "apply" }] : [];
+  if (fresh.length === 0) return emit(...retry);
+  const findings = fresh.map(
+    ({ keys: _keys, ...finding }, index): RaisedFinding => ({
+      ...finding,
+      id: nextFindingId(run, index),
+      source: "forge",
+      severity: "blocker",
+      caseId: null,
+    }),
+  );
+  return emit(
+    ...retry,
+    { type: "feedback-taken", keys: fresh.flatMap(({ keys }) => keys) },
+    ...findings.map((finding): RunEvent => ({ type: "finding-raised", finding, held: false })),
+    { type: "changes-requested", findings: findings.map(({ id }) => id) },
+  );
+}
+
+export const deliveryAcceptors: Acceptors<DeliveryIntent> = {
+  "check-target": (run) =>
+    run.targetUnchecked ? emit() : emit({ type: "target-check-requested" }),
+
+  "conclude-target-check": () => emit({ type: "target-checked" }),
+
+  "drop-merge"(run) {
+    const merge = pendingMerge(run);
+    if (!merge || !isStuck(merge)) return emit();
+    return emit({ type: "work-cancelled", work: merge.id, reason: `${run.target} is read again.` });
+  },
+
+  "observe-target"(run, { edits, pushed }) {
+    if (pendingMerge(run)) return emit();
+    const replaces = pushed ? undefined : replaceableMerge(run);
+    return emit({ type: "target-moved", work: nextWorkId(run, "merge"), edits, pushed, replaces });
+  },
+
+  "observe-new-base"(run, { base }) {
+    const lost = unappliedLandings(run).map(({ work }) => work);
+    const again = lost.length > 0 ? `, and ${counted(lost.length, "commit")} will land again` : "";
+    const how = run.policy.followsTarget
+      ? "lacks commits that the run had"
+      : "was rewound or rewritten";
+    const text = `${run.target} ${how}. The run goes on from its ${shortSha(base)} without the dropped commits${again}.`;
+    const moved: RunEvent = { type: "base-moved", base, lost };
+    return emit(moved, ...strandedBy(run, [moved]), { type: "noticed", text, work: null });
+  },
+
+  "record-apply": (_run, { commit, mode }) => emit({ type: "applied", commit, mode }),
+
+  "record-pull-request": (_run, { link, commit }) =>
+    emit({ type: "pull-request-opened", link, commit }),
+
+  "record-push": (_run, { commit }) => emit({ type: "pull-request-pushed", commit }),
+
+  "observe-pull-request"(run, { ended }) {
+    if (!run.pullRequest) return noPullRequest(run);
+    return run.pullRequest.ended === ended
+      ? emit()
+      : emit({ type: "pull-request-observed", ended });
+  },
+
+  "take-feedback": (run, { feedback }) => takeFeedback(run, feedback),
+};

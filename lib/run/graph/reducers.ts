@@ -1,0 +1,51 @@
+import type { TaskId } from "@/lib/plan/plan";
+import { newWork } from "@/lib/run/attempts/reducers";
+import type { Draft, Reducers } from "@/lib/run/draft";
+import type { GraphEvent } from "@/lib/run/events";
+import { workOf } from "@/lib/run/queries";
+
+function rename(draft: Draft, id: TaskId, to: TaskId): void {
+  const { run } = draft;
+  const renamed = (each: TaskId): TaskId => (each === id ? to : each);
+  const old = workOf(run, id);
+  draft.put("work", to, { ...old, id: to });
+  run.tasks = run.tasks.map((task) => {
+    if (![task.id, task.parent, ...task.dependencies].includes(id)) return task;
+    const next = { ...task, id: renamed(task.id), dependencies: task.dependencies.map(renamed) };
+    if (task.parent === id) next.parent = to;
+    draft.work(next.id, { task: next });
+    return next;
+  });
+  for (const attempt of old.attempts) draft.attempt(attempt, { work: to });
+  for (const gate of run.gates.values()) if (gate.work === id) draft.gate(gate.id, { work: to });
+  run.landings = run.landings.map((landing) => ({ ...landing, work: renamed(landing.work) }));
+}
+
+export const graphReducers: Reducers<GraphEvent> = {
+  "tasks-added"(draft, { tasks, control, unplanned }) {
+    for (const task of tasks) {
+      const planned = unplanned ? null : task;
+      draft.put("work", task.id, { ...newWork("task", task, control), planned });
+    }
+    draft.run.tasks = [...draft.run.tasks, ...tasks];
+    draft.run.revision += 1;
+  },
+  "task-edited"(draft, { task }) {
+    const { run } = draft;
+    const { task: old, agent } = workOf(run, task.id);
+    const keepsAgent = old.provider === task.provider && old.model === task.model;
+    draft.work(task.id, { task, agent: keepsAgent ? agent : null });
+    run.tasks = run.tasks.map((each) => (each.id === task.id ? task : each));
+    run.train = run.train.map((car) => (car.work === task.id ? { ...car, gate: null } : car));
+    run.revision += 1;
+  },
+  "task-reread"(draft, { work, planned }) {
+    draft.work(work, { planned });
+    const others = draft.run.removed.filter((id) => id !== work);
+    draft.run.removed = planned ? others : [...others, work];
+  },
+  "task-renamed": (draft, { work, to }) => rename(draft, work, to),
+  "task-joined"(draft, { work }) {
+    draft.work(work, { joined: true });
+  },
+};

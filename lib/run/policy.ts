@@ -1,0 +1,66 @@
+import type { Refusal } from "@/lib/refusal";
+import type { RunEvent } from "./events";
+import { dependenciesOf, destinationOf, isStuck, joinedTo, workWhere } from "./queries";
+import type { Policy, Run, Work } from "./state";
+
+export const POLICIES: Record<Policy["name"], Policy> = {
+  sealed: { name: "sealed", applies: "at-end", reviews: "always", followsTarget: false },
+  open: { name: "open", applies: "each-landing", reviews: "on-request", followsTarget: true },
+};
+
+// What a run's policy makes of its settings is decided in this file, and nowhere else.
+
+export function appliesEachLanding({ policy }: Run): boolean {
+  return policy.applies === "each-landing";
+}
+
+export function isReviewWanted({ policy, reviewRequested }: Run): boolean {
+  return policy.reviews === "always" || reviewRequested;
+}
+
+export function isUngated(run: Run): boolean {
+  return run.settings.validate.length === 0;
+}
+
+export function isGateWaived({ skipGate, task }: Work): boolean {
+  return skipGate || task.validate === false;
+}
+
+/** The commands its candidate must pass; none when the user turned the gate off for it. */
+export function gateCommandsOf(run: Run, work: Work): string[] {
+  if (isGateWaived(work) || work.joined) return [];
+  const { validate, validateAt } = run.settings;
+  const own = [work, ...joinedTo(run, work)].flatMap(
+    ({ task }) => (task.validate ?? (validateAt === "task" ? validate : [])) || [],
+  );
+  // No gate on the whole follows these, so the run's own cannot be left for later.
+  const isLastGate =
+    work.kind === "merge" || (appliesEachLanding(run) && destinationOf(run, work) === null);
+  return [...new Set(isLastGate ? [...own, ...validate] : own)];
+}
+
+/** What counts against `budgetUsd`. */
+export function spentUsd({ costUsd, settledCostUsd }: Run): number {
+  return (costUsd ?? 0) - settledCostUsd;
+}
+
+export function isOverBudget(run: Run): boolean {
+  return run.settings.budgetUsd !== null && spentUsd(run) >= run.settings.budgetUsd;
+}
+
+/** A run that never ends has its budget anew each time its agents begin after running out of work. */
+export function budgetRenewal(run: Run): RunEvent[] {
+  if (!appliesEachLanding(run) || spentUsd(run) === 0) return [];
+  const isForAgents = (work: Work): boolean =>
+    work.control.starts === "auto" &&
+    (work.phase === "pending"
+      ? !dependenciesOf(run, work).some(isStuck)
+      : ["running", "landing"].includes(work.phase));
+  return workWhere(run, isForAgents).length > 0 ? [] : [{ type: "budget-renewed" }];
+}
+
+export function queueFault(run: Run): Refusal | null {
+  if (!run.policy.followsTarget) return null;
+  const message = "The agents of an open run work on this machine.";
+  return { code: "not-for-queue", message, hint: "Leave out --queue." };
+}

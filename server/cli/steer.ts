@@ -1,0 +1,37 @@
+import type { AgentChoice } from "@/lib/config/settings";
+import { perform } from "@/server/operations/define";
+import { stopRun } from "@/server/operations/runs/stop-run";
+import { answerTask, retryTask, skipTask } from "@/server/operations/tasks/steer-run";
+import { cliContext } from "./edge";
+import { presentStatus } from "./outcome";
+import { type RunOption, type SteeringOption, steeringInput } from "./which-run";
+
+export async function stop(id: string | undefined, options: RunOption): Promise<void> {
+  presentStatus(options, await perform(stopRun, { run: id ?? options.run }, cliContext()));
+}
+
+export async function skip(task: string, options: SteeringOption): Promise<void> {
+  presentStatus(
+    options,
+    await perform(skipTask, { ...steeringInput(options), task }, cliContext()),
+  );
+}
+
+export async function answer(
+  task: string,
+  words: string[],
+  options: SteeringOption,
+): Promise<void> {
+  const input = { ...steeringInput(options), task, answer: words.join(" ") };
+  presentStatus(options, await perform(answerTask, input, cliContext()));
+}
+
+export async function retry(task: string, options: SteeringOption & AgentChoice): Promise<void> {
+  const input = {
+    ...steeringInput(options),
+    task,
+    provider: options.provider,
+    model: options.model,
+  };
+  presentStatus(options, await perform(retryTask, input, cliContext()));
+}

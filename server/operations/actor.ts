@@ -1,0 +1,44 @@
+import type { Actor } from "@/lib/run/actors";
+import { liveJobs } from "@/lib/run/fleet/fleet";
+import { openRepository } from "@/server/git/repository";
+import { listProcesses, type ProcessRow } from "@/server/process/table";
+import { markerVariable } from "@/server/process/tree";
+import { logFolder } from "@/server/store/files";
+import { isDriverAlive } from "@/server/store/open-run";
+import { runLogs } from "@/server/store/store";
+
+const MARKED = "WEFT_MARK_";
+
+/** This process, its ancestors and their groups' leaders, as far as Weft marked them. */
+async function markedLineage(): Promise<ProcessRow[]> {
+  const rows = new Map((await listProcesses(false)).map((row) => [row.pid, row]));
+  const lineage = new Set([rows.get(process.pid)]);
+  for (const row of lineage) if (row) lineage.add(rows.get(row.parent)).add(rows.get(row.group));
+  return [...lineage].flatMap((row) => (row?.hasInEnvironment(MARKED) ? row : []));
+}
+
+let lineage: Promise<ProcessRow[]> | undefined;
+
+/**
+ * The agent or gate of this repository that this process descends from, whatever it did to its
+ * variables. In any other repository, such as one that its tests make, it is nobody's agent.
+ */
+export async function agentBehind(cwd: string): Promise<Actor | null> {
+  lineage ??= markedLineage();
+  const marked = await lineage;
+  const { WEFT_ROLE, WEFT_RUN, WEFT_TASK = null } = process.env;
+  if (marked.length === 0 && !(WEFT_ROLE && WEFT_RUN)) return null;
+  const repository = await openRepository(cwd).catch(() => null);
+  if (!repository) return null;
+  const logs = runLogs(repository);
+  for (const log of logs.filter((each) => isDriverAlive({ repository, log: each }))) {
+    for (const { id, work } of liveJobs(log.read())) {
+      const mark = `${markerVariable(logFolder(repository, log.id, id))}=`;
+      if (marked.some((row) => row.hasInEnvironment(mark)))
+        return { kind: "agent", run: log.id, task: work };
+    }
+  }
+  // A remote worker on this machine marks its agents in a way of its own.
+  const named = WEFT_ROLE && logs.find(({ id }) => id === WEFT_RUN);
+  return named ? { kind: "agent", run: named.id, task: WEFT_TASK } : null;
+}
