@@ -55,6 +55,10 @@ const customProvider = closedObject({
 export const configSchema = closedObject({
   $schema: key(textSchema, "The JSON Schema of this file, for editors."),
   setup: key(commands, "Prepares a worktree, for example by installing dependencies."),
+  setupInputs: key(
+    textsSchema("a glob"),
+    "The files that setup depends on. By default manifests and lock files for a known installer, and every file for any other command.",
+  ),
   validate: key(commands, "The gate: nothing lands unless these commands pass."),
   advisory: key(commands, "Gate commands whose failure is shown but blocks nothing."),
   allowRedBase: key(flag, "Start although the gate already fails.", DEFAULTS.allowRedBase),

@@ -30,6 +30,8 @@ export interface Timeouts {
 /** A run's settings with every default filled in. Frozen in its log, so fields are only added. */
 export interface Settings extends SandboxSettings {
   setup: string[];
+  /** Globs of the files that `setup` depends on. Null leaves that to each command. */
+  setupInputs: string[] | null;
   validate: string[];
   /** Gate commands whose failure is shown but blocks nothing. */
   advisory: string[];
@@ -64,6 +66,7 @@ export interface Settings extends SandboxSettings {
 
 export const DEFAULT_SETTINGS: Settings = {
   setup: [],
+  setupInputs: null,
   validate: [],
   advisory: [],
   allowRedBase: false,

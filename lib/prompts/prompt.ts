@@ -181,6 +181,7 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
       attempt.start.kind !== "fresh" &&
       (attempt.start.kind === "continue" || attempt.role === "worker") &&
       attempt.start.edits.files.length > 0,
+    notices: run.notices.filter((notice) => notice.work === work.id).map(({ text }) => text),
     answers: work.answers,
     wantsBlock: needsResultBlock(run, attempt),
   };

@@ -18,22 +18,32 @@ function isUsuallyKept({ kind, removed }: CleanedItem): boolean {
   return !removed && kind !== "worktree" && kind !== "branch";
 }
 
+function itemLines(paint: Colors, item: CleanedItem, dryRun: boolean): string[] {
+  const { kind, name, bytes, removed, note } = item;
+  const verb = removed ? (dryRun ? "would go" : "removed") : "kept";
+  const size = bytes > 0 ? paint.dim(`  ${byteSize(bytes)}`) : "";
+  const line = `  ${verb.padEnd(9)}${kind.padEnd(9)}${oneLine(name)}${size}`;
+  return note ? [line, paint.dim(`${" ".repeat(20)}${oneLine(note)}`)] : [line];
+}
+
 function runLines(paint: Colors, { id, inUse, items }: CleanedRun, dryRun: boolean): string[] {
   if (inUse) return [`${paint.bold(`Run ${id}`)} is left alone. ${oneLine(inUse)}`];
   const lines = items
     .filter((item) => !isUsuallyKept(item))
-    .flatMap(({ kind, name, bytes, removed, note }) => {
-      const verb = removed ? (dryRun ? "would go" : "removed") : "kept";
-      const size = bytes > 0 ? paint.dim(`  ${byteSize(bytes)}`) : "";
-      const line = `  ${verb.padEnd(9)}${kind.padEnd(9)}${oneLine(name)}${size}`;
-      return note ? [line, paint.dim(`${" ".repeat(20)}${oneLine(note)}`)] : [line];
-    });
+    .flatMap((item) => itemLines(paint, item, dryRun));
   return lines.length > 0 ? [paint.bold(`Run ${id}`), ...lines] : [];
 }
 
-function cleaningText(paint: Colors, { runs, dryRun, freedBytes }: Cleaning): string {
+function cleaningText(paint: Colors, { runs, installs, dryRun, freedBytes }: Cleaning): string {
   const items = runs.flatMap((run) => run.items);
   const lines = runs.flatMap((run) => runLines(paint, run, dryRun));
+  if (installs) {
+    items.push(installs);
+    lines.push(
+      paint.bold("Dependencies kept for the next run"),
+      ...itemLines(paint, installs, dryRun),
+    );
+  }
   const total = items.some(({ removed }) => removed)
     ? `${dryRun ? "It would free" : "Freed"} ${byteSize(freedBytes)}.`
     : "There is nothing to free.";
@@ -53,7 +63,7 @@ export async function showCleaning({ json, ...input }: CleanFlags): Promise<void
   if (input.force && !input.dryRun && !json && process.stdin.isTTY) {
     const preview = await perform(cleanRuns, { ...input, dryRun: true }, cliContext());
     present({}, preview, asText);
-    const isEmpty = preview.runs.every(({ items }) => items.length === 0);
+    const isEmpty = preview.runs.every(({ items }) => items.length === 0) && !preview.installs;
     if (isEmpty || !(await agrees("This cannot be undone. Remove it? [y/N] "))) return;
   }
   present({ json }, await perform(cleanRuns, input, cliContext()), asText);

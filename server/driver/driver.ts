@@ -87,7 +87,6 @@ class Driver {
     this.jobs.sync(this.handle.log.read(), "adopt");
     if (!this.executor.outlivesDriver) await this.jobs.settle();
     this.throwFault();
-    await this.workshop.pool.removeFresh();
     await this.lookAtGit();
     await this.branch.rebuildPruned();
   }

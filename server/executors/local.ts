@@ -33,6 +33,7 @@ export class LocalExecutor implements Executor {
         send(log, { type: "place-attempt", attempt: attempt.id, placement });
       },
       layOutDesk: (port) => layOutDesk(workshop.repository, log.read(), attempt, port),
+      onSetUp: () => {},
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
       wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { Snapshot } from "@/lib/run/attempts/judge";
@@ -32,6 +33,7 @@ export interface Leftovers {
 export type Saved = Omit<Snapshot, "dropped"> & { remarks: string[] };
 
 const MOST_SCANNED_BYTES = 5_000_000;
+const MOST_HASHED_BYTES = 100_000_000;
 
 const UNBORN = /'(.+)\/' does not have a commit checked out/g;
 const UNADDED = /unable to (?:add|index file) '(.+)'/g;
@@ -104,6 +106,26 @@ function exposedOfSetup(
   return exposed;
 }
 
+/**
+ * Git shows an untouched file as changed if it was committed before .gitattributes asked for other
+ * line endings or for a filter. Whoever edits that file may mean to convert such files.
+ */
+function phantomEdits(worktree: Worktree, changes: Change[]): string[] {
+  if (changes.some((change) => path.basename(change.path) === ".gitattributes")) return [];
+  const isAsCommitted = ({ path: file, before, after }: Change): boolean => {
+    const location = onDisk(worktree.cwd, file);
+    const stats = lstatSync(location, { throwIfNoEntry: false });
+    if (before.mode !== after.mode || !stats?.isFile() || stats.size > MOST_HASHED_BYTES)
+      return false;
+    const hash = createHash(before.blob.length === 40 ? "sha1" : "sha256");
+    return (
+      hash.update(`blob ${stats.size}\0`).update(readFileSync(location)).digest("hex") ===
+      before.blob
+    );
+  };
+  return changes.filter(isAsCommitted).map((change) => change.path);
+}
+
 /** Takes Weft's own files out of the index again, and returns the changes that remain. */
 async function unstageLeftovers(
   worktree: Worktree,
@@ -168,7 +190,11 @@ export async function saveEdits(
       `the files that setup made in ${places} do not land, though git no longer ignores them.`,
     );
   }
-  const neverTaken = new Set([...leftovers.copied, ...exposed.keys()]);
+  const neverTaken = new Set([
+    ...leftovers.copied,
+    ...exposed.keys(),
+    ...phantomEdits(worktree, changes),
+  ]);
   const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken);
   const tree = await git(worktree, ["write-tree"]);
   const head = await commitTree(worktree, tree, [base], `Edits saved by Weft\n\n${ref ?? ""}\n`);

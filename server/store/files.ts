@@ -56,3 +56,8 @@ export function deskFolder(repository: Repository, run: string, attempt: Attempt
 export function sandboxExceptionsFile(repository: Repository): string {
   return path.join(dataFolder(), "sandbox", `${repositoryKey(repository)}.json`);
 }
+
+/** What setup installed, kept for other worktrees and later runs. */
+export function installsFolder(repository: Repository): string {
+  return path.join(dataFolder(), "installs", repositoryKey(repository));
+}

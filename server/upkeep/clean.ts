@@ -8,13 +8,22 @@ import { counted } from "@/lib/words";
 import { ensureDriver } from "@/server/driver/background";
 import { hasWorkToDo } from "@/server/driver/driver";
 import { runBranch } from "@/server/driver/start/create-run";
+import { foldersIn } from "@/server/files/folders";
+import { sizeOf } from "@/server/files/size";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
-import { driverLockFile, runFolder, worktreeParents, worktreesFolder } from "@/server/store/files";
+import { discardFolder } from "@/server/git/worktree";
+import {
+  driverLockFile,
+  installsFolder,
+  runFolder,
+  worktreeParents,
+  worktreesFolder,
+} from "@/server/store/files";
 import { isLocked, tryLock } from "@/server/store/lock";
 import type { RunLog } from "@/server/store/run-log";
 import { findLog, runLogs } from "@/server/store/store";
-import { claimant, foldersIn, type Leftover, leftoversOf, worktree } from "./leftovers";
+import { claimant, type Leftover, leftoversOf, worktree } from "./leftovers";
 
 export interface CleanOptions {
   run?: string;
@@ -43,6 +52,8 @@ export interface Cleaning {
   dryRun: boolean;
   freedBytes: number;
   runs: CleanedRun[];
+  /** The installed dependencies that are kept between runs; null if there are none. */
+  installs: CleanedItem | null;
 }
 
 async function settle(
@@ -162,6 +173,21 @@ function cleanOrphan(
   });
 }
 
+/** A run that is under way only has to install again. */
+async function cleanInstalls(
+  repository: Repository,
+  options: CleanOptions,
+): Promise<CleanedItem | null> {
+  const name = installsFolder(repository);
+  const unused = foldersIn(name).filter((folder) => isOldEnough(statSync(folder).mtimeMs, options));
+  if (options.run !== undefined || unused.length === 0) return null;
+  const found = { kind: "installs", name, bytes: await sizeOf(...unused) } as const;
+  const remove = async (): Promise<void> => {
+    for (const folder of unused) await discardFolder(folder);
+  };
+  return { ...found, ...(await settle({ ...found, precious: null, remove }, options)) };
+}
+
 export async function clean(repository: Repository, options: CleanOptions): Promise<Cleaning> {
   const logs = options.run === undefined ? runLogs(repository) : [findLog(repository, options.run)];
   const orphans = worktreeParents(repository)
@@ -173,10 +199,14 @@ export async function clean(repository: Repository, options: CleanOptions): Prom
   for (const log of logs) runs.push(await cleanRun(repository, log, options));
   for (const id of orphans) runs.push(await cleanOrphan(repository, id, options));
 
-  const removed = runs.flatMap(({ items }) => items.filter((item) => item.removed));
+  const installs = await cleanInstalls(repository, options);
+
+  const all = [...runs.flatMap(({ items }) => items), ...(installs ? [installs] : [])];
+  const removed = all.filter((item) => item.removed);
   return {
     dryRun: options.dryRun,
     freedBytes: removed.reduce((sum, { bytes }) => sum + bytes, 0),
     runs: runs.filter(({ inUse, items }) => inUse !== null || items.length > 0),
+    installs,
   };
 }

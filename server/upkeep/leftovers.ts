@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { attemptOf, attemptRef, isApplied, isSettled, nameOf, workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { counted } from "@/lib/words";
+import { foldersIn } from "@/server/files/folders";
 import { sizeOf } from "@/server/files/size";
 import { git, tryGit } from "@/server/git/git";
 import { branchRef, checkoutOf, isAncestor, resolveCommit, setRef } from "@/server/git/refs";
@@ -15,10 +15,11 @@ import { deskFolder, logFolder, runFolder, worktreesFolder } from "@/server/stor
 import { openStore } from "@/server/store/store";
 import { rescueHeld } from "@/server/workshop/held-edits";
 import { Slot } from "@/server/workshop/slot";
+import { isForGates } from "@/server/workshop/slot-pool";
 
 /** Something that a run left on the disk or in git. */
 export interface Leftover {
-  kind: "worktree" | "branch" | "edits" | "logs" | "record";
+  kind: "worktree" | "branch" | "edits" | "logs" | "record" | "installs";
   name: string;
   bytes: number;
   /** Why it stays unless the clean is forced; null when nothing is lost with it. */
@@ -29,13 +30,6 @@ export interface Leftover {
 }
 
 const GONE = { recursive: true, force: true } as const;
-
-export function foldersIn(parent: string): string[] {
-  if (!existsSync(parent)) return [];
-  return readdirSync(parent, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .map(({ name }) => path.join(parent, name));
-}
 
 export async function worktree(
   repository: Repository,
@@ -91,6 +85,7 @@ async function slots(repository: Repository, run: Run): Promise<Leftover[]> {
   return Promise.all(
     foldersIn(worktreesFolder(repository, run.id)).map(async (folder) => {
       const found = await worktree(repository, folder, whyNeeded(run, folder));
+      if (isForGates(folder)) return found;
       return { ...found, rescue: () => saveStrayEdits(repository, run, folder) };
     }),
   );

@@ -2,13 +2,14 @@ import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { counted } from "@/lib/words";
 import { runBranch } from "@/server/driver/start/create-run";
+import { foldersIn } from "@/server/files/folders";
 import { git } from "@/server/git/git";
 import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { worktreesFolder } from "@/server/store/files";
 import { observe } from "@/server/store/open-run";
 import { runLogs } from "@/server/store/store";
-import { foldersIn, whyNeeded } from "./leftovers";
+import { whyNeeded } from "./leftovers";
 
 /** Fewer branches and worktrees than this are not worth a word. */
 const PILE = 5;

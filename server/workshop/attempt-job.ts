@@ -1,10 +1,10 @@
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { AgentReport } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import { isReadOnly, isReview } from "@/lib/run/attempts/roles";
+import { isReadOnly } from "@/lib/run/attempts/roles";
 import { appliesEachLanding } from "@/lib/run/policy";
 import { attemptsOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
@@ -12,7 +12,7 @@ import { totalUsage } from "@/lib/view/status";
 import type { AgentRequest } from "@/server/agents/request";
 import { runAgent } from "@/server/agents/run-agent";
 import { furnish, type StartingPoint } from "./attempt-worktree";
-import { located } from "./custom-command";
+import { located, scriptOf } from "./custom-command";
 import type { Desk } from "./desk";
 import { faultyAttempt } from "./faults";
 import type { Slot } from "./slot";
@@ -23,8 +23,6 @@ export interface AttemptOrder {
   id: string;
   task: string | null;
   point: StartingPoint;
-  /** It needs a worktree that has seen nothing else. */
-  isFresh: boolean;
   /** A resolver with no conflict left to resolve. */
   isMoot: boolean;
   /** The agent's folder inside the worktree. */
@@ -41,6 +39,7 @@ export interface AttemptHost<Result> {
   /** The slot is ready, and the agent is about to start. */
   place(slot: Slot): Promise<void>;
   layOutDesk(port: number): Promise<Desk>;
+  onSetUp: Job["onSetUp"];
   onSession(session: string): void;
   /** Saves the slot's edits. The `remarks` go to the run with them. */
   wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Result>;
@@ -82,7 +81,6 @@ export function orderFor(run: Run, attempt: Attempt, point: StartingPoint): Atte
     id,
     task: work.kind === "task" ? work.id : null,
     point,
-    isFresh: isReview(work),
     isMoot: role === "resolver" && start.kind === "merge" && point.conflicts.length === 0,
     dir: role === "worker" ? (work.task.dir ?? "") : "",
     agent: { provider, custom: custom ?? null, model, role, readOnly: isReadOnly(work, role) },
@@ -130,6 +128,12 @@ async function callAgent(
   return runAgent(request, job.signal);
 }
 
+/** A reviewer needs no setup, unless that is what makes its program. */
+function onlyReads({ role, custom }: AttemptOrder["agent"], checkout: string): boolean {
+  const script = custom && scriptOf(custom.command);
+  return role === "reviewer" && (!script || existsSync(path.resolve(checkout, script)));
+}
+
 /** Runs an attempt in one of the workshop's slots, from setup to the saving of its edits. */
 export async function runAttempt<Result>(
   workshop: Workshop,
@@ -139,12 +143,11 @@ export async function runAttempt<Result>(
   signal: AbortSignal,
 ): Promise<Result> {
   const { id, point } = order;
-  const job = await workshop.openJob(run, id, order.task, signal);
-  const slot = await (order.isFresh
-    ? workshop.pool.takeFresh(id, point.head)
-    : workshop.pool.take(point.head, order.earlier?.worktree));
+  const job = await workshop.openJob(run, id, order.task, signal, (setup) => host.onSetUp(setup));
+  const slot = await workshop.pool.take(point.head, order.earlier?.worktree);
   const work = async (): Promise<Ending> => {
-    const failure = await furnish(workshop, job, slot, point);
+    const occupant = onlyReads(order.agent, run.origin.checkout) ? "reader" : "agent";
+    const failure = await furnish(workshop, job, slot, point, occupant);
     if (signal.aborted) return STOPPED;
     if (failure) return { kind: "failed", failure: { reason: "setup-failed", ...failure } };
     await host.place(slot);

@@ -18,10 +18,12 @@ import { discardFolder } from "@/server/git/worktree";
 import { logFolder } from "@/server/store/files";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
-import { keepEditedCopies } from "./copy-files";
+import { keepEditedCopies, keptFolder } from "./copy-files";
 import { jobFault } from "./faults";
-import { type CommandFailure, Slot } from "./slot";
-import type { Job, Workshop } from "./workshop";
+import { type Occupant, prepare } from "./setup/prepare";
+import { Slot } from "./slot";
+import { keepSwallowed } from "./swallowed-files";
+import type { CommandFailure, Job, Workshop } from "./workshop";
 
 export type StartingPoint = Omit<Placement, "worktree">;
 
@@ -46,17 +48,23 @@ export async function furnish(
   job: Job,
   slot: Slot,
   { base, head, conflicts }: StartingPoint,
+  occupant: Occupant = "agent",
 ): Promise<CommandFailure | null> {
-  const preparation = workshop.preparationFor(job, "agent");
-  if (head === base) return slot.prepare(base, preparation);
+  const { checkout } = job.run.origin;
+  const prepareAt = (commit: Sha): Promise<CommandFailure | null> =>
+    prepare(workshop, job, slot, commit, occupant);
   // Markers or a broken manifest can fail setup, and mending those is what the agent is for.
-  if (conflicts.length > 0 || (await slot.prepare(head, preparation))) {
-    const failure = await slot.prepare(base, preparation);
+  if (head === base || conflicts.length > 0 || (await prepareAt(head))) {
+    const failure = await prepareAt(base);
     if (failure) return failure;
-    await slot.reset(head);
-    await slot.copyIn(preparation);
+    if (head !== base) {
+      await slot.reset(head);
+      job.surroundings.furnish(slot.folder);
+      await slot.copyIn(checkout, await workshop.copyList(job.run));
+    }
   }
-  await slot.showAsEditsOf(base);
+  await slot.copyIn(checkout, await workshop.instructionFiles(job.run));
+  if (head !== base) await slot.showAsEditsOf(base);
   return null;
 }
 
@@ -95,7 +103,8 @@ export async function unsaved(
 }
 
 /**
- * Puts a slot's edits on a ref. Edited copies of the checkout's files go to `folder`. If git cannot
+ * Puts a slot's edits on a ref. Edited copies of the checkout's files, and new source files that git
+ * ignores, go to `folder`. If git cannot
  * save it all, the slot's files are moved aside.
  */
 export async function saveSlot(
@@ -113,6 +122,7 @@ export async function saveSlot(
     saved.remarks.push(`git could not save all of its files. They are kept in ${slot.setAside()}.`);
     return saved;
   }
+  saved.remarks.push(...(await keepSwallowed(slot, base, folder)));
   const copies = await keepEditedCopies(slot.copied, { checkout, worktree: slot.folder, folder });
   if (copies.length > 0) {
     saved.remarks.push(
@@ -147,7 +157,7 @@ export async function saveAttempt(
     const edits = { base, head, files: await filesBetween(repository, base, head) };
     return { edits, markers: [], nested: [], dropped: [], strayed: null };
   }
-  const folder = path.join(path.dirname(file), "copied");
+  const folder = keptFolder(path.dirname(file));
   const saved = await saveSlot(
     slot,
     { ...attempt.placement, ref },

@@ -65,6 +65,11 @@ export async function copyFiles(
   return copied;
 }
 
+/** Beside an attempt's log: the files that it wrote and that cannot land. */
+export function keptFolder(logFolder: string): string {
+  return path.join(logFolder, "copied");
+}
+
 /** A copy is never committed, so one that was edited in the worktree is kept in `folder`. */
 export async function keepEditedCopies(
   copied: readonly string[],

@@ -32,7 +32,8 @@ import { discardFolder } from "@/server/git/worktree";
 import { appendNotice } from "@/server/process/transcript";
 import { followFindings } from "@/server/review/follow";
 import { deskFolder, logFolder } from "@/server/store/files";
-import { withOutputCopied } from "./failed-output";
+import { keptFolder } from "./copy-files";
+import { outputLog, withNamedCopied } from "./failed-output";
 
 /** What an agent is handed: files outside its worktree, and the prompt that points to them. */
 export interface Desk {
@@ -118,10 +119,12 @@ export async function layOutDesk(
     WEFT_EVIDENCE: file("evidence"),
   };
   // An agent may be kept out of the git folder, where the logs are.
-  const prompt = [...run.gates.keys(), ...work.attempts].reduce(
-    (text, job) => withOutputCopied(text, logFolder(repository, run.id, job), file(`${job}.log`)),
-    promptFor(run, attempt, materials),
-  );
+  let prompt = promptFor(run, attempt, materials);
+  for (const job of [...run.gates.keys(), ...work.attempts]) {
+    const logs = logFolder(repository, run.id, job);
+    prompt = withNamedCopied(prompt, outputLog(logs), file(`${job}.log`));
+    if (isOfOneTask) prompt = withNamedCopied(prompt, keptFolder(logs), file(`kept-from-${job}`));
+  }
   return { folder, env, prompt };
 }
 

@@ -1,4 +1,4 @@
-import { copyFileSync, createReadStream, existsSync } from "node:fs";
+import { cpSync, createReadStream, existsSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -34,7 +34,7 @@ async function readLastCommand(logFolder: string, log: string): Promise<FailingP
   return parts;
 }
 
-function outputLog(logFolder: string): string {
+export function outputLog(logFolder: string): string {
   return path.join(logFolder, "output.log");
 }
 
@@ -52,10 +52,9 @@ export async function withFailingParts<Failure extends { tail: string }>(
   return { ...failure, tail: text || failure.tail };
 }
 
-/** If a text names a job's whole output, copies that to `copy` and names the copy instead. */
-export function withOutputCopied(text: string, logFolder: string, copy: string): string {
-  const log = outputLog(logFolder);
-  if (!text.includes(log) || !existsSync(log)) return text;
-  copyFileSync(log, copy);
-  return text.split(log).join(copy);
+/** If a text names a file or a folder, copies that to `copy` and names the copy instead. */
+export function withNamedCopied(text: string, original: string, copy: string): string {
+  if (!text.includes(original) || !existsSync(original)) return text;
+  cpSync(original, copy, { recursive: true });
+  return text.split(original).join(copy);
 }

@@ -3,6 +3,7 @@ import type { Gate, GateResult, Run } from "@/lib/run/state";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { appendNotice } from "@/server/process/transcript";
+import { prepare } from "./setup/prepare";
 import type { Slot } from "./slot";
 import { cancellable, type Job, type RunFacts, runCommands, type Workshop } from "./workshop";
 
@@ -27,7 +28,7 @@ async function gateIn(
 ): Promise<GateResult> {
   for (let rerun = 0; ; rerun += 1) {
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
-    const ofSetup = await slot.prepare(gate.commit, workshop.preparationFor(job, "gate"));
+    const ofSetup = await prepare(workshop, job, slot, gate.commit, "gate");
     await onReady?.(slot);
     const failure = ofSetup ?? (await runCommands(job, gate.commands, slot.worktree));
     const warnings = failure ? [] : await advisoryWarnings(job, slot);
@@ -59,7 +60,7 @@ export function requestFor(run: Run, { id, purpose, commit, commands, work }: Ga
   };
 }
 
-/** Runs a gate on exactly one commit. The final gate gets a worktree that has seen nothing else. */
+/** Runs a gate on exactly one commit, in a worktree that no agent has had. */
 export async function runGate(
   workshop: Workshop,
   run: RunFacts,
@@ -68,10 +69,8 @@ export async function runGate(
   onReady?: (slot: Slot) => Promise<void>,
 ): Promise<GateResult> {
   const { pool, repository } = workshop;
-  const job = await workshop.openJob(run, gate.id, gate.task, signal);
-  const slot = await (gate.purpose === "final"
-    ? pool.takeFresh(gate.id, gate.commit)
-    : pool.take(gate.commit));
+  const job = await workshop.openJob(run, gate.id, gate.task, signal, () => {});
+  const slot = await pool.takeForGate(gate.commit);
   let isFaulty = false;
   try {
     const result = await cancellable(job, () => gateIn(workshop, job, slot, gate, onReady));

@@ -7,8 +7,15 @@ import { slotLockFile } from "@/server/store/files";
 import { type Lock, tryLock } from "@/server/store/lock";
 import { Slot } from "./slot";
 
-const REUSED = "slot-";
+const FOR_AGENTS = "slot-";
+const FOR_GATES = "gate-";
+/** An earlier version made one of these for each review. */
 const THROW_AWAY = "fresh-";
+
+/** No agent has had such a worktree, so it holds nobody's edits. */
+export function isForGates(folder: string): boolean {
+  return path.basename(folder).startsWith(FOR_GATES);
+}
 
 /** One run's worktrees. Only its driver takes from the pool, and it makes a slot only when needed. */
 export class SlotPool {
@@ -22,50 +29,46 @@ export class SlotPool {
     readonly folder: string,
   ) {}
 
-  /** Takes a reused slot: the `wanted` one if it is free, as an agent's session belongs to a folder. */
-  async take(at: Sha, wanted?: string): Promise<Slot> {
-    const isOurs = wanted?.startsWith(path.join(this.folder, REUSED));
-    const folder = wanted && isOurs && this.tryTake(wanted, true) ? wanted : this.takeFirstFree();
-    const known = this.slots.get(folder) ?? Slot.open(folder);
-    const slot = known?.isIntact ? known : await this.create(folder, at);
-    this.slots.set(folder, slot);
-    return slot;
+  /** Takes an agent's slot: the `wanted` one if it is free, as a session belongs to a folder. */
+  take(at: Sha, wanted?: string): Promise<Slot> {
+    const isOurs = wanted?.startsWith(path.join(this.folder, FOR_AGENTS));
+    const isTaken = wanted && isOurs && this.tryTake(wanted, true);
+    return this.slotIn(isTaken ? wanted : this.takeFirstFree(FOR_AGENTS), at);
   }
 
-  /** Makes a worktree that has seen nothing else. */
-  takeFresh(job: string, at: Sha): Promise<Slot> {
-    return this.create(path.join(this.folder, `${THROW_AWAY}${job}`), at);
+  takeForGate(at: Sha): Promise<Slot> {
+    return this.slotIn(this.takeFirstFree(FOR_GATES), at);
   }
 
   /** Whatever edits the slot holds must be on a ref by now. */
-  async giveBack(slot: Slot): Promise<void> {
+  giveBack(slot: Slot): void {
     this.taken.get(slot.folder)?.release();
-    if (!this.taken.delete(slot.folder)) await Slot.remove(this.repository, slot.folder);
-  }
-
-  /** Removes the throw-away worktrees that a dead driver left. */
-  async removeFresh(): Promise<void> {
-    await this.removeNamed((name) => name.startsWith(THROW_AWAY));
+    this.taken.delete(slot.folder);
   }
 
   /** Claims have their worktrees in the same folder. Those may hold unsaved edits, and stay. */
   async removeAll(): Promise<void> {
-    await this.removeNamed((name) => name.startsWith(REUSED) || name.startsWith(THROW_AWAY));
+    const isOurs = (name: string): boolean =>
+      [FOR_AGENTS, FOR_GATES, THROW_AWAY].some((prefix) => name.startsWith(prefix));
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    const slots = new Set(names.filter(isOurs).map((name) => name.replace(/\.json.*$/, "")));
+    await Promise.all(
+      [...slots].map((name) => Slot.remove(this.repository, path.join(this.folder, name))),
+    );
     this.slots.clear();
     if (existsSync(this.folder) && readdirSync(this.folder).length === 0) rmdirSync(this.folder);
   }
 
-  private async removeNamed(matches: (name: string) => boolean): Promise<void> {
-    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
-    const slots = new Set(names.filter(matches).map((name) => name.replace(/\.json.*$/, "")));
-    await Promise.all(
-      [...slots].map((name) => Slot.remove(this.repository, path.join(this.folder, name))),
-    );
-  }
-
-  private create(folder: string, at: Sha): Promise<Slot> {
+  private async slotIn(folder: string, at: Sha): Promise<Slot> {
+    const known = this.slots.get(folder) ?? Slot.open(folder);
+    if (known?.isIntact) {
+      this.slots.set(folder, known);
+      return known;
+    }
     mkdirSync(this.folder, { recursive: true });
-    return Slot.create(this.repository, folder, at);
+    const slot = await Slot.create(this.repository, folder, at);
+    this.slots.set(folder, slot);
+    return slot;
   }
 
   private tryTake(folder: string, isWanted: boolean): boolean {
@@ -78,9 +81,9 @@ export class SlotPool {
     return this.taken.has(folder);
   }
 
-  private takeFirstFree(): string {
+  private takeFirstFree(prefix: string): string {
     for (let number = 1; ; number += 1) {
-      const folder = path.join(this.folder, `${REUSED}${number}`);
+      const folder = path.join(this.folder, `${prefix}${number}`);
       if (this.tryTake(folder, false)) return folder;
     }
   }

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { isManifest } from "@/lib/plan/claims";
 import { messageOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
@@ -36,13 +35,11 @@ import {
   revealHiddenEdits,
 } from "@/server/git/worktree";
 import { worktreeRoots } from "@/server/paths";
-import type { Manifests } from "./manifests";
+import { copyFiles } from "./copy-files";
 
 /** What is known of a slot. It is written only once the worktree exists whole. */
 interface SlotRecord {
   gitDir: string;
-  /** The commit and commands that setup last succeeded with. */
-  prepared: { commit: Sha; commands: string[] } | null;
   /** Untracked paths that setup made, which survive a reset. */
   ignored: string[];
   untracked: string[];
@@ -51,24 +48,14 @@ interface SlotRecord {
   copied: string[];
 }
 
-export interface CommandFailure {
-  command: string;
-  cause: string;
-  tail: string;
-}
-
-export interface Preparation {
-  commands: string[];
-  manifests: Manifests;
-  /** Copies the user's ignored files in, and names them. */
-  copy(worktree: Worktree): Promise<string[]>;
-  runSetup(worktree: Worktree): Promise<CommandFailure | null>;
-}
-
-const NOTHING_LEFT = { prepared: null, ignored: [], untracked: [], bySetup: [], copied: [] };
+const NOTHING_LEFT = { ignored: [], untracked: [], bySetup: [], copied: [] };
 
 function recordFile(folder: string): string {
   return `${folder}.json`;
+}
+
+function sealFile(folder: string): string {
+  return `${recordFile(folder)}.seal`;
 }
 
 /** A reused, detached worktree that remembers what setup left in it. */
@@ -76,6 +63,7 @@ export class Slot {
   readonly worktree: Worktree;
   /** The index as Weft last left it. If it differs, someone else has run git here. */
   private stamp: string | null = null;
+  private written = "";
 
   private constructor(
     readonly folder: string,
@@ -137,7 +125,7 @@ export class Slot {
   }
 
   static async remove(repository: Repository, folder: string): Promise<void> {
-    rmSync(recordFile(folder), { force: true });
+    for (const file of [recordFile(folder), sealFile(folder)]) rmSync(file, { force: true });
     await removeWorktree(repository, folder);
   }
 
@@ -154,8 +142,14 @@ export class Slot {
     return isRegistered(this.worktree);
   }
 
-  /** Makes the slot exactly `commit`, but for what setup made. */
-  async reset(commit: Sha): Promise<void> {
+  /** Says what setup installed here. It lies outside, where no job can write. */
+  get sealFile(): string {
+    return sealFile(this.folder);
+  }
+
+  /** Makes the slot exactly `commit`, but for the paths in `keep`: by default, what setup made. */
+  async reset(commit: Sha, keep?: string[]): Promise<void> {
+    if (keep) this.record = { ...this.record, ...NOTHING_LEFT, ignored: keep };
     try {
       await this.restore(commit);
     } catch (error) {
@@ -165,6 +159,7 @@ export class Slot {
       mkdirSync(this.folder);
       await this.restore(commit);
     }
+    this.remember({});
   }
 
   private async restore(commit: Sha): Promise<void> {
@@ -181,24 +176,31 @@ export class Slot {
     this.stamp = indexStamp(this.worktree);
   }
 
-  /** Resets the slot, and runs setup unless it last ran with the same manifests. */
-  async prepare(commit: Sha, preparation: Preparation): Promise<CommandFailure | null> {
-    const { commands } = preparation;
-    const isDue = commands.length > 0 && !(await this.isPreparedFor(commit, preparation));
-    if (isDue) this.remember({ prepared: null, untracked: [], bySetup: [] });
-    await this.reset(commit);
-    await this.copyIn(preparation);
-    if (commands.length === 0 || this.record.prepared) return null;
-    const failure = await preparation.runSetup(this.worktree);
-    if (failure) return failure;
-    const left = await this.whatSetupLeft(commit);
-    this.remember({ ...left, setUpAt: Date.now(), prepared: { commit, commands } });
-    return null;
+  /** Copies ignored files of the user's in. */
+  async copyIn(checkout: string, files: string[]): Promise<void> {
+    const copied = await copyFiles(checkout, files, this.worktree);
+    if (copied.length > 0)
+      this.remember({ copied: [...new Set([...this.record.copied, ...copied])] });
   }
 
-  async copyIn({ copy }: Preparation): Promise<void> {
-    const copied = await copy(this.worktree);
-    if (copied.join("\0") !== this.record.copied.join("\0")) this.remember({ copied });
+  /** Takes all that differs from `commit` now for setup's doing, and so for nobody's edit. */
+  async noteLeftovers(commit: Sha): Promise<void> {
+    this.remember({ ...(await this.whatSetupLeft(commit)), setUpAt: Date.now() });
+  }
+
+  /** What differs from `commit`, apart from the copies. A wholly new folder is one entry. */
+  async status(commit: Sha): Promise<Record<"ignored" | "untracked" | "modified", string[]>> {
+    const args = ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
+    const lines = nulSeparated(await git(this.worktree, args)).filter(
+      (line) => !this.record.copied.includes(line.slice(3)),
+    );
+    const marked = (mark: RegExp): string[] =>
+      lines.filter((line) => mark.test(line)).map((line) => line.slice(3));
+    return {
+      ignored: [...marked(/^!!/), ...(await untrackedInSubmodules(this.worktree, commit))],
+      untracked: marked(/^\?\?/),
+      modified: marked(/^[^!?]/),
+    };
   }
 
   /** Moves HEAD back to `base`, so that earlier edits show as uncommitted. */
@@ -228,14 +230,6 @@ export class Slot {
     if (own && (strayed || sideWork.length > 0)) await lendGitFolder(worktree, base);
     else if (own) copyEntries(worktree.gitDir, own.gitDir, ["index"]);
     this.stamp = indexStamp(this.worktree);
-    // Whoever changed a manifest has probably installed from it too.
-    const left = new Set(this.record.bySetup.map((change) => change.path));
-    if (
-      this.record.prepared &&
-      saved.edits.files.some((file) => isManifest(file) || left.has(file))
-    ) {
-      this.remember({ prepared: null });
-    }
     return { ...saved, strayed };
   }
 
@@ -270,34 +264,21 @@ export class Slot {
     if (this.stamp !== indexStamp(this.worktree)) await revealHiddenEdits(this.worktree);
   }
 
-  private async isPreparedFor(commit: Sha, { commands, manifests }: Preparation): Promise<boolean> {
-    const { prepared, ignored, untracked } = this.record;
-    if (!prepared || prepared.commands.join("\0") !== commands.join("\0")) return false;
-    if ([...ignored, ...untracked].some((made) => !existsSync(path.join(this.folder, made)))) {
-      return false;
-    }
-    return manifests.areSame(prepared.commit, commit);
-  }
-
   private async whatSetupLeft(commit: Sha): Promise<Partial<SlotRecord>> {
-    const args = ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
-    const status = nulSeparated(await git(this.worktree, args)).filter(
-      (line) => !this.record.copied.includes(line.slice(3)),
-    );
-    const marked = (mark: string): string[] =>
-      status.filter((line) => line.startsWith(mark)).map((line) => line.slice(3));
-    const ignored = [...marked("!!"), ...(await untrackedInSubmodules(this.worktree, commit))];
-    if (marked("!!").length === status.length) return { ignored };
+    const { ignored, untracked, modified } = await this.status(commit);
+    if (untracked.length + modified.length === 0) return { ignored };
 
     const bySetup = await withIndexCopy(this.worktree, async (copy) => {
       await git(copy, ["add", "-A", "--sparse"]);
       return stagedChanges(copy, commit);
     });
-    return { ignored, untracked: marked("??"), bySetup };
+    return { ignored, untracked, bySetup };
   }
 
   private remember(change: Partial<SlotRecord>): void {
     this.record = { ...this.record, ...change };
-    writeFileAtomic.sync(recordFile(this.folder), JSON.stringify(this.record));
+    const text = JSON.stringify(this.record);
+    if (text !== this.written) writeFileAtomic.sync(recordFile(this.folder), text);
+    this.written = text;
   }
 }

@@ -1,20 +1,22 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
+import { causeWithMemory } from "@/lib/gate/diagnosis";
+import type { SetupTime } from "@/lib/run/setup";
 import type { Edits, Run, Sha } from "@/lib/run/state";
 import type { Worktree } from "@/server/git/git";
 import { limitGit } from "@/server/git/limits";
 import { hasMergeAttributes, type Merged, mergeEdits } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
 import { runShell } from "@/server/process/shell";
-import { logFolder, worktreesFolder } from "@/server/store/files";
-import { copyFiles, filesToCopy } from "./copy-files";
+import { installsFolder, logFolder, worktreesFolder } from "@/server/store/files";
+import { filesToCopy } from "./copy-files";
 import { withFailingParts } from "./failed-output";
 import { jobFault } from "./faults";
 import { ignoredInstructions } from "./instruction-files";
-import { Manifests } from "./manifests";
 import { JobSandbox } from "./sandbox/job-sandbox";
-import { type CommandFailure, type Preparation, Slot } from "./slot";
+import { InstallCache } from "./setup/install-cache";
+import { Slot } from "./slot";
 import { SlotPool } from "./slot-pool";
 import { Surroundings } from "./surroundings";
 
@@ -31,6 +33,14 @@ export interface Job {
   surroundings: Surroundings;
   signal: AbortSignal;
   sandbox: JobSandbox;
+  onSetUp(setup: SetupTime): void;
+}
+
+export interface CommandFailure {
+  command: string;
+  cause: string;
+  /** The failing parts of its output. */
+  tail: string;
 }
 
 /** Git calls that `action` makes end soon after the job is cancelled. */
@@ -57,8 +67,9 @@ export async function runCommands(
       { command, cwd, env, logFolder, marker, timeoutSeconds, sandbox },
       signal,
     );
-    if (!result.ok)
-      return withFailingParts({ command, cause: result.cause, tail: result.tail }, logFolder);
+    if (result.ok) continue;
+    const cause = causeWithMemory(result.cause, result.tail);
+    return withFailingParts({ command, cause, tail: result.tail }, logFolder);
   }
   return null;
 }
@@ -66,7 +77,7 @@ export async function runCommands(
 /** Where one run's jobs are carried out on this machine. */
 export class Workshop {
   readonly pool: SlotPool;
-  readonly manifests: Manifests;
+  readonly installs: InstallCache;
   private toCopy: { patterns: string[]; files: string[] } | null = null;
   private instructions: string[] | null = null;
   private surroundings: { setup: string[]; found: Promise<Surroundings> } | null = null;
@@ -77,7 +88,7 @@ export class Workshop {
     readonly runId: string,
   ) {
     this.pool = new SlotPool(repository, worktreesFolder(repository, runId));
-    this.manifests = new Manifests(repository);
+    this.installs = new InstallCache(installsFolder(repository));
   }
 
   /** Unique on the machine, and the same for every driver of the run. */
@@ -85,7 +96,13 @@ export class Workshop {
     return logFolder(this.repository, this.runId, job);
   }
 
-  async openJob(run: RunFacts, id: string, task: string | null, signal: AbortSignal): Promise<Job> {
+  async openJob(
+    run: RunFacts,
+    id: string,
+    task: string | null,
+    signal: AbortSignal,
+    onSetUp: Job["onSetUp"],
+  ): Promise<Job> {
     const folder = logFolder(this.repository, run.id, id);
     mkdirSync(folder, { recursive: true });
     const port = await getPort({ host: "127.0.0.1" });
@@ -109,16 +126,17 @@ export class Workshop {
       surroundings,
       sandbox,
       signal,
+      onSetUp,
     };
   }
 
   /** A slot in which something went wrong is not used again. Failing to tidy up costs no result. */
   async release(slot: Slot, isFaulty: boolean): Promise<void> {
     if (isFaulty) await Slot.remove(this.repository, slot.folder).catch(jobFault);
-    await this.pool.giveBack(slot).catch(jobFault);
+    this.pool.giveBack(slot);
   }
 
-  private async copyList({ settings, origin }: RunFacts): Promise<string[]> {
+  async copyList({ settings, origin }: RunFacts): Promise<string[]> {
     if (this.toCopy?.patterns !== settings.copy) {
       const { cwd, commonDir } = this.repository;
       const bare = cwd === commonDir ? cwd : undefined;
@@ -128,23 +146,9 @@ export class Workshop {
     return this.toCopy.files;
   }
 
-  private async copyListForAgents(run: RunFacts): Promise<string[]> {
-    this.instructions ??= await ignoredInstructions(run.origin.checkout);
-    return [...new Set([...this.instructions, ...(await this.copyList(run))])];
-  }
-
-  preparationFor(job: Job, user: "agent" | "gate"): Preparation {
-    const { settings, origin } = job.run;
-    return {
-      commands: settings.setup,
-      manifests: this.manifests,
-      copy: async (worktree) => {
-        job.surroundings.furnish(worktree.cwd);
-        const files = user === "agent" ? this.copyListForAgents(job.run) : this.copyList(job.run);
-        return copyFiles(origin.checkout, await files, worktree);
-      },
-      runSetup: (worktree) => runCommands(job, settings.setup, worktree),
-    };
+  async instructionFiles({ origin }: RunFacts): Promise<string[]> {
+    this.instructions ??= await ignoredInstructions(origin.checkout);
+    return this.instructions;
   }
 
   /** Git reads merge attributes from the worktree it runs in, so it needs one if there are any. */
@@ -161,12 +165,12 @@ export class Workshop {
         forkAtBase,
       );
     }
-    const slot = await this.pool.take(onto);
+    const slot = await this.pool.takeForGate(onto);
     try {
       await slot.reset(onto);
       return await mergeEdits(slot.worktree, edits, onto, forkAtBase);
     } finally {
-      await this.pool.giveBack(slot);
+      this.pool.giveBack(slot);
     }
   }
 }

@@ -9,7 +9,7 @@ export interface Figure {
   baseline?: string;
   value: number;
   /** By default a ratio. */
-  unit?: "×" | " MB" | " ms" | "%";
+  unit?: "" | "×" | " MB" | " ms" | "%";
   /** The most that it may be. */
   target?: number;
   /** The times behind a ratio. */

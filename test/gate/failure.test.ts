@@ -30,3 +30,40 @@ test("the agent and the user see the failing tests, and where the whole output i
   expect(message).toMatch(/fails before any task.*not ok 2/s);
   expect(wholeIn(message)).toBe(whole);
 });
+
+test("a source file that git ignores is kept and named, and a file that git only shows as changed is nobody's edit", async () => {
+  const rig = await oneTask({
+    tasks: { a: { files: ["web/", ".gitignore"] } },
+    files: { "legacy.txt": "one\r\ntwo\r\n", ".gitignore": "lib/\n", "src/main.ts": "" },
+    config: { validate: "test ! -e web/page.js || test -e web/lib/greet.js" },
+  });
+  rig.commit({ ".gitattributes": "*.txt text eol=lf\n" });
+  rig.on.worker = (agent) => {
+    const kept = /copy is kept in (\S+)/.exec(agent.prompt)?.[1];
+    const greet = kept ? readFileSync(`${kept}/web/lib/greet.js`, "utf8") : "hello";
+    return agent.finish({
+      "legacy.txt": agent.read("legacy.txt"),
+      "web/page.js": "",
+      "web/lib/greet.js": greet,
+      "lib/main.js": "compiled",
+      ...(kept && { ".gitignore": "/lib/\n" }),
+    });
+  };
+  const { json } = await rig.run();
+
+  expect(json.notices.at(-1)).toContain("ignores the new web/lib/greet.js, so");
+  expect(rig.git("show", "--name-only", "--format=")).toBe(
+    ".gitignore\nweb/lib/greet.js\nweb/page.js",
+  );
+  expect(rig.read("web/lib/greet.js")).toBe("hello");
+});
+
+test("a gate that is killed for memory, and a dependency outside the repository, are named as such", async () => {
+  const rig = await oneTask({
+    files: { "app/package.json": '{"dependencies":{"shared":"file:../../shared"}}' },
+    config: { validate: "kill -9 $$" },
+  });
+  rig.write({ "../shared/package.json": "{}" });
+  const { message } = (await rig.run()).json.error;
+  expect(message).toMatch(/lack of memory.*needs \.\.\/shared, which lies outside the repository/);
+});

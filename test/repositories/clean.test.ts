@@ -19,7 +19,7 @@ describe("weft clean", () => {
 
     const preview = await rig.weft("clean", "--dry-run");
     expect(preview.stdout).toMatch(/would go worktree .*slot-1 +\d+ kB.*It would free \d+ kB/s);
-    expect(worktrees(rig)).toBe(1);
+    expect(worktrees(rig)).toBe(2);
 
     const { stdout } = await rig.weft("clean");
     expect(worktrees(rig)).toBe(0);

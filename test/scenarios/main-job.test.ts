@@ -48,6 +48,7 @@ describe("a plan and a spec become applied commits", () => {
         concurrency: 4,
         gateConcurrency: 2,
         setup: 'mkdir -p deps && echo "$PWD" >> "$HOME/setups"',
+        setupInputs: [],
         validate: "test -d deps",
       },
       on: { worker: writesOwnFile },
@@ -58,9 +59,8 @@ describe("a plan and a spec become applied commits", () => {
     expect(rig.landed("main").toSorted()).toEqual(Object.keys(tasks).toSorted());
     expect(rig.git("rev-list", "--merges", json.branch)).toBe("");
     const setups = readFileSync(`${rig.env.HOME}/setups`, "utf8").trim().split("\n");
-    expect(new Set(setups).size).toBe(setups.length);
-    // Four agents, two gates, and the final gate's fresh worktree.
-    expect(setups.length).toBeLessThanOrEqual(7);
+    expect(setups).toHaveLength(1);
+    expect(new Set(rig.seen.map(({ cwd }) => cwd)).size).toBeLessThanOrEqual(4);
   });
 
   test("the longest chain starts first, and a worker hears what its dependencies reported", async () => {

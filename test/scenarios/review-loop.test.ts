@@ -51,7 +51,7 @@ describe("the review of the whole", () => {
       expect(tester.prompt).toContain(part);
     }
     expect(readFileSync(reviewer.context.diff, "utf8")).toContain("+a");
-    expect(new Set([...rig.seen.map(({ cwd }) => cwd)]).size).toBe(3);
+    expect(tester.cwd).not.toBe(reviewer.cwd);
     expect(tester.env.WEFT_PORT).not.toBe(reviewer.env.WEFT_PORT);
     expect(reviewer.task).toBeUndefined();
 
@@ -103,12 +103,12 @@ describe("the review of the whole", () => {
     expect(rig.count("fixer")).toBe(0);
   });
 
-  test("the final gate runs in a fresh worktree, and its failure goes to the fixer", async () => {
+  test("a failure of the final gate goes to the fixer", async () => {
     const rig = await createRig({
       tasks: { a: [] },
       files: { ".gitignore": "deps/\n" },
       config: {
-        concurrency: 1,
+        validateAt: "end",
         setup: "mkdir -p deps",
         validate:
           '[ ! -f a.txt ] || [ -f deps/lib ] || [ -f vendored ] || { echo "lib is missing"; exit 1; }',

@@ -144,7 +144,6 @@ export class Branch {
           run.settings.timeouts.signing,
         )
       : await commitTree(this.repository, tree, parents, message);
-    if (work.kind !== "merge") this.workshop.manifests.noteMerge(commit, saved, onto);
     return { onto, kind: "commit", commit };
   }
 }

@@ -8,6 +8,7 @@ import type { Intent } from "@/lib/run/accept";
 import type { RunStarted } from "@/lib/run/events";
 import type { Fleet } from "@/lib/run/fleet/types";
 import type { GateResult, Sha } from "@/lib/run/state";
+import { listed } from "@/lib/words";
 import type { Watcher } from "@/server/executors/executor";
 import type { GateOnWorker } from "@/server/executors/remote/start";
 import { tryGit } from "@/server/git/git";
@@ -18,10 +19,11 @@ import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { begin } from "@/server/store/send";
 import { openStore } from "@/server/store/store";
-import { withFailingParts, withOutputCopied } from "@/server/workshop/failed-output";
+import { outputLog, withFailingParts, withNamedCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
 import { checkBaseInSandbox, chooseSandbox, type SandboxChoice } from "./choose-sandbox";
+import { dependenciesOutside } from "./outside";
 import { survey } from "./survey";
 
 /** The day, and enough chance that two runs started together differ. */
@@ -70,12 +72,15 @@ async function gateBaseOnce(
     const folder = logFolder(workshop.repository, run.id, gate.id);
     const copy = path.join(recordsFolder(workshop.repository), "failed-base.log");
     const { tail } = ofWorker ? await withFailingParts(result, folder) : result;
-    return { ...result, tail: withOutputCopied(tail, folder, copy) };
+    const outside = await dependenciesOutside(run.origin.checkout, run.settings, tail);
+    const guess = `, perhaps because it needs ${listed(outside)}, which lies outside the repository and so is not beside a worktree`;
+    const cause = outside.length > 0 ? result.cause + guess : result.cause;
+    return { ...result, cause, tail: withNamedCopied(tail, outputLog(folder), copy) };
   }
   throw new Refused("interrupted", "Stopped before the run began.", "Nothing was started.");
 }
 
-/** Runs setup and the gate on the untouched base, in the slot that the first task will get. */
+/** Runs setup and the gate on the untouched base. */
 export function gateBase(
   workshop: Workshop,
   run: RunFacts & { base: Sha },

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import type { Refusal } from "@/lib/refusal";
 import type { Run, Sha } from "@/lib/run/state";
+import { filesMatching } from "@/lib/setup/plan";
 import { counted, listed } from "@/lib/words";
 import { diskFault } from "@/server/files/disk";
 import { networkShareOf } from "@/server/files/network";
@@ -19,6 +20,7 @@ import {
 import { dataFolder, isAwkwardPath, worktreeRoots } from "@/server/paths";
 import { filesToCopy, notIgnored } from "@/server/workshop/copy-files";
 import { Surroundings } from "@/server/workshop/surroundings";
+import { dependenciesOutside } from "./outside";
 
 /** What a look at the repository found, before anything is started in it. */
 export interface Survey {
@@ -159,6 +161,20 @@ async function environment(repository: Repository, { settings }: Surveyed): Prom
   return names.length > 0 ? { remarks: [remark] } : {};
 }
 
+async function neighbours(repository: Repository, { settings }: Surveyed): Promise<Found> {
+  const outside = await dependenciesOutside(repository.cwd, settings);
+  const notice = `The project names ${listed(outside)}, which lies outside the repository. Worktrees are made elsewhere, so agents and the gate will not find it. Refer to it by an absolute path, or make it a submodule.`;
+  return outside.length > 0 ? { notices: [notice] } : {};
+}
+
+async function setupInputs(repository: Repository, { settings, base }: Surveyed): Promise<Found> {
+  if (!settings.setupInputs?.length) return {};
+  const files = nulSeparated(await git(repository, ["ls-tree", "-r", "-z", "--name-only", base]));
+  const idle = settings.setupInputs.filter((glob) => filesMatching(files, [glob]).length === 0);
+  const remark = `In \`setupInputs\`, no committed file matches ${listed(idle)}. A glob starts at the repository's root.`;
+  return idle.length > 0 ? { remarks: [remark] } : {};
+}
+
 function sandbox(): Found {
   const remark =
     "This looks like a sandbox without network, where agents cannot reach their models. If they fail, run Weft outside it.";
@@ -178,6 +194,8 @@ export async function survey(repository: Repository, run: Surveyed): Promise<Sur
     hooks(repository),
     distance(repository, run),
     environment(repository, run),
+    neighbours(repository, run),
+    setupInputs(repository, run),
     sandbox(),
   ]).then((all) => all.flat());
   return {

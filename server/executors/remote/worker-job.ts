@@ -53,6 +53,8 @@ class RemoteHost implements AttemptHost<Outcome> {
     this.stopCheckpoints = repeat(seconds * 1000, () => this.checkpoint(slot));
   }
 
+  onSetUp(): void {}
+
   async layOutDesk(port: number): Promise<Desk> {
     const { run, order, desk } = this.job;
     const folder = deskFolder(this.workshop.repository, run.id, order.id);

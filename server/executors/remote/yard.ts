@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
+import { foldersIn } from "@/server/files/folders";
 import { takeHistory } from "@/server/git/bundle";
 import { git } from "@/server/git/git";
 import { resolveCommit, setRef } from "@/server/git/refs";
@@ -10,7 +11,6 @@ import { dataFolder } from "@/server/paths";
 import { endMarked } from "@/server/process/tree";
 import { deskFolder, recordsFolder, runFolder } from "@/server/store/files";
 import { type Lock, tryLock } from "@/server/store/lock";
-import { foldersIn } from "@/server/upkeep/leftovers";
 import { Workshop } from "@/server/workshop/workshop";
 import type { Link } from "./link";
 import { KEYS, type Ticket } from "./protocol";
@@ -62,7 +62,6 @@ export class Yard {
           await endMarked(job);
           await this.clearJob(workshop, path.basename(job));
         }
-        await workshop.pool.removeFresh();
       }
     }
   }
