@@ -108,6 +108,10 @@ describe("files that drift from their template", () => {
     expect(await idsOf(text)).toEqual(["1.1", "1.2", "2a.1", "3", "4"]);
   });
 
+  test("a plan copied from a terminal, with its colours", async () => {
+    expect(await idsOf("- [x] 1. A\n\u001b[32m- [ ] 2. B\u001b[0m\n")).toEqual(["1✓", "2"]);
+  });
+
   test("Kiro: a box that is described under a heading further down gets that text", async () => {
     const result = await read("- [ ] Task 1: Save\n\n## Task 1: Save\n\nOne file each.\n");
     expect(result.tasks).toMatchObject([{ id: "1", content: expect.stringMatching(/One file/) }]);

@@ -97,6 +97,11 @@ describe("a checklist", () => {
     expect(result.notes).toMatch(/line 2, line 10, line 12\..*print \(struck out\)/s);
   });
 
+  test("long text around the tasks is cut short, since every task repeats it", async () => {
+    const { tasks } = await read(`${"Some words.\n".repeat(5000)}\n- [ ] Save\n`);
+    expect(tasks[0].content).toMatch(/^# Save.{49000,50200}cut short here\.\)$/s);
+  });
+
   test("--only brings what a task says it needs, and not all that stands above it", async () => {
     const text = "- [ ] A-01 One\n- [ ] A-02 Two\n- [ ] A-03 Three\n  Depends on: A-01\n";
     expect(await idsOf(text, { only: ["a-03"] })).toEqual(["A-01", "A-03"]);

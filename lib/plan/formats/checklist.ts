@@ -25,7 +25,7 @@ export function taskBoxes({ boxes }: Document): Part[] {
 /** A plain checklist: one node per outermost box, with the boxes under it as its steps. */
 export function readChecklist(document: Document, { only = [] }: PlanSelection): Reading {
   const under = boxesUnder(document);
-  const sections = taskBoxes(document).map((part): Section => {
+  const sectionOf = (part: Part): Section => {
     const [first = ""] = part.text.trim().split("\n", 1);
     const title = first.replaceAll("**", "");
     const details = textIn(document, { line: part.line + 1, end: part.end }, part.depth * 2 + 2);
@@ -37,12 +37,13 @@ export function readChecklist(document: Document, { only = [] }: PlanSelection):
       done: [part, ...(under.get(part) ?? [])].every(isTicked),
       held: isStruckOut(part) ? "struck out" : undefined,
     };
-  });
+  };
   // The order of a list is only a guess at what its items need, so a choice brings no others.
   const chosen = new Set(only.flatMap((ids) => ids.toLowerCase().split(",")));
   return readSections(
     document,
-    sections,
+    taskBoxes(document),
+    sectionOf,
     (id) => only.length === 0 || chosen.has(id.toLowerCase()),
   );
 }

@@ -85,7 +85,7 @@ function topHeadings({ headings }: Document): Part[] {
 export function readHeadings(document: Document): Reading {
   const found = taskHeadings(document);
   const under = boxesUnder(document);
-  const sections = (found.length > 0 ? found : topHeadings(document)).map((part): Section => {
+  const sectionOf = (part: Part): Section => {
     const text = part.text.replaceAll("**", "");
     const id = writtenId(text);
     const title = id === null ? text : text.slice(text.indexOf(id) + id.length);
@@ -96,12 +96,16 @@ export function readHeadings(document: Document): Reading {
       text: paragraphs(`# ${text}`, textIn(document, { line: part.line + 1, end: part.end })),
       ...progressOf(document, part, under.get(part) ?? []),
     };
-  });
-  const reading = readSections(document, sections);
+  };
+  const reading = readSections(
+    document,
+    found.length > 0 ? found : topHeadings(document),
+    sectionOf,
+  );
   noteList(
     reading,
     "Some task headings lie inside a code fence, so they are not tasks. If they should be, check the fences above them",
-    fencedTasks(document, new Set(sections.map(({ id }) => id))),
+    fencedTasks(document, new Set(reading.entries.map(({ task }) => task.id))),
   );
   return reading;
 }

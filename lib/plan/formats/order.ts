@@ -53,11 +53,14 @@ export function runInOrder(
 /** The same order, except that a task moves down to below what it needs. Cycles are left out. */
 function needsFirst(entries: readonly Entry[]): Entry[] {
   const waiting = new Map<TaskId, Entry[]>(entries.map(({ task }) => [task.id, []]));
+  const unchecked = new Map(entries.map((entry) => [entry, [...entry.task.dependencies]]));
   const ordered: Entry[] = [];
   for (const entry of entries) {
     const queue = [entry];
     for (const next of queue) {
-      const missing = next.task.dependencies.findLast((id) => waiting.has(id));
+      const needs = unchecked.get(next) ?? [];
+      let missing = needs.pop();
+      while (missing !== undefined && !waiting.has(missing)) missing = needs.pop();
       if (missing !== undefined) waiting.get(missing)?.push(next);
       else {
         ordered.push(next);

@@ -1,3 +1,4 @@
+import stripAnsi from "strip-ansi";
 import { type Block, type Outline, outlineOf, quotedLines } from "@/lib/markdown-outline";
 import { boxIn, headingBoxIn } from "./marks";
 
@@ -38,7 +39,9 @@ const LOOSE_BOX = /^([^\S\n]*)(?:[-*+]|[•◦▪·–—][^\S\n]*)?(?=\[[ xX~/-
 const FOLD = /^[^\S\n]*<\/?(?:details|summary)\b.*$/gim;
 
 /** Null when the text is past the limits. */
-export function documentOf(file: string, text: string): Document | null {
+export function documentOf(file: string, saved: string): Document | null {
+  // A plan that was copied from a terminal keeps its colours, which would hide boxes and headings.
+  const text = stripAnsi(saved);
   const mended = outlineOf(text.replace(LOOSE_BOX, "$1- ").replace(FOLD, ""));
   if (!mended) return null;
   const outline = { blocks: mended.blocks, lines: text.split("\n") };

@@ -16,6 +16,9 @@ export interface Section extends Progress {
   text: string;
 }
 
+const MOST_CONTEXT = 50_000;
+const MOST_CONTEXT_IN_ALL = 10_000_000;
+
 const NOTHING = /^(none|nothing|no\b|n\/a|\[\]$|[-–—]*$)/i;
 const ID = String.raw`(?:[a-z]+[-_]?)?\d+(?:\.\d+)*[a-z]?`;
 const ID_OR_RANGE = new RegExp(
@@ -29,12 +32,13 @@ const ID_OR_RANGE = new RegExp(
  */
 export function readSections(
   document: Document,
-  sections: readonly Section[],
+  parts: readonly Part[],
+  sectionOf: (part: Part) => Section,
   isOrdered: (id: TaskId) => boolean = () => true,
 ): Reading {
   const { file } = document;
-  if (sections.length > MOST_TASKS) return unreadable(file, null, TOO_MANY_TASKS);
-  const parts = sections.map(({ part }) => part);
+  if (parts.length > MOST_TASKS) return unreadable(file, null, TOO_MANY_TASKS);
+  const sections = parts.map(sectionOf);
   const rest = section(`${CONTEXT}, the plan without its tasks`, restOf(document, parts));
   const entries = sections.map(({ part, id, title, text, done, held }): Entry => {
     const content = paragraphs(text, trailOf(part), rest);
@@ -59,12 +63,17 @@ export function readSections(
   return reading;
 }
 
+/** Every task repeats this text, so a long one is cut short. */
 function restOf({ lines }: Document, tasks: readonly Part[]): string {
   const taken = linesIn(tasks);
-  return lines
+  const rest = lines
     .filter((text, line) => !taken.has(line) && !/^-{3,}$/.test(text))
     .join("\n")
     .replace(/\n{3,}/g, "\n\n");
+  const most = Math.min(MOST_CONTEXT, MOST_CONTEXT_IN_ALL / tasks.length);
+  if (rest.length <= most) return rest;
+  const kept = rest.slice(0, Math.max(0, rest.lastIndexOf("\n", most)));
+  return `${kept}\n\n(The plan's text is cut short here.)`;
 }
 
 function trailOf(part: Part): string {
