@@ -109,7 +109,7 @@ async function singleFilePlans(root: string, paths: readonly string[]): Promise<
   const found: Candidate[] = [];
   for (const path of [...ofTools, ...plain].slice(0, MOST_FOLDERS_OPENED)) {
     const text = peek(join(root, path));
-    const format = await formatOf(join(root, path), text);
+    const format = await formatOf({ path, text }, join(root, path));
     if (format && (format !== "weft" || isTaskText(text)))
       found.push({ path, format, files: [path] });
   }

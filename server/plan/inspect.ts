@@ -61,7 +61,7 @@ export async function inspectPlan(
   }
   if (!files[0]) return noPlan(selection.format, faults);
   const first = paths[0] ?? planPath;
-  const format = located.format ?? (await formatOf(first, files[0].text));
+  const format = located.format ?? (await formatOf(files[0], first));
   if (!format) return refused(await whyNoPlan(first, files[0].text, from));
 
   const settingsPath = toolSettingsPath(format, first);

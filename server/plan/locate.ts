@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { detectFormat, holdsWeftTask } from "@/lib/plan/formats/detect";
 import type { PlanFormat } from "@/lib/plan/plan";
+import type { PlanFile } from "@/lib/plan/reading";
 import { pathsIn } from "./folder";
 
 /** Which files make the plan. A null format is still to be told from the one file's text. */
@@ -48,9 +49,9 @@ export async function locateIn(
   return { format: format ?? "weft", paths: format ? [] : json };
 }
 
-/** The format of one file. Only its place tells an OpenSpec change from other task lists. */
-export async function formatOf(path: string, text: string): Promise<PlanFormat | null> {
-  const format = detectFormat({ path, text });
+/** The format of the file that lies at `path`. Only its place tells an OpenSpec change from other task lists. */
+export async function formatOf(file: PlanFile, path: string): Promise<PlanFormat | null> {
+  const format = detectFormat(file);
   if (!format || !TASK_LISTS.includes(format) || !/^tasks\.md$/i.test(basename(path)))
     return format;
   const isChange =

@@ -153,7 +153,7 @@ function writtenIn(file: PlanFile, reading: Reading): Written | null {
 /** Without front matter, the name gives the id, and lines such as `Status: Done` the rest. */
 function writtenByHand({ path, text }: PlanFile): Written | null {
   const [, id, name = ""] = TASK_FILE_NAME.exec(path) ?? [];
-  const document = id === undefined ? null : documentOf(path, text);
+  const document = id === undefined ? null : documentOf({ path, text });
   if (!document) return null;
   const whole = { line: 0, end: document.lines.length };
   const fields = {

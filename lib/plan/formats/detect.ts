@@ -21,7 +21,7 @@ export function detectFormat(file: PlanFile): PlanFormat | null {
   if (/\.json$/i.test(path) || /^\s*(\{|\[\s*\{)/.test(text)) return jsonFormat(file);
   if (FRONT_MATTER_ID.test(text) && /^title:/m.test(text)) return "backlog";
   if (RUAH_FIELD.test(text) && /^# Workflow\b/im.test(text)) return "ruah";
-  const document = documentOf(path, text);
+  const document = documentOf(file);
   // Any Markdown format will say that the file is too big.
   if (!document) return "checklist";
   return isWorkflow(document) ? "ruah" : markdownFormat(document);

@@ -46,7 +46,7 @@ export function taskHeadings(document: Document): Part[] {
   const under = boxesUnder(document);
   const hasBoxes = document.boxes.some((box) => !isAside(box));
   const isPlan = /plan|task|todo|roadmap/i.test(
-    `${document.file.split("/").slice(-2).join("/")} ${document.headings[0]?.text}`,
+    `${document.file.split("/").at(-1)} ${document.headings[0]?.text}`,
   );
   const numbered = tasksAmong(document, ({ text }) => numberedIn(text) !== null);
   const ticking = numbered.filter((heading) => heading.mark !== null || under.has(heading));

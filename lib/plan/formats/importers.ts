@@ -1,4 +1,4 @@
-import { MARKDOWN_TOO_BIG } from "@/lib/markdown-outline";
+import { DOCUMENT_TOO_BIG } from "../limits";
 import { type Document, documentOf } from "../markdown/document";
 import type { PlanFormat, PlanSelection } from "../plan";
 import { type PlanSource, type Reading, unreadable } from "../reading";
@@ -25,9 +25,9 @@ const MARKDOWN_READERS = {
 
 function fromMarkdown(read: (document: Document, selection: PlanSelection) => Reading): Importer {
   return ({ path, files, selection }) => {
-    const file = files[0]?.path ?? path;
-    const document = documentOf(file, files[0]?.text ?? "");
-    return document ? read(document, selection) : unreadable(file, null, MARKDOWN_TOO_BIG);
+    const file = files[0] ?? { path, text: "" };
+    const document = documentOf(file);
+    return document ? read(document, selection) : unreadable(file.path, null, DOCUMENT_TOO_BIG);
   };
 }
 

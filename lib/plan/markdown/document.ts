@@ -1,5 +1,7 @@
 import stripAnsi from "strip-ansi";
 import { type Block, type Outline, outlineOf, quotedLines } from "@/lib/markdown-outline";
+import { MOST_BOXES } from "../limits";
+import type { PlanFile } from "../reading";
 import { boxIn, headingBoxIn } from "./marks";
 
 /** A heading or a list item. Lines count from 0, and `end` is the first line after all it holds. */
@@ -38,10 +40,19 @@ const LOOSE_BOX = /^([^\S\n]*)(?:[-*+]|[•◦▪·–—][^\S\n]*)?(?=\[[ xX~/-
 /** Markdown reads no list between such a line and the next blank one. */
 const FOLD = /^[^\S\n]*<\/?(?:details|summary)\b.*$/gim;
 
-/** Null when the text is past the limits. */
-export function documentOf(file: string, saved: string): Document | null {
+/** A file is first looked at to tell its format, and then read. */
+const documents = new WeakMap<PlanFile, Document | null>();
+
+/** Null when the file is past the limits. */
+export function documentOf(file: PlanFile): Document | null {
+  if (!documents.has(file)) documents.set(file, parse(file));
+  return documents.get(file) ?? null;
+}
+
+function parse({ path: file, text: saved }: PlanFile): Document | null {
   // A plan that was copied from a terminal keeps its colours, which would hide boxes and headings.
   const text = stripAnsi(saved);
+  if (text.split(/\[[ xX]\]/, MOST_BOXES + 2).length > MOST_BOXES + 1) return null;
   const mended = outlineOf(text.replace(LOOSE_BOX, "$1- ").replace(FOLD, ""));
   if (!mended) return null;
   const outline = { blocks: mended.blocks, lines: text.split("\n") };
