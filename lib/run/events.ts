@@ -159,7 +159,8 @@ export type ReviewEvent =
   | { type: "finding-judged"; finding: FindingId; fixed: boolean; evidence: string }
   | { type: "finding-noted"; finding: FindingId; note: string }
   | { type: "finding-held"; finding: FindingId }
-  | { type: "finding-resolved"; finding: FindingId }
+  /** `asksApproval`: it stood in the result's way, and closing it is not yet an approval. */
+  | { type: "finding-resolved"; finding: FindingId; asksApproval?: true }
   | { type: "finding-reopened"; finding: FindingId; reply?: string }
   /** Only a comment that has not been sent is edited. */
   | { type: "comment-edited"; finding: RaisedFinding }

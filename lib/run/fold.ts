@@ -41,6 +41,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     reviewRequested: false,
     approval: null,
     humanReviews: [],
+    awaitsApproval: false,
     dropped: false,
     pullRequest: null,
     roleSession: null,

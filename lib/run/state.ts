@@ -368,6 +368,8 @@ export interface Run {
   targetUnchecked: boolean;
   /** What a person said of the result, and of which commit, oldest first. */
   humanReviews: readonly { verdict: "changes-requested" | "approved"; commit: Sha; at: number }[];
+  /** A person closed an unfixed finding that held the result up, and has yet to approve it. */
+  awaitsApproval: boolean;
   /** A person gave the result up. Nothing moves until a resume. */
   dropped: boolean;
   applied: { commit: Sha; mode: Settings["apply"]; at: number } | null;

@@ -1,6 +1,6 @@
 import { spawn } from "node-pty";
 import { describe, expect, test } from "vitest";
-import { CLI, createRig, eventually } from "../rig/rig";
+import { CLI, createRig, eventually, writesOwnFile } from "../rig/rig";
 
 const lines = (...texts: string[]) => `${texts.join("\n")}\n`;
 const APP = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
@@ -226,6 +226,20 @@ describe("human review from a terminal", () => {
     await fix({});
     expect(await resumed.ended).toMatchObject({ code: 3, json: { dropped: false } });
     expect(rig.git("show", `${json.branch}:half.txt`)).toBe("kept");
+  });
+
+  test("resolving the last blocker applies nothing until the result is approved", async () => {
+    const findings = [{ severity: "blocker", title: "It loses rows" }];
+    const rig = await createRig({
+      tasks: { a: [] },
+      config: { fixPasses: 0 },
+      on: { worker: writesOwnFile, reviewer: (agent) => agent.approve({ findings }) },
+    });
+    expect((await rig.run()).json.state).toBe("failed");
+    await rig.weft("review", "resolve", "f1");
+    expect(await rig.status()).toMatchObject({ waitingFor: "review", applied: false });
+    await rig.weft("review", "approve");
+    await rig.statusWhen(({ applied }) => applied);
   });
 
   test("bad comments are refused by cause, and the gate's finding cannot be resolved", async () => {

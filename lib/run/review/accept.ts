@@ -156,6 +156,20 @@ function approve(run: Run, commit: Sha, despite: FindingId[] | undefined): Decis
   );
 }
 
+function resolve(run: Run, finding: Finding): Decision {
+  if (finding.state === "resolved") return emit();
+  const isInTheWay =
+    finding.submitted &&
+    openFindings(run).includes(finding) &&
+    isApprovable(run) &&
+    !appliesEachLanding(run);
+  return emit({
+    type: "finding-resolved",
+    finding: finding.id,
+    ...(isInTheWay && { asksApproval: true }),
+  });
+}
+
 function editComment(finding: Finding, comment: CommentText): Decision {
   if (finding.submitted || finding.state !== "open") {
     const message = `${finding.id} was already sent or deleted, so it cannot be edited.`;
@@ -181,10 +195,7 @@ export const reviewAcceptors: Acceptors<ReviewIntent> = {
   "edit-comment": (run, { finding, comment }) =>
     whyNotReviewable(run) ?? withFinding(run, finding, (found) => editComment(found, comment)),
 
-  resolve: (run, { finding }) =>
-    withFinding(run, finding, ({ state }) =>
-      state === "resolved" ? emit() : emit({ type: "finding-resolved", finding }),
-    ),
+  resolve: (run, { finding }) => withFinding(run, finding, (found) => resolve(run, found)),
 
   reopen: (run, { finding, reply }) =>
     whyNotReviewable(run) ??

@@ -81,7 +81,8 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "finding-held"(draft, { finding }) {
     draft.finding(finding, { held: true });
   },
-  "finding-resolved"(draft, { finding, at }) {
+  "finding-resolved"(draft, { finding, asksApproval, at }) {
+    if (asksApproval) draft.run.awaitsApproval = true;
     draft.finding(finding, { state: "resolved", held: false, awaitsFixer: false });
     remark(draft, finding, { kind: "resolved", text: "", at });
   },
@@ -110,6 +111,7 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   },
   approved({ run }, { commit, overrode, at }) {
     run.approval = { commit, overrode, at };
+    run.awaitsApproval = false;
     run.humanReviews = [...run.humanReviews, { verdict: "approved", commit, at }];
   },
   "run-dropped"({ run }) {

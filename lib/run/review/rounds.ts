@@ -39,7 +39,8 @@ export function blockedMustCases(run: Run, round: Round): string[] {
 }
 
 function needsPerson(run: Run, round: Round): boolean {
-  if (run.settings.humanReview || blockedMustCases(run, round).length > 0) return true;
+  if (run.settings.humanReview || run.awaitsApproval) return true;
+  if (blockedMustCases(run, round).length > 0) return true;
   return [...run.findings.values()].some(
     ({ source, state, held }) =>
       (held && state === "open") || (source === "human" && state === "fixed"),
