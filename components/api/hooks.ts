@@ -82,3 +82,15 @@ export function useAction<Name extends OperationName>(
   );
   return { ...mutation, mutate, progress, cancel: () => underWay.current?.abort() };
 }
+
+/** Names a request by what it asks, so that asking again after a lost reply does not do it twice. */
+export function useRequestIds(): (asked: unknown) => string {
+  const last = useRef({ asked: "", id: "" });
+  return (asked) => {
+    const text = JSON.stringify(asked);
+    if (last.current.asked !== text) {
+      last.current = { asked: text, id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    }
+    return last.current.id;
+  };
+}

@@ -1,4 +1,5 @@
 import { type Refusal, Refused } from "@/lib/refusal";
+import { refusalForBrowser } from "@/lib/view/browser-words";
 import { dropToken, isViewer, readToken } from "./token";
 
 /** A refusal from the manager. `status` is 0 when there was no HTTP status to go with it. */
@@ -6,7 +7,8 @@ export class ApiError extends Refused {
   readonly status: number;
 
   constructor(refusal: Refusal, status = 0) {
-    super(refusal.code, refusal.message, refusal.hint);
+    const { code, message, hint } = refusalForBrowser(refusal);
+    super(code, message, hint);
     this.status = status;
   }
 }
@@ -16,6 +18,11 @@ export const UNREACHABLE: Refusal = {
   message: "The manager does not answer.",
   hint: "Start it again with `weft manager`. Runs go on without it.",
 };
+
+/** The manager gave no reply, so a change may or may not have been made. A silent forge is not this. */
+export function isUnanswered(error: unknown): boolean {
+  return error instanceof ApiError && error.message === UNREACHABLE.message;
+}
 
 const LINK_ENDED: Refusal = {
   code: "link-expired",

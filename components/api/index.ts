@@ -1,3 +1,3 @@
 export { call, type InputOf, type OperationName, type OutputOf, read, workspacePath } from "./call";
-export { type Action, useAction, useOperation } from "./hooks";
-export { ApiError, fetchBlob, fetchJson, stream } from "./http";
+export { type Action, type ActionOptions, useAction, useOperation, useRequestIds } from "./hooks";
+export { ApiError, fetchBlob, fetchJson, isUnanswered, stream } from "./http";

@@ -2,7 +2,7 @@
 
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { ApiError } from "./http";
+import { isUnanswered } from "./http";
 
 function createClient(): QueryClient {
   return new QueryClient({
@@ -10,8 +10,7 @@ function createClient(): QueryClient {
       // The manager is on this machine, so it answers when the browser is offline too.
       queries: {
         networkMode: "always",
-        retry: (failures, error) =>
-          failures < 2 && error instanceof ApiError && error.refusal.code === "unreachable",
+        retry: (failures, error) => failures < 2 && isUnanswered(error),
       },
       mutations: { networkMode: "always" },
     },

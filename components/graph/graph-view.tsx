@@ -10,6 +10,7 @@ import { Spinner } from "@/components/ui/loading";
 import type { Graph, NodeState } from "@/lib/view/graph";
 import { type Layout, SMALL_GRAPH } from "@/lib/view/graph-layout";
 import { type CardNode, EDGE_TYPES, NODE_TYPES, RevealNode } from "./elements";
+import { OverviewMap } from "./overview-map";
 import { LEAST_ZOOM, useCamera } from "./use-camera";
 import { useElements } from "./use-elements";
 import { useLayout } from "./use-layout";
@@ -64,7 +65,9 @@ function Canvas({
     // The one at the gate, not one of the many in line for it.
     return inState.find(({ since }) => since) ?? inState[0] ?? [];
   })[0];
-  const { showAll, reveal, handOver } = useCamera(frame, layout, chosen ?? busiest?.id);
+  // With nothing left to do, what matters is how it ended.
+  const focus = chosen ?? (busiest ?? graph.nodes.at(-1))?.id;
+  const { showAll, reveal, handOver } = useCamera(frame, layout, focus);
   const onNodeClick = useCallback(
     (_: MouseEvent, node: CardNode) => onChoose?.(node.id),
     [onChoose],
@@ -98,6 +101,7 @@ function Canvas({
           panActivationKeyCode={null}
         >
           <Background gap={20} color="var(--color-line-strong)" />
+          <OverviewMap layout={layout} onMove={handOver} />
         </ReactFlow>
       </RevealNode>
       <div

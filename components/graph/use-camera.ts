@@ -4,7 +4,8 @@ import { type Layout, NODE_HEIGHT, NODE_WIDTH } from "@/lib/view/graph-layout";
 
 const MARGIN = 28;
 /** Below this a title cannot be read, so a larger graph opens on its busy part instead. */
-const READABLE_ZOOM = 0.6;
+const READABLE_ZOOM = 0.7;
+const CLOSE_ZOOM = 0.9;
 export const LEAST_ZOOM = 0.05;
 
 interface Camera {
@@ -20,6 +21,10 @@ function offset(room: number, length: number, focus: number): number {
   return Math.min(MARGIN, Math.max(room - length - MARGIN, room / 2 - focus));
 }
 
+export function fittingZoom(layout: Layout, width: number, height: number): number {
+  return Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height);
+}
+
 /** Frames the graph whenever it or its frame changes size. */
 export function useCamera(
   frame: RefObject<HTMLElement | null>,
@@ -33,11 +38,7 @@ export function useCamera(
     (id: string | undefined, least: number, most = 1): void => {
       if (!frame.current) return;
       const { clientWidth: width, clientHeight: height } = frame.current;
-      const fitting = Math.min(
-        (width - 2 * MARGIN) / layout.width,
-        (height - 2 * MARGIN) / layout.height,
-      );
-      const zoom = Math.min(most, Math.max(least, fitting));
+      const zoom = Math.min(most, Math.max(least, fittingZoom(layout, width, height)));
       const corner = layout.corners.get(id ?? "") ?? { x: layout.width / 2, y: 0 };
       void setViewport({
         zoom,
@@ -57,7 +58,10 @@ export function useCamera(
   );
 
   const reframe = useEffectEvent(() => {
-    if (!handedOver.current) frameAround(focus, READABLE_ZOOM);
+    if (handedOver.current || !frame.current) return;
+    const { clientWidth, clientHeight } = frame.current;
+    const fits = fittingZoom(layout, clientWidth, clientHeight) >= READABLE_ZOOM;
+    frameAround(focus, fits ? READABLE_ZOOM : CLOSE_ZOOM);
   });
 
   // Observing afresh frames a new layout.

@@ -79,9 +79,9 @@ function StartButton({ workspaces }: { workspaces: OutputOf<"workspaces"> }): Re
       }
     >
       <MenuLabel>In which workspace?</MenuLabel>
-      {workspaces.map(({ id, name }) => (
+      {workspaces.map(({ id, label }) => (
         <MenuItem key={id} onSelect={() => router.push(urls.start(id))}>
-          {name}
+          {label}
         </MenuItem>
       ))}
     </Menu>

@@ -1,14 +1,14 @@
+import clsx from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { STATE_LOOK, StateIcon } from "@/components/graph/node-look";
-import { lookOfRun, RunBadge, UngatedBadge } from "@/components/run/run-state";
+import { lookOfRun, RunBadge, RunMessage, UngatedBadge } from "@/components/run/run-state";
 import { urls } from "@/components/shell/urls";
 import { Ago } from "@/components/ui/clock";
 import { Progress } from "@/components/ui/loading";
 import { Card } from "@/components/ui/page";
-import { Ticked } from "@/components/ui/ticked";
+import { shortCostText } from "@/lib/view/cost";
 import type { RunCard } from "@/lib/view/run-card";
-import { dollars } from "@/lib/words";
 
 type Row = RunCard & { workspace: string; workspaceName?: string };
 
@@ -40,9 +40,14 @@ function RunRow({ run }: { run: Row }): ReactNode {
           <RunBadge card={run} />
           {run.ungated && <UngatedBadge />}
         </div>
-        <p className="wrap-anywhere mt-0.5 @2xl:line-clamp-1 line-clamp-2 text-muted text-xs">
+        <p
+          className={clsx(
+            "wrap-anywhere mt-0.5 text-muted text-xs",
+            run.waitingFor === "answer" ? "whitespace-pre-line" : "@2xl:line-clamp-1 line-clamp-2",
+          )}
+        >
           {run.workspaceName && <span className="font-medium">{run.workspaceName} · </span>}
-          <Ticked text={run.message} />
+          <RunMessage card={run} />
         </p>
       </div>
       <div className="flex @max-xl:hidden w-28 items-center gap-2 text-faint text-xs tabular-nums">
@@ -54,8 +59,8 @@ function RunRow({ run }: { run: Row }): ReactNode {
         />
         {run.tasksDone}/{run.tasksInAll}
       </div>
-      <span className="@max-2xl:hidden w-12 text-right text-faint text-xs tabular-nums">
-        {run.costUsd !== null && dollars(run.costUsd)}
+      <span className="@max-2xl:hidden w-16 whitespace-nowrap text-right text-faint text-xs tabular-nums">
+        {shortCostText(run)}
       </span>
       <span className="@max-md:hidden w-14 text-right text-faint text-xs">
         <Ago at={run.updatedAt} />

@@ -4,12 +4,13 @@ import { ArrowRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { type OutputOf, useAction, useOperation } from "@/components/api";
 import { useRun } from "@/components/run/context";
+import { useUnsent } from "@/components/run/use-steering";
 import { urls } from "@/components/shell/urls";
 import { Button, LinkButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { ExternalLink } from "@/components/ui/external-link";
 import { Field, Input, Select, Textarea } from "@/components/ui/field";
-import { SkeletonRows } from "@/components/ui/loading";
+import { Awaiting } from "@/components/ui/loading";
 import { Markdown } from "@/components/ui/markdown";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Tabs } from "@/components/ui/tabs";
@@ -24,6 +25,7 @@ import {
   TITLE_LIMIT,
 } from "@/lib/forge/forge";
 import { withoutCollapsing } from "@/lib/forge/markdown";
+import { inBrowserWords } from "@/lib/view/browser-words";
 
 type Preview = OutputOf<"pull-request-preview">;
 
@@ -61,19 +63,29 @@ function BodyEditor({ body, onChange }: { body: string; onChange(body: string): 
   );
 }
 
-function Route({ preview, onBase }: { preview: Preview; onBase(base: string): void }): ReactNode {
-  const { workspace, run } = useRun();
-  const branches = useOperation("workspace-branches", {}, { workspace });
-  const others = (branches.data ?? []).map(({ name }) => name);
-  const bases = new Set([preview.base, ...others.filter((name) => name !== preview.head)]);
-  bases.delete(run.branch);
+function Route({
+  preview,
+  base = preview.base,
+  onBase,
+}: {
+  preview: Preview;
+  /** The user's choice, which may have been refused. */
+  base: string | undefined;
+  onBase(base: string): void;
+}): ReactNode {
+  const { workspace } = useRun();
+  const branches = useOperation("workspace-branches", {}, { workspace }).data ?? [];
+  const others = branches
+    .filter(({ name, onOrigin }) => onOrigin && name !== preview.head && !name.startsWith("graph/"))
+    .map(({ name }) => name);
+  const bases = new Set([preview.base, base, ...others]);
   return (
     <div className="flex flex-wrap items-center gap-2">
       <code className="wrap-anywhere rounded-md bg-hover px-2 py-1.5 text-xs">{preview.head}</code>
       <ArrowRight aria-label="into" className="size-3.5 text-faint" />
       <Select
         aria-label="Base branch"
-        value={preview.existing?.base ?? preview.base}
+        value={preview.existing?.base ?? base}
         disabled={preview.existing !== null}
         onChange={(event) => onBase(event.target.value)}
         className="max-w-56"
@@ -86,7 +98,6 @@ function Route({ preview, onBase }: { preview: Preview; onBase(base: string): vo
   );
 }
 
-/** It stays mounted while closed, so that edits to the text survive a stray Escape. */
 export function CreateDialog({
   kind,
   open,
@@ -98,7 +109,7 @@ export function CreateDialog({
 }): ReactNode {
   const { workspace, run, openTab } = useRun();
   const { name, request, short, sign } = FORGE_WORDS[kind];
-  const [edits, setEdits] = useState<Partial<PullRequestText>>({});
+  const [edits, setEdits] = useUnsent<Partial<PullRequestText>>("pull-request");
   const [base, setBase] = useState<string>();
   const [draft, setDraft] = useState(false);
   const [preview, setPreview] = useState<Preview>();
@@ -114,6 +125,7 @@ export function CreateDialog({
       toast(`${created ? "Opened" : "Updated"} ${short} ${sign}${number}.`, {
         detail: news.join(" "),
       });
+      setEdits(null);
       onOpenChange(false);
       openTab("pull-request");
     },
@@ -171,10 +183,17 @@ export function CreateDialog({
           }
         />
       )}
-      {!preview && !refusal && <SkeletonRows className="h-48" />}
+      {!preview && !refusal && <Awaiting who={name} className="h-48" />}
       {preview && text && (
         <>
-          <Route preview={preview} onBase={setBase} />
+          <Route
+            preview={preview}
+            base={base}
+            onBase={(chosen) => {
+              create.reset();
+              setBase(chosen);
+            }}
+          />
           {preview.existing && (
             <Notice tone="warning" title={`A ${request} is open from this branch already.`}>
               <ExternalLink href={preview.existing.url}>
@@ -185,7 +204,7 @@ export function CreateDialog({
             </Notice>
           )}
           {preview.notes.map((note) => (
-            <Notice key={note} title={<Ticked text={note} />} />
+            <Notice key={note} title={<Ticked text={inBrowserWords(note)} />} />
           ))}
           <Field label="Title">
             <Input

@@ -6,12 +6,12 @@ import { PageBody, Section } from "@/components/ui/page";
 import type { Thread } from "@/lib/review/thread";
 import { GENERAL_DRAFT, NewComment } from "./composer";
 import { useOutline, useReview } from "./context";
-import { ThreadCard } from "./thread-card";
+import { draftKeysOf, ThreadCard } from "./thread-card";
 
 /** Every comment and finding with what became of it. A card keeps its place when it is closed. */
 export function CommentsView({ onShow }: { onShow(thread: Thread): void }): ReactNode {
   const { threads, store, isOpen } = useReview();
-  const { placed, open } = useOutline();
+  const { open } = useOutline();
   const [order] = useState(
     () => new Map(threads.map(({ id, stage }) => [id, Number(stage === "resolved")])),
   );
@@ -20,10 +20,16 @@ export function CommentsView({ onShow }: { onShow(thread: Thread): void }): Reac
     { title: "Your comments", threads: sorted.filter(({ source }) => source === "human") },
     { title: "Findings", threads: sorted.filter(({ source }) => source !== "human") },
   ].filter((group) => group.threads.length > 0);
+  // A draft is shown whatever became of the comment that it was for.
+  const housed = new Set([
+    GENERAL_DRAFT,
+    ...threads.flatMap(({ id }) => Object.values(draftKeysOf(id))),
+  ]);
+  const drafts = [...open].filter((key) => !housed.has(key));
 
   return (
     <PageBody>
-      {isOpen && open.has(GENERAL_DRAFT) && <NewComment draftKey={GENERAL_DRAFT} />}
+      {open.has(GENERAL_DRAFT) && <NewComment draftKey={GENERAL_DRAFT} />}
       {isOpen && !open.has(GENERAL_DRAFT) && (
         <Button
           icon={MessageSquarePlus}
@@ -33,10 +39,10 @@ export function CommentsView({ onShow }: { onShow(thread: Thread): void }): Reac
           Add a general comment
         </Button>
       )}
-      {isOpen && placed.length > 0 && (
+      {drafts.length > 0 && (
         <Section title="Drafts" description="These are sent only once you add them.">
-          {placed.map(({ key, place }) => (
-            <NewComment key={key} draftKey={key} place={place} />
+          {drafts.map((key) => (
+            <NewComment key={key} draftKey={key} place={store.draft(key)?.place} />
           ))}
         </Section>
       )}

@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { FileDiff } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { type ApiError, call, read } from "@/components/api";
+import { type KeyboardEvent, type ReactNode, useRef } from "react";
+import { type ApiError, call, isUnanswered, read, useRequestIds } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/field";
 import { RefusalPanel } from "@/components/ui/notice";
@@ -13,6 +13,7 @@ import type { CommentDraft } from "@/lib/review/progress";
 import { splitSuggestions, withSuggestion } from "@/lib/review/suggestion";
 import { useDraft, useReview } from "./context";
 import type { DraftPlace } from "./progress-store";
+import { useWantedFocus } from "./use-wanted-focus";
 
 interface ComposerProps {
   draftKey: string;
@@ -30,43 +31,32 @@ interface ComposerProps {
 /** A box for a comment, an edit or a reply. What is typed goes straight to the drafts. */
 export function Composer(props: ComposerProps): ReactNode {
   const { draftKey, label, placeholder, submitLabel, submit, quote, isReply } = props;
-  const { store } = useReview();
+  const { store, isOpen } = useReview();
   const draft = useDraft(draftKey);
   const queries = useQueryClient();
   const box = useRef<HTMLTextAreaElement>(null);
-  const [requestId] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const requestIdOf = useRequestIds();
   const sending = useMutation<unknown, ApiError, CommentDraft>({
-    mutationFn: (sent) => submit(sent, requestId),
+    mutationFn: (sent) => submit(sent, requestIdOf(sent)),
     async onSuccess() {
       // Forgotten at once, so that a reload cannot offer it again; closed once its thread is here.
-      store.save(draftKey, null);
+      store.forget(draftKey);
       await queries.invalidateQueries({ queryKey: ["review-threads"] });
       store.set(draftKey, null);
     },
   });
-  useEffect(() => {
-    if (store.wantsFocus !== draftKey) return;
-    // The viewer gives the box its place a frame after React makes it.
-    const frame = requestAnimationFrame(() => {
-      store.wantsFocus = null;
-      box.current?.focus();
-      // At the end of the text, but inside a suggestion's block.
-      const end = box.current?.value.replace(/\n`{3,}$/, "").length ?? 0;
-      box.current?.setSelectionRange(end, end);
-    });
-    return () => cancelAnimationFrame(frame);
-  });
+  useWantedFocus(draftKey, box);
   if (!draft) return null;
 
   const isEmpty = draft.text.trim() === "";
-  const maySend = !sending.isPending && (isReply || !isEmpty);
+  const maySend = isOpen && !sending.isPending && (isReply || !isEmpty);
   const hasSuggestion = splitSuggestions(draft.text).suggestions.length > 0;
   const change = (edit: Partial<CommentDraft>): void =>
     store.set(draftKey, { ...draft, ...store.draft(draftKey), ...edit });
 
   async function suggest(): Promise<void> {
     const lines = await quote?.();
-    store.wantsFocus = draftKey;
+    store.wantsFocus = { key: draftKey };
     change({ text: withSuggestion(store.draft(draftKey)?.text ?? "", lines) });
   }
   function onKeyDown(event: KeyboardEvent): void {
@@ -92,6 +82,7 @@ export function Composer(props: ComposerProps): ReactNode {
         onKeyDown={onKeyDown}
         className={hasSuggestion ? "font-mono text-xs" : undefined}
       />
+      {!isOpen && <p className="text-warning text-xs">The review closed before this was sent.</p>}
       {sending.error && <RefusalPanel refusal={sending.error.refusal} />}
       <div className="flex flex-wrap items-center gap-x-3 gap-y-2 text-xs leading-5">
         {quote && (
@@ -133,6 +124,7 @@ export function Composer(props: ComposerProps): ReactNode {
 }
 
 export const GENERAL_DRAFT = "general";
+export const SUMMARY_DRAFT = "summary";
 
 function labelOf(place: DraftPlace | undefined): string {
   if (!place) return "Comment on the whole result";
@@ -143,9 +135,12 @@ function labelOf(place: DraftPlace | undefined): string {
 export function NewComment({
   draftKey,
   place,
+  shownAt = place,
 }: {
   draftKey: string;
   place?: DraftPlace;
+  /** Where its lines are in the diff on screen, if they have moved since. */
+  shownAt?: DraftPlace;
 }): ReactNode {
   const { workspace, run, span } = useReview();
   const first = place?.oldSide ? undefined : place?.line;
@@ -157,17 +152,32 @@ export function NewComment({
       .slice(first - 1, place.endLine ?? first)
       .join("\n");
   }
+  // A request whose reply was lost may have added the comment, so a new text is an edit of that.
+  const unanswered = useRef<{ draft: CommentDraft; requestId: string }>(null);
+  async function submit(draft: CommentDraft, requestId: string): Promise<void> {
+    const add = ({ text, liveCheck }: CommentDraft, requestId: string) =>
+      call("add-comment", { run, text, liveCheck, ...place, requestId }, { workspace });
+    const earlier = unanswered.current ?? { draft, requestId };
+    try {
+      const { id } = await add(earlier.draft, earlier.requestId);
+      if (earlier.requestId === requestId) return;
+      const { text, liveCheck } = draft;
+      if (id === null) await add(draft, requestId);
+      else await call("edit-comment", { run, id, text, liveCheck }, { workspace });
+    } catch (error) {
+      unanswered.current = isUnanswered(error) ? earlier : null;
+      throw error;
+    }
+  }
   return (
     <div className="rounded-lg border border-line-strong bg-raised shadow-card">
       <Composer
         draftKey={draftKey}
-        label={labelOf(place)}
+        label={labelOf(shownAt)}
         placeholder="What should change?"
         submitLabel="Add comment"
         quote={first === undefined ? undefined : quote}
-        submit={({ text, liveCheck }, requestId) =>
-          call("add-comment", { run, text, liveCheck, ...place, requestId }, { workspace })
-        }
+        submit={submit}
       />
     </div>
   );

@@ -1,6 +1,6 @@
 import { Check, MessageSquareWarning } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useAction } from "@/components/api";
+import { useAction, useRequestIds } from "@/components/api";
 import { useRun } from "@/components/run/context";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
@@ -11,9 +11,8 @@ import { openFindings } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import type { Finding, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
+import { SUMMARY_DRAFT } from "./composer";
 import { useDraft, useReview } from "./context";
-
-const SUMMARY_DRAFT = "summary";
 
 function FindingList({ findings }: { findings: readonly Finding[] }): ReactNode {
   return (
@@ -42,14 +41,15 @@ function UnsentDrafts({ count }: { count: number }): ReactNode {
 export function RequestChangesButton({ commit }: { commit: Sha }): ReactNode {
   const { workspace, run } = useRun();
   const { store, threads } = useReview();
-  const [isAsking, setAsking] = useState(false);
+  const [askedAt, setAskedAt] = useState<number | null>(null);
   const text = useDraft(SUMMARY_DRAFT)?.text ?? "";
+  const requestIdOf = useRequestIds();
   const request = useAction("request-changes", {
     workspace,
     refreshes: ["review-threads"],
     onSuccess() {
       store.set(SUMMARY_DRAFT, null);
-      setAsking(false);
+      setAskedAt(null);
     },
   });
   const open = openFindings(run).map((found) => threads.find(({ id }) => id === found.id) ?? found);
@@ -63,14 +63,14 @@ export function RequestChangesButton({ commit }: { commit: Sha }): ReactNode {
         icon={MessageSquareWarning}
         onClick={() => {
           request.reset();
-          setAsking(true);
+          setAskedAt(Date.now());
         }}
       >
         Request changes
       </Button>
       <ConfirmDialog
-        open={isAsking}
-        onOpenChange={setAsking}
+        open={askedAt !== null}
+        onOpenChange={() => setAskedAt(null)}
         size="md"
         title="Request changes"
         description={
@@ -81,7 +81,9 @@ export function RequestChangesButton({ commit }: { commit: Sha }): ReactNode {
         confirmLabel="Send to the fixer"
         busy={request.isPending}
         refusal={request.error?.refusal}
-        onConfirm={() => request.mutate({ run: run.id, commit, text })}
+        onConfirm={() =>
+          request.mutate({ run: run.id, commit, text, requestId: requestIdOf({ text, askedAt }) })
+        }
       >
         <FindingList findings={open} />
         <Field label={open.length > 0 ? "Anything else (optional)" : "What should change"}>

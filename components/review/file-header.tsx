@@ -7,7 +7,6 @@ import { Checkbox } from "@/components/ui/toggle";
 import type { DiffFile } from "@/lib/review/files";
 import { useOutline, useReview } from "./context";
 import { CommentCount, StatusIcon } from "./file-tree";
-import { markOf } from "./progress-store";
 
 export const HEADER_HEIGHT = 40;
 
@@ -33,27 +32,31 @@ function modeChange({ status, oldMode, mode }: DiffFile): string | null {
 
 export function FileHeader({
   file,
+  current,
   collapsed,
   onToggle,
   onViewed,
   onComment,
 }: {
   file: DiffFile;
+  /** The keys act on this file. */
+  current: boolean;
   collapsed: boolean;
   onToggle(): void;
   onViewed(viewed: boolean): void;
   onComment(): void;
 }): ReactNode {
   const { isOpen } = useReview();
-  const { viewed } = useOutline();
+  const { isViewed } = useOutline();
   const { path, oldPath, status } = file;
   const mode = modeChange(file);
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
   return (
     <fieldset
       aria-label={path}
+      aria-current={current || undefined}
       style={{ height: HEADER_HEIGHT }}
-      className="flex min-w-0 items-center gap-2 border-y bg-sunken pr-3 pl-1.5 font-sans text-ink text-sm"
+      className="flex min-w-0 items-center gap-2 border-y bg-sunken pr-3 pl-1.5 font-sans text-ink text-sm aria-[current]:shadow-[inset_3px_0_var(--color-accent)]"
     >
       <button
         type="button"
@@ -93,7 +96,7 @@ export function FileHeader({
         />
       )}
       <div className="shrink-0 text-xs leading-5">
-        <Checkbox label="Viewed" checked={viewed.has(markOf(file))} onChange={onViewed} />
+        <Checkbox label="Viewed" checked={isViewed(file)} onChange={onViewed} />
       </div>
     </fieldset>
   );

@@ -9,7 +9,7 @@ import {
   SquareMinus,
   SquarePlus,
 } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useMemo, useState } from "react";
 import { Input } from "@/components/ui/field";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { DiffFile } from "@/lib/review/files";
@@ -17,7 +17,6 @@ import type { Thread } from "@/lib/review/thread";
 import { type TreeRow, treeRows } from "@/lib/review/tree";
 import { counted } from "@/lib/words";
 import { useOutline, useReview } from "./context";
-import { markOf } from "./progress-store";
 
 const STATUS_LOOKS: Record<DiffFile["status"], { icon: LucideIcon; color: string }> = {
   added: { icon: SquarePlus, color: "text-success" },
@@ -54,13 +53,15 @@ export function CommentCount({ path }: { path: string }): ReactNode {
 interface TreeProps {
   current: string | null;
   onChoose(path: string): void;
+  onLeave(): void;
 }
 
 export const FILTER_LABEL = "Filter files";
+const TREE_LABEL = "Changed files";
 
-export function FileTree({ current, onChoose }: TreeProps): ReactNode {
+export function FileTree({ current, onChoose, onLeave }: TreeProps): ReactNode {
   const { files } = useReview();
-  const { viewed } = useOutline();
+  const outline = useOutline();
   const [filter, setFilter] = useState("");
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(() => {
@@ -76,6 +77,20 @@ export function FileTree({ current, onChoose }: TreeProps): ReactNode {
         new Set(closed.has(id) ? [...closed].filter((each) => each !== id) : [...closed, id]),
       );
   }
+
+  function onFilterKey(event: KeyboardEvent): void {
+    const first = rows.find(({ file }) => file);
+    if (event.key === "Enter" && first) choose(first);
+    else if (event.key === "Escape") onLeave();
+    else if (event.key === "ArrowDown")
+      document.querySelector<HTMLElement>(`ul[aria-label="${TREE_LABEL}"] button`)?.focus();
+    else return;
+    if (event.key === "Escape") setFilter("");
+    event.preventDefault();
+  }
+
+  // The tree is one stop for Tab, and the arrows move within it.
+  const entry = rows.find(({ id }) => id === current) ?? rows[0];
   return (
     <>
       <div className="p-2">
@@ -85,25 +100,23 @@ export function FileTree({ current, onChoose }: TreeProps): ReactNode {
           placeholder={FILTER_LABEL}
           value={filter}
           onChange={({ target }) => setFilter(target.value)}
-          onKeyDown={({ key }) => {
-            const first = rows.find(({ file }) => file);
-            if (key === "Enter" && first) choose(first);
-          }}
+          onKeyDown={onFilterKey}
         />
       </div>
       {rows.length === 0 && <p className="px-4 py-2 text-muted">No file matches.</p>}
-      <VirtualList label="Changed files" items={rows} rowHeight={28}>
+      <VirtualList label={TREE_LABEL} reveal={entry?.id} items={rows} rowHeight={28}>
         {(row) => {
-          const isViewed = row.file !== null && viewed.has(markOf(row.file));
+          const isViewed = row.file !== null && outline.isViewed(row.file);
           return (
             <button
               type="button"
               title={row.id}
+              tabIndex={row === entry ? 0 : -1}
               aria-current={row.id === current || undefined}
               aria-expanded={row.file ? undefined : !closed.has(row.id)}
               onClick={() => choose(row)}
               style={{ paddingLeft: 8 + Math.min(row.depth, 8) * 12 }}
-              className="mx-2 flex h-7 w-[calc(100%-1rem)] items-center gap-1.5 rounded-md pr-2 text-left -outline-offset-2 hover:bg-hover aria-[current]:bg-hover"
+              className="mx-2 flex h-7 w-[calc(100%-1rem)] items-center gap-1.5 rounded-md pr-2 text-left -outline-offset-2 hover:bg-hover aria-[current]:bg-accent-soft aria-[current]:font-medium"
             >
               {row.file ? (
                 <StatusIcon status={row.file.status} />

@@ -13,7 +13,9 @@ import { useOutline, useReview } from "./context";
 import { FileHeader, HEADER_HEIGHT } from "./file-header";
 import { FileTree } from "./file-tree";
 import { slotName } from "./items";
+import { shownPlace } from "./notes";
 import { Placeholder } from "./placeholder";
+import { focusDiff } from "./shortcuts";
 import { ThreadCard } from "./thread-card";
 import { type DrawnFile, useDrawnFiles } from "./use-drawn-files";
 import { useMoves, type Viewer } from "./use-moves";
@@ -34,15 +36,25 @@ const BUTTON_LABELS = {
 };
 
 /** The viewer's icon buttons come with no name, and those that expand take no key. */
-function labelButtons({ shadowRoot }: HTMLElement): void {
+function labelButtons(root: ShadowRoot): void {
   for (const [selector, label] of Object.entries(BUTTON_LABELS)) {
-    for (const button of shadowRoot?.querySelectorAll<HTMLElement>(selector) ?? []) {
+    for (const button of root.querySelectorAll<HTMLElement>(selector)) {
       if (button.ariaLabel) continue;
       button.ariaLabel = label;
       button.tabIndex = 0;
       button.onkeydown = ({ key }) => void (key === "Enter" && button.click());
     }
   }
+}
+
+const labelled = new WeakSet<ShadowRoot>();
+
+/** The + is made only when the pointer or a selection comes to a line, long after the drawing. */
+function keepButtonsLabelled({ shadowRoot: root }: HTMLElement): void {
+  if (!root || labelled.has(root)) return;
+  labelled.add(root);
+  labelButtons(root);
+  new MutationObserver(() => labelButtons(root)).observe(root, { childList: true, subtree: true });
 }
 
 export interface FilesViewProps {
@@ -83,7 +95,12 @@ function Notes({
               inline={slot.line === note.line}
             />
           ) : (
-            <NewComment key={note.draft.key} draftKey={note.draft.key} place={note.draft.place} />
+            <NewComment
+              key={note.draft.key}
+              draftKey={note.draft.key}
+              place={note.draft.place}
+              shownAt={shownPlace(note.draft)}
+            />
           ),
         )}
       </div>
@@ -114,7 +131,7 @@ export function FilesView({ split, tree, onCloseTree, target }: FilesViewProps):
       diffIndicators: "classic",
       hunkSeparators: "line-info-basic",
       expansionLineCount: 20,
-      onPostRender: labelButtons,
+      onPostRender: keepButtonsLabelled,
       enableLineSelection: true,
       enableGutterUtility: isOpen,
       onGutterUtilityClick: (range: SelectedLineRange, { item }: { item: { id: string } }) =>
@@ -154,6 +171,7 @@ export function FilesView({ split, tree, onCloseTree, target }: FilesViewProps):
     return (
       <FileHeader
         file={file}
+        current={id === moves.current}
         collapsed={collapsed}
         onToggle={() => moves.toggle(id)}
         onViewed={(viewed) => moves.setViewed(id, viewed)}
@@ -174,13 +192,14 @@ export function FilesView({ split, tree, onCloseTree, target }: FilesViewProps):
     <div className="flex min-h-0 flex-1">
       {tree === "beside" && (
         <nav aria-label="File tree" className="flex w-64 shrink-0 flex-col border-r">
-          <FileTree current={moves.current} onChoose={moves.goToFile} />
+          <FileTree current={moves.current} onChoose={moves.goToFile} onLeave={focusDiff} />
         </nav>
       )}
       <Dialog open={tree === "over"} onOpenChange={onCloseTree} title="Changed files">
         <div className="-mx-4 flex h-[60dvh] flex-col">
           <FileTree
             current={moves.current}
+            onLeave={onCloseTree}
             onChoose={(path) => {
               onCloseTree();
               moves.goToFile(path);

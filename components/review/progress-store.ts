@@ -1,9 +1,14 @@
 import { call } from "@/components/api";
-import type { DiffFile } from "@/lib/review/files";
-import type { CommentDraft, ReviewProgress } from "@/lib/review/progress";
+import {
+  type CommentDraft,
+  isSameChange,
+  type ReviewProgress,
+  type ViewedMark,
+  withMark,
+} from "@/lib/review/progress";
+import { Outbox } from "./outbox";
 
 const SAVE_AFTER_MS = 400;
-const RETRY_AFTER_MS = 2000;
 
 export type DraftPlace = NonNullable<CommentDraft["place"]>;
 
@@ -16,42 +21,50 @@ export interface Outline {
   /** The drafts of new comments on a file or its lines. */
   placed: { key: string; place: DraftPlace }[];
   open: ReadonlySet<string>;
-  viewed: ReadonlySet<string>;
+  isViewed(file: ViewedMark): boolean;
 }
 
-export function markOf({ path, blob }: Pick<DiffFile, "path" | "blob">): string {
-  return `${blob} ${path}`;
+function isWritten(draft: CommentDraft | null | undefined): boolean {
+  return Boolean(draft?.text.trim());
 }
 
 /**
  * Drafts and viewed marks. They live outside the widgets, which unmount when scrolled away, and
- * are saved on the server. A draft that the server has yet to confirm waits in local storage.
+ * are saved on the server.
  */
 export class ProgressStore {
   outline: Outline;
-  /** The draft that was just opened, whose box takes the focus once. */
-  wantsFocus: string | null = null;
+  /** The box or the thread that takes the focus once. With a `caret`, it only takes it back. */
+  wantsFocus: { key: string; caret?: number } | null = null;
   private readonly drafts: Map<string, CommentDraft>;
-  private readonly unsaved: Map<string, CommentDraft | null>;
+  private viewed: ViewedMark[];
+  private readonly unsavedDrafts: Outbox<CommentDraft | null>;
+  private readonly unsavedMarks: Outbox<ViewedMark & { viewed: boolean }>;
   private readonly listeners = new Set<() => void>();
-  private readonly storageKey: string;
-  private timer: ReturnType<typeof setTimeout> | undefined;
-  private isSaving = false;
 
-  constructor(
-    private readonly workspace: string,
-    private readonly run: string,
-    saved: ReviewProgress,
-  ) {
-    this.storageKey = `weft.review.v1.${workspace}.${run}`;
-    this.unsaved = new Map(JSON.parse(localStorage.getItem(this.storageKey) ?? "[]"));
+  constructor(workspace: string, run: string, saved: ReviewProgress) {
+    this.unsavedDrafts = new Outbox(`weft.review.v1.${workspace}.${run}`, (key, draft) =>
+      call("save-review-draft", { run, key, draft }, { workspace }),
+    );
+    this.unsavedMarks = new Outbox(`weft.viewed.v1.${workspace}.${run}`, (_key, mark) =>
+      call("mark-viewed", { run, ...mark }, { workspace }),
+    );
     this.drafts = new Map(saved.drafts.map(({ key, draft }) => [key, draft]));
-    for (const [key, draft] of this.unsaved) this.put(key, draft);
-    this.outline = this.outlineWith(new Set(saved.viewed.map(markOf)));
+    this.viewed = saved.viewed;
+    this.outline = this.currentOutline();
+    for (const [key, draft] of this.unsavedDrafts.waiting()) this.showDraft(key, draft);
+    for (const mark of this.unsavedMarks.waiting().values()) this.showMark(mark);
+  }
+
+  /** Saves, and follows the other tabs, until the returned function is called. */
+  connect(): () => void {
+    const leaving = new AbortController();
+    this.unsavedDrafts.open(leaving.signal, (key, draft) => this.showDraft(key, draft));
+    this.unsavedMarks.open(leaving.signal, (_key, mark) => this.showMark(mark));
+    return () => leaving.abort();
   }
 
   subscribe = (listener: () => void): (() => void) => {
-    if (this.listeners.size === 0) this.saveSoon(0);
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   };
@@ -61,80 +74,58 @@ export class ProgressStore {
   }
 
   countWritten(): number {
-    return [...this.drafts.values()].filter(({ text }) => text.trim() !== "").length;
+    return [...this.drafts.values()].filter(isWritten).length;
   }
 
   /** Opens a box for it, keeping whatever was typed there before. */
   open(key: string, draft: CommentDraft): void {
-    this.wantsFocus = key;
-    this.set(key, { ...(this.drafts.get(key) ?? draft) });
+    this.wantsFocus = { key };
+    this.showDraft(key, { ...(this.drafts.get(key) ?? draft) });
   }
 
   set(key: string, draft: CommentDraft | null): void {
-    const opensOrCloses = this.drafts.has(key) !== (draft !== null);
-    this.put(key, draft);
-    if (opensOrCloses) this.outline = this.outlineWith(this.outline.viewed);
-    this.save(key, draft?.text.trim() ? draft : null);
-    this.notify();
+    // A box that was empty all along says nothing of what another browser saved under its key.
+    if (isWritten(draft)) this.unsavedDrafts.put(key, draft, SAVE_AFTER_MS);
+    else if (isWritten(this.drafts.get(key))) this.forget(key);
+    this.showDraft(key, draft);
   }
 
   /** Changes what is kept, and not what is on screen. */
-  save(key: string, draft: CommentDraft | null): void {
-    this.unsaved.set(key, draft);
-    this.keepUnsaved();
-    this.saveSoon(draft ? SAVE_AFTER_MS : 0);
+  forget(key: string): void {
+    this.unsavedDrafts.put(key, null);
   }
 
-  async setViewed({ path, blob }: DiffFile, isViewed: boolean): Promise<void> {
-    const viewed = new Set(this.outline.viewed);
-    viewed[isViewed ? "add" : "delete"](markOf({ path, blob }));
-    this.outline = { ...this.outline, viewed };
-    this.notify();
-    const { run, workspace } = this;
-    await call("mark-viewed", { run, path, blob, viewed: isViewed }, { workspace });
+  setViewed({ path, oldBlob, blob }: ViewedMark, viewed: boolean): void {
+    const mark = { path, oldBlob, blob, viewed };
+    this.unsavedMarks.put(`${oldBlob}..${blob} ${path}`, mark);
+    this.showMark(mark);
   }
 
-  private put(key: string, draft: CommentDraft | null): void {
+  private showDraft(key: string, draft: CommentDraft | null): void {
+    const opensOrCloses = this.drafts.has(key) !== (draft !== null);
     if (draft) this.drafts.set(key, draft);
     else this.drafts.delete(key);
+    if (opensOrCloses) this.outline = this.currentOutline();
+    this.notify();
   }
 
-  private outlineWith(viewed: Outline["viewed"]): Outline {
-    const placed = [...this.drafts].flatMap(([key, { place }]) => (place ? { key, place } : []));
-    return { placed, open: new Set(this.drafts.keys()), viewed };
+  private showMark({ viewed, ...mark }: ViewedMark & { viewed: boolean }): void {
+    this.viewed = withMark(this.viewed, mark, viewed);
+    this.outline = { ...this.currentOutline(), placed: this.outline.placed };
+    this.notify();
+  }
+
+  private currentOutline(): Outline {
+    const marks = new Map<string, ViewedMark[]>();
+    for (const mark of this.viewed) marks.set(mark.path, [...(marks.get(mark.path) ?? []), mark]);
+    return {
+      placed: [...this.drafts].flatMap(([key, { place }]) => (place ? { key, place } : [])),
+      open: new Set(this.drafts.keys()),
+      isViewed: (file) => marks.get(file.path)?.some((mark) => isSameChange(mark, file)) ?? false,
+    };
   }
 
   private notify(): void {
     for (const listener of this.listeners) listener();
-  }
-
-  private keepUnsaved(): void {
-    if (this.unsaved.size === 0) localStorage.removeItem(this.storageKey);
-    else localStorage.setItem(this.storageKey, JSON.stringify([...this.unsaved]));
-  }
-
-  private saveSoon(afterMs: number): void {
-    clearTimeout(this.timer);
-    if (this.unsaved.size > 0) this.timer = setTimeout(() => void this.flush(), afterMs);
-  }
-
-  private async flush(): Promise<void> {
-    // Once the tab is left, what is unsaved is for the next store to send.
-    if (this.isSaving || this.listeners.size === 0) return;
-    this.isSaving = true;
-    const { run, workspace } = this;
-    try {
-      for (const [key, draft] of [...this.unsaved]) {
-        await call("save-review-draft", { run, key, draft }, { workspace });
-        if (this.listeners.size === 0) return;
-        if (this.unsaved.get(key) === draft) this.unsaved.delete(key);
-        this.keepUnsaved();
-      }
-      this.saveSoon(SAVE_AFTER_MS);
-    } catch {
-      this.saveSoon(RETRY_AFTER_MS);
-    } finally {
-      this.isSaving = false;
-    }
   }
 }

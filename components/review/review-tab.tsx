@@ -3,15 +3,16 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { FileCheck, FileDiff } from "lucide-react";
 import dynamic from "next/dynamic";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState, useSyncExternalStore } from "react";
 import { type ApiError, type OutputOf, read, useOperation } from "@/components/api";
 import { useRun } from "@/components/run/context";
+import { useQueryState } from "@/components/shell/query-state";
 import { Button } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { SkeletonRows } from "@/components/ui/loading";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { orThrow } from "@/lib/refusal";
-import { type Scope, spanOf } from "@/lib/review/scope";
+import { spanOf } from "@/lib/review/scope";
 import { inTreeOrder } from "@/lib/review/tree";
 import { isApprovable, whyNotReviewable } from "@/lib/run/review/accept";
 import type { Run } from "@/lib/run/state";
@@ -19,7 +20,7 @@ import { shortSha } from "@/lib/words";
 import { CommentsView } from "./comments-view";
 import { type Review, ReviewContext } from "./context";
 import { ProgressStore } from "./progress-store";
-import { Toolbar, type View } from "./toolbar";
+import { scopeName, scopeNamed, Toolbar, type View } from "./toolbar";
 import { useLayout } from "./use-layout";
 
 const LOADING = <SkeletonRows className="p-5" />;
@@ -63,15 +64,26 @@ function Failed({ query }: { query: { error: ApiError | null; refetch(): unknown
   );
 }
 
-/** A result that is the reader's to decide on stays on screen, even if the run moves on. */
-function useShownRun(): [Run, () => void] {
+/**
+ * A result stays on screen, even if the run moves on, once it is the reader's to decide on and for
+ * as long as they write on its lines.
+ */
+function useShownRun(isWriting: boolean): [Run, () => void] {
   const { run, card } = useRun();
-  const isResting = card.state === "waiting" || card.state === "failed";
+  const isToDecide = (card.state === "waiting" || card.state === "failed") && isApprovable(run);
   const [held, setHeld] = useState<Run | null>(null);
+  const isWanted = isToDecide || isWriting;
+  const [wasToDecide, setWasToDecide] = useState(false);
   const hasDecided = held !== null && held.humanReviews !== run.humanReviews;
-  if (hasDecided) setHeld(null);
-  else if (!held && isResting && isApprovable(run)) setHeld(run);
-  return [held && !hasDecided && held.tip !== run.tip ? held : run, () => setHeld(null)];
+  const isNeedless = held?.tip === run.tip && !isWanted && !wasToDecide;
+  function release(): void {
+    setHeld(null);
+    setWasToDecide(false);
+  }
+  if (hasDecided || isNeedless) release();
+  else if (!held && isWanted) setHeld(run);
+  else if (isToDecide && !wasToDecide) setWasToDecide(true);
+  return [held && !hasDecided && held.tip !== run.tip ? held : run, release];
 }
 
 /** After a fix, what became of the comments is the first thing to read. */
@@ -84,10 +96,15 @@ function firstView(run: Run): View {
 
 function LoadedReview({ store }: { store: ProgressStore }): ReactNode {
   const { workspace, run } = useRun();
-  const [shown, showLatest] = useShownRun();
-  const [view, setView] = useState(() => firstView(run));
+  const [usualView] = useState(() => firstView(run));
+  const [chosenView, setView] = useQueryState("view");
+  const view = chosenView === "files" || chosenView === "comments" ? chosenView : usualView;
+  const [chosenScope, setScope] = useQueryState("scope");
+  const chosen = scopeNamed(chosenScope);
+  const hasBoxes = useSyncExternalStore(store.subscribe, () => store.outline.placed.length > 0);
+  const [shown, showLatest] = useShownRun(hasBoxes && view === "files");
   const [target, setTarget] = useState<string | null>(null);
-  const [chosen, setScope] = useState<Scope>({});
+  useEffect(() => store.connect(), [store]);
   const layout = useLayout();
 
   const scope = spanOf(shown, chosen).ok ? chosen : {};
@@ -130,7 +147,7 @@ function LoadedReview({ store }: { store: ProgressStore }): ReactNode {
           setView(next);
         }}
         scope={scope}
-        onScope={setScope}
+        onScope={(next) => setScope(scopeName(next))}
         split={layout.split}
         onSplit={layout.setSplit}
         onTree={layout.toggleTree}

@@ -9,19 +9,49 @@ const SHORTCUTS: [keys: string[], does: string][] = [
   [["c"], "Comment on the selected lines, or on the file"],
   [["v"], "Mark the file as viewed"],
   [["x"], "Collapse or expand the file"],
+  [["l"], "Load a large or generated file's diff"],
   [["s"], "Switch between split and unified"],
   [["/"], "Filter the files"],
   [["Ctrl", "Enter"], "Add the comment you are writing"],
   [["?"], "Show this list"],
 ];
 
+const TAKES_KEYS = "input, textarea, select, [role=dialog], [role=menu]";
+
+/** The keys that scroll, each with the other controls that have a use for it. */
+const SCROLL_KEYS: Record<string, string> = {
+  PageDown: "nav",
+  PageUp: "nav",
+  ArrowDown: "nav, [aria-haspopup]",
+  ArrowUp: "nav",
+  " ": "button:not([role=tab], [aria-pressed=true]), summary, [role=button]",
+};
+
+export function focusDiff(): void {
+  document
+    .querySelector<HTMLElement>("[aria-label=Diff] .diff-view")
+    ?.focus({ preventScroll: true });
+}
+
+/** The browser scrolls what has the focus, so these keys first give it to the diff. */
+export function useScrollKeys(): void {
+  useEffect(() => {
+    function listener(event: KeyboardEvent): void {
+      const [target] = event.composedPath();
+      const users = SCROLL_KEYS[event.key];
+      if (!users || !(target instanceof Element)) return;
+      if (!target.closest(`${TAKES_KEYS}, aside, ${users}`)) focusDiff();
+    }
+    document.addEventListener("keydown", listener, { capture: true });
+    return () => document.removeEventListener("keydown", listener, { capture: true });
+  }, []);
+}
+
 /** Runs the action of a plain key, unless the key is meant for a field, a menu or a dialog. */
 export function useShortcuts(actions: Record<string, () => void>): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent): void => {
     const [target] = event.composedPath();
-    const isTaken =
-      target instanceof Element &&
-      target.closest("input, textarea, select, [role=dialog], [role=menu]");
+    const isTaken = target instanceof Element && target.closest(TAKES_KEYS);
     // Some layouts need AltGr, which reads as Ctrl and Alt, for the brackets.
     const isChord = event.metaKey || (event.ctrlKey && !event.altKey);
     const action = Object.hasOwn(actions, event.key) ? actions[event.key] : undefined;

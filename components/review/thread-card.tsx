@@ -9,7 +9,7 @@ import {
   Trash2,
   UserRound,
 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { call, useAction } from "@/components/api";
 import { SEVERITIES, SOURCES } from "@/components/run/findings";
 import { Output } from "@/components/run/transcript/blocks";
@@ -28,6 +28,7 @@ import { Composer } from "./composer";
 import { useOutline, useReview } from "./context";
 import { Framed, numbered, Snippet } from "./snippet";
 import { ThreadHistory } from "./thread-history";
+import { useWantedFocus } from "./use-wanted-focus";
 
 const STAGE_TONES: Record<ThreadStage, Tone> = {
   pending: "warning",
@@ -45,6 +46,10 @@ interface CardProps {
   onShow?(): void;
 }
 
+export function draftKeysOf(id: string): { reply: string; edit: string } {
+  return { reply: `reply:${id}`, edit: `edit:${id}` };
+}
+
 export function ThreadCard({ thread, inline = false, onShow }: CardProps): ReactNode {
   const { isOpen } = useReview();
   const { open } = useOutline();
@@ -52,14 +57,23 @@ export function ThreadCard({ thread, inline = false, onShow }: CardProps): React
   // What needs nothing more from the reader starts folded.
   const isSettled = thread.stage === "resolved" || (thread.stage === "fixed" && !isPersons);
   const [choice, setChoice] = useState<{ stage: ThreadStage; folded: boolean } | null>(null);
-  const isReplying = isOpen && open.has(`reply:${thread.id}`);
-  const isEditing = isOpen && !thread.submitted && open.has(`edit:${thread.id}`);
+  const keys = draftKeysOf(thread.id);
+  const isEditing = !thread.submitted && open.has(keys.edit);
+  // An edit that was not saved before the comment was sent can still follow it as a reply.
+  const replies = [keys.reply, ...(thread.submitted ? [keys.edit] : [])].filter((key) =>
+    open.has(key),
+  );
+  const isReplying = replies.length > 0;
   const folded = choice?.stage === thread.stage ? choice.folded : isSettled && !isReplying;
+  const card = useRef<HTMLElement>(null);
+  useWantedFocus(thread.id, card);
   const Icon = isPersons || thread.source === "forge" ? UserRound : Bot;
   const place = placeText(thread);
 
   return (
     <article
+      ref={card}
+      tabIndex={-1}
       aria-label={`${isPersons ? "Comment" : "Finding"} ${thread.id}`}
       className="min-w-0 rounded-lg border border-line-strong bg-raised shadow-card"
     >
@@ -98,7 +112,9 @@ export function ThreadCard({ thread, inline = false, onShow }: CardProps): React
         <>
           {isEditing ? <Edit thread={thread} /> : <Body thread={thread} inline={inline} />}
           <ThreadHistory thread={thread} inline={inline} />
-          {isReplying && <Reply thread={thread} />}
+          {replies.map((key) => (
+            <Reply key={key} draftKey={key} thread={thread} />
+          ))}
           {isOpen && !isReplying && !isEditing && thread.source !== "gate" && (
             <Actions thread={thread} />
           )}
@@ -158,7 +174,7 @@ function Edit({ thread: { id, quote, oldSide } }: { thread: Thread }): ReactNode
   const { workspace, run } = useReview();
   return (
     <Composer
-      draftKey={`edit:${id}`}
+      draftKey={draftKeysOf(id).edit}
       label="Edit your comment"
       placeholder="What should change?"
       submitLabel="Save"
@@ -170,14 +186,25 @@ function Edit({ thread: { id, quote, oldSide } }: { thread: Thread }): ReactNode
   );
 }
 
-function Reply({ thread: { id, state } }: { thread: Thread }): ReactNode {
+function Reply({
+  draftKey,
+  thread: { id, state },
+}: {
+  draftKey: string;
+  thread: Thread;
+}): ReactNode {
   const { workspace, run } = useReview();
+  const usual = state === "open" ? "Your reply" : "What is still wrong?";
   return (
     <div className="border-t">
       <Composer
         isReply
-        draftKey={`reply:${id}`}
-        label={state === "open" ? "Your reply" : "What is still wrong?"}
+        draftKey={draftKey}
+        label={
+          draftKey === draftKeysOf(id).edit
+            ? "Your edit, not saved before the comment was sent"
+            : usual
+        }
         placeholder="The fixer reads this when you request changes."
         submitLabel={state === "open" ? "Reply" : "Reopen"}
         submit={({ text }, requestId) =>
@@ -207,7 +234,7 @@ function Actions({ thread }: { thread: Thread }): ReactNode {
           size="sm"
           label="Edit"
           icon={Pencil}
-          onClick={() => store.open(`edit:${id}`, { text, liveCheck })}
+          onClick={() => store.open(draftKeysOf(id).edit, { text, liveCheck })}
         />
         <IconButton size="sm" label="Delete" icon={Trash2} onClick={() => setDeleting(true)} />
         <ConfirmDialog
@@ -241,7 +268,7 @@ function Actions({ thread }: { thread: Thread }): ReactNode {
           size="sm"
           variant="ghost"
           icon={state === "open" ? undefined : RotateCcw}
-          onClick={() => store.open(`reply:${id}`, { text: "" })}
+          onClick={() => store.open(draftKeysOf(id).reply, { text: "" })}
         >
           {state === "open" ? "Reply" : "Reopen"}
         </Button>

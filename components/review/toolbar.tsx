@@ -12,7 +12,6 @@ import { useOutline, useReview } from "./context";
 import { ApproveButton, DropDialog, RequestChangesButton } from "./decide";
 import { Counts } from "./file-header";
 import { isLive } from "./file-tree";
-import { markOf } from "./progress-store";
 import { ShortcutsDialog, useShortcuts } from "./shortcuts";
 
 export type View = "files" | "comments";
@@ -57,23 +56,27 @@ function Segments<Id extends string>({
   );
 }
 
+/** A scope as the address and the select hold it. */
+export function scopeName({ task, sinceReview }: Scope): string {
+  if (task !== undefined) return `task:${task}`;
+  return sinceReview ? "since" : "all";
+}
+
+export function scopeNamed(name: string | null): Scope {
+  return name?.startsWith("task:") ? { task: name.slice(5) } : { sinceReview: name === "since" };
+}
+
 function ScopeSelect({
   shown,
   scope,
   onScope,
 }: Pick<ToolbarProps, "shown" | "scope" | "onScope">): ReactNode {
-  const chosen =
-    scope.task === undefined ? (scope.sinceReview ? "since" : "all") : `task:${scope.task}`;
   return (
     <Select
       aria-label="Changes to show"
       className="w-24 max-w-48 flex-1"
-      value={chosen}
-      onChange={({ target: { value } }) =>
-        onScope(
-          value.startsWith("task:") ? { task: value.slice(5) } : { sinceReview: value === "since" },
-        )
-      }
+      value={scopeName(scope)}
+      onChange={({ target }) => onScope(scopeNamed(target.value))}
     >
       <option value="all">All changes</option>
       <option value="since" disabled={lastReviewed(shown) === null}>
@@ -92,8 +95,8 @@ function ScopeSelect({
 
 function Totals(): ReactNode {
   const { files } = useReview();
-  const { viewed } = useOutline();
-  const seen = files.filter((file) => viewed.has(markOf(file))).length;
+  const { isViewed } = useOutline();
+  const seen = files.filter(isViewed).length;
   const sum = (key: "additions" | "deletions"): number =>
     files.reduce((total, file) => total + file[key], 0);
   return (

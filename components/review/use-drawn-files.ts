@@ -4,8 +4,7 @@ import { read } from "@/components/api";
 import { type Refusal, refusalOf } from "@/lib/refusal";
 import { useOutline, useReview } from "./context";
 import { type Drawn, FileItem } from "./items";
-import { type Note, notesByFile } from "./notes";
-import { markOf } from "./progress-store";
+import { type Note, useNotes } from "./notes";
 
 export interface DrawnFile extends Drawn {
   source: FileItem;
@@ -24,13 +23,12 @@ export interface DrawnFiles {
 
 /** Each file as the viewer should draw it now, with its notes. */
 export function useDrawnFiles(): DrawnFiles {
-  const review = useReview();
-  const { workspace, run, span, files, isOpen } = review;
-  const { placed, viewed } = useOutline();
+  const { workspace, run, span, files } = useReview();
+  const { isViewed } = useOutline();
   const [collapsed, setCollapsedFiles] = useState<ReadonlyMap<string, boolean | null>>(new Map());
   const [unfolded, setUnfolded] = useState<ReadonlySet<string>>(new Set());
   const sources = useMemo(() => files.map((file) => new FileItem(file)), [files]);
-  const notes = useMemo(() => notesByFile(review, isOpen ? placed : []), [review, isOpen, placed]);
+  const notes = useNotes();
 
   const wanted = sources
     .filter((source) => {
@@ -52,7 +50,7 @@ export function useDrawnFiles(): DrawnFiles {
       const { path } = source.file;
       const text = texts[wanted.indexOf(path)];
       const own = notes.get(path) ?? [];
-      const isCollapsed = collapsed.get(path) ?? viewed.has(markOf(source.file));
+      const isCollapsed = collapsed.get(path) ?? isViewed(source.file);
       const status = {
         loading: text?.isFetching ?? false,
         refusal: text?.error ? refusalOf(text.error) : undefined,

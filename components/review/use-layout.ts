@@ -1,4 +1,5 @@
 import { useState, useSyncExternalStore } from "react";
+import { useRun } from "@/components/run/context";
 import type { FilesViewProps } from "./files-view";
 
 const SPLIT_KEY = "weft.review.split";
@@ -19,7 +20,9 @@ export interface Layout {
 }
 
 export function useLayout(): Layout {
-  const isRoomy = useSyncExternalStore(onResize, () => matchMedia(ROOMY).matches);
+  const isWide = useSyncExternalStore(onResize, () => matchMedia(ROOMY).matches);
+  // A node's panel takes half of the page.
+  const isRoomy = useRun().node === null && isWide;
   const [split, setSplit] = useState(() => localStorage.getItem(SPLIT_KEY) === "true");
   const [isBeside, setBeside] = useState(true);
   const [isOver, setOver] = useState(false);

@@ -1,13 +1,12 @@
 import type { SelectedLineRange } from "@pierre/diffs";
 import type { CodeViewHandle } from "@pierre/diffs/react";
 import { type RefObject, useEffect, useRef, useState } from "react";
-import { toastError } from "@/components/ui/toast";
 import type { SideLine } from "@/lib/review/hunks";
 import { useOutline, useReview } from "./context";
 import { FILTER_LABEL, isLive } from "./file-tree";
-import { keyOfPlace, markOf } from "./progress-store";
+import { keyOfPlace } from "./progress-store";
 import { linesChosen, stepped } from "./selection";
-import { useShortcuts } from "./shortcuts";
+import { focusDiff, useScrollKeys, useShortcuts } from "./shortcuts";
 import type { DrawnFiles } from "./use-drawn-files";
 
 export type Viewer = RefObject<CodeViewHandle<SideLine, undefined> | null>;
@@ -47,12 +46,13 @@ function useReadersScroll(): RefObject<boolean> {
 }
 
 /** Where the reader is in the diff, and what they can do there by pointer or by key. */
-export function useMoves(viewer: Viewer, { drawn, setCollapsed }: DrawnFiles): Moves {
+export function useMoves(viewer: Viewer, { drawn, setCollapsed, load }: DrawnFiles): Moves {
   const { span, store, isOpen } = useReview();
-  const { viewed } = useOutline();
+  const outline = useOutline();
   const paths = [...drawn.keys()];
   const [current, setCurrent] = useState(paths[0] ?? null);
   const isReadersScroll = useReadersScroll();
+  useScrollKeys();
   const lastThread = useRef<string | null>(null);
   const here = drawn.get(current ?? "");
   const topOf = (path: string | null): number =>
@@ -86,6 +86,7 @@ export function useMoves(viewer: Viewer, { drawn, setCollapsed }: DrawnFiles): M
     if (path === undefined) return;
     lastThread.current = null;
     viewer.current?.clearSelectedLines();
+    focusDiff();
     goTo(path);
   }
 
@@ -97,6 +98,7 @@ export function useMoves(viewer: Viewer, { drawn, setCollapsed }: DrawnFiles): M
     const thread = threads.find((each) => each.id === id);
     if (!thread) return;
     lastThread.current = thread.id;
+    store.wantsFocus = { key: thread.id };
     setCollapsed(thread.path, false);
     goTo(thread.path, thread.slot);
   }
@@ -132,7 +134,7 @@ export function useMoves(viewer: Viewer, { drawn, setCollapsed }: DrawnFiles): M
     if (!target) return;
     keepInView(path);
     setCollapsed(path, null);
-    store.setViewed(target.source.file, isViewed).catch(toastError);
+    store.setViewed(target.source.file, isViewed);
   }
 
   function toggle(path: string): void {
@@ -171,8 +173,13 @@ export function useMoves(viewer: Viewer, { drawn, setCollapsed }: DrawnFiles): M
       comment(selected?.id ?? current ?? "", selected?.range ?? null);
     },
     Escape: () => viewer.current?.clearSelectedLines(),
-    v: () => here && setViewed(here.item.id, !viewed.has(markOf(here.source.file))),
+    v: () => here && setViewed(here.item.id, !outline.isViewed(here.source.file)),
     x: () => here && toggle(here.item.id),
+    l() {
+      if (here?.source.file.folded !== "large" && here?.source.file.folded !== "generated") return;
+      setCollapsed(here.item.id, false);
+      load(here.item.id);
+    },
     "/": () => document.querySelector<HTMLElement>(`[aria-label="${FILTER_LABEL}"]`)?.focus(),
   });
   return { current, onScroll, goToFile, goToThread, comment, setViewed, toggle };

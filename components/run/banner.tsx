@@ -8,7 +8,6 @@ import { CopyableCommand } from "@/components/ui/copy";
 import { Ticked } from "@/components/ui/ticked";
 import { TONE_SOFT } from "@/components/ui/tone";
 import type { Refusal } from "@/lib/refusal";
-import { takeoverOf } from "@/lib/run/attempts/agent-session";
 import { workWhere } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import type { Work } from "@/lib/run/state";
@@ -16,7 +15,7 @@ import { nodeOfWork } from "@/lib/view/graph-nodes";
 import { counted } from "@/lib/words";
 import { useRun } from "./context";
 import { RaiseBudgetButton, ResumeButton, SwitchAgentButton } from "./resume";
-import { lookOfRun } from "./run-state";
+import { lookOfRun, RunMessage } from "./run-state";
 import { RetryButton } from "./steer-task";
 
 const STRIP =
@@ -46,8 +45,14 @@ export function Banner({ trouble }: { trouble: Refusal | null }): ReactNode {
     >
       <div className="flex min-w-0 flex-1 basis-64 gap-2.5">
         <StateIcon state={state} className="mt-0.5" />
-        <p role="status" className="wrap-anywhere line-clamp-4 font-medium">
-          <Ticked text={card.message} />
+        <p
+          role="status"
+          className={clsx(
+            "wrap-anywhere font-medium",
+            card.waitingFor === "answer" ? "line-clamp-2" : "line-clamp-4",
+          )}
+        >
+          <RunMessage card={card} />
         </p>
       </div>
       <div className="flex min-w-0 flex-wrap items-center gap-2 empty:hidden">
@@ -131,8 +136,12 @@ function NextStep(): ReactNode {
       </>
     );
   }
-  if (work && takeoverOf(run, work)) return <AnswerButton work={work} label="Go to the task" />;
-  switch (card.waitingFor) {
+  switch (card.move?.to) {
+    case undefined:
+    case "wait":
+    // The header has Add task.
+    case "add-task":
+      return null;
     case "answer":
       return (
         <>
@@ -140,7 +149,8 @@ function NextStep(): ReactNode {
           {work && <AnswerButton work={work} />}
         </>
       );
-    case "review":
+    case "approve":
+    case "request-changes":
       if (isReviewing) return null;
       return (
         <>
@@ -148,15 +158,20 @@ function NextStep(): ReactNode {
           <ReviewButton />
         </>
       );
-    case "budget":
-      return <RaiseBudgetButton />;
-    case "usage-limit":
-      return <SwitchAgentButton />;
-    case "login":
-    case "apply":
-    case "branch":
-      return <ResumeButton />;
-    default:
+    case "resume":
+      if (card.move.with === "budget") return <RaiseBudgetButton />;
+      return card.move.with === "provider" ? <SwitchAgentButton /> : <ResumeButton />;
+    case "take":
+    case "submit":
+    case "retry":
+    case "skip":
+      return work && <AnswerButton work={work} label="Go to the task" />;
+    // These are done in a terminal.
+    case "start":
+    case "land":
+    case "merge-branch":
+    case "commit":
+    case "start-worker":
       return card.next && <CopyableCommand command={card.next} />;
   }
 }

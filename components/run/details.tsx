@@ -7,10 +7,11 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import { sandboxLabel } from "@/lib/sandbox/mode";
+import { costText } from "@/lib/view/cost";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, shortSha } from "@/lib/words";
 import { useRun } from "./context";
-import { agentText, costText, tokensText } from "./totals";
+import { agentText, tokensText } from "./totals";
 import { Workers } from "./workers";
 
 export function Facts({ children }: { children: ReactNode }): ReactNode {
@@ -85,7 +86,7 @@ export function DetailsView(): ReactNode {
             </Fact>
             <Fact name="Sandbox">{sandboxLabel(settings) ?? "None"}</Fact>
             <Fact name="Used">
-              {tokensText(usage)} · {costText(usage.costUsd)}
+              {tokensText(usage)} · {costText(card)}
               {settings.budgetUsd !== null && ` of a ${dollars(settings.budgetUsd)} budget`}
             </Fact>
           </Facts>

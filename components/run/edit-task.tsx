@@ -1,18 +1,26 @@
 import { Pencil, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useAction } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
-import { Field, Input, Textarea } from "@/components/ui/field";
+import { Field, Input, Select, Textarea } from "@/components/ui/field";
 import { Checkbox } from "@/components/ui/toggle";
 import { dependantsOf } from "@/lib/plan/graph";
 import type { Task } from "@/lib/plan/plan";
 import { differs } from "@/lib/run/graph/task-edit";
-import { userTasks } from "@/lib/run/queries";
+import { isSettled, userTasks } from "@/lib/run/queries";
 import type { Phase, Run, Work } from "@/lib/run/state";
 import { useRun } from "./context";
+import { useSteering, useUnsent } from "./use-steering";
 
-type Form = Pick<Task, "id" | "title" | "content" | "dependencies">;
+interface Form extends Pick<Task, "id" | "title" | "content" | "dependencies"> {
+  /** One glob a line. */
+  files: string;
+}
+
+function globsIn(text: string): string[] | null {
+  const globs = text.split("\n").flatMap((line) => line.trim() || []);
+  return globs.length > 0 ? globs : null;
+}
 
 const MOST_CHOICES = 50;
 
@@ -66,17 +74,16 @@ function TaskFields({
 }: {
   form: Form;
   isNew?: boolean;
-  onChange(form: Form): void;
+  onChange(change: Partial<Form>): void;
 }): ReactNode {
-  const bound = (key: "id" | "title" | "content"): object => ({
+  const bound = (key: "id" | "title" | "content" | "files"): object => ({
     value: form[key],
-    onChange: (event: { target: { value: string } }) =>
-      onChange({ ...form, [key]: event.target.value }),
+    onChange: (event: { target: { value: string } }) => onChange({ [key]: event.target.value }),
   });
   return (
     <>
       <Field label="What to build" hint="In Markdown. Say how to know that it is done.">
-        <Textarea required rows={8} {...bound("content")} />
+        <Textarea required rows={6} {...bound("content")} />
       </Field>
       <div className="flex gap-3">
         {isNew && (
@@ -88,7 +95,19 @@ function TaskFields({
           <Input placeholder="The first line of the text" {...bound("title")} />
         </Field>
       </div>
-      <Needs form={form} onChange={(dependencies) => onChange({ ...form, dependencies })} />
+      <Needs form={form} onChange={(dependencies) => onChange({ dependencies })} />
+      <Field
+        label="Files it owns"
+        hint="One glob a line. No other task changes them while it runs."
+      >
+        <Textarea
+          rows={2}
+          spellCheck={false}
+          autoCapitalize="off"
+          className="font-mono"
+          {...bound("files")}
+        />
+      </Field>
     </>
   );
 }
@@ -100,18 +119,14 @@ function unusedId(run: Run): string {
 }
 
 export function AddTaskButton(): ReactNode {
-  const { workspace, run, openNode } = useRun();
+  const { run, openNode } = useRun();
   const [open, setOpen] = useState(false);
-  // Kept while the dialog is closed, so that a slip of the finger loses no text.
-  const [draft, setDraft] = useState<Form | null>(null);
-  const form = draft ?? { id: unusedId(run), title: "", content: "", dependencies: [] };
-  const add = useAction("add-to-run", {
-    workspace,
-    onSuccess() {
-      setOpen(false);
-      setDraft(null);
-      openNode(form.id.trim());
-    },
+  const [draft, setDraft] = useUnsent<Form>("new-task");
+  const form = draft ?? { id: unusedId(run), title: "", content: "", dependencies: [], files: "" };
+  const add = useSteering("add-to-run", () => {
+    setOpen(false);
+    setDraft(null);
+    openNode(form.id.trim());
   });
   return (
     <>
@@ -127,9 +142,10 @@ export function AddTaskButton(): ReactNode {
         confirmLabel="Add to the run"
         busy={add.isPending}
         refusal={add.error?.refusal}
-        onConfirm={() => add.mutate({ run: run.id, tasks: [form] })}
+        onConfirm={() => add.send({ tasks: [{ ...form, files: globsIn(form.files) }] })}
+        onCancel={() => setDraft(null)}
       >
-        <TaskFields isNew form={form} onChange={setDraft} />
+        <TaskFields isNew form={form} onChange={(change) => setDraft({ ...form, ...change })} />
       </ConfirmDialog>
     </>
   );
@@ -147,26 +163,55 @@ const EFFECTS: Record<Exclude<Phase, "done">, string> = {
   cancelled: "It stays skipped until you retry it.",
 };
 
+function Join({
+  work,
+  value,
+  onChange,
+}: {
+  work: Work;
+  value: string;
+  onChange(id: string): void;
+}): ReactNode {
+  const others = userTasks(useRun().run).filter(
+    (other) => other.id !== work.id && !isSettled(other),
+  );
+  if (others.length === 0) return null;
+  return (
+    <Field
+      label="Land together with"
+      hint="For two tasks that pass the gate only together. They become one commit."
+    >
+      <Select value={value} onChange={({ target }) => onChange(target.value)}>
+        <option value="">No other task</option>
+        {others.map(({ id, task }) => (
+          <option key={id} value={id}>
+            {id}: {task.title}
+          </option>
+        ))}
+      </Select>
+    </Field>
+  );
+}
+
 export function EditTaskButton({ work }: { work: Work }): ReactNode {
-  const { workspace, run } = useRun();
   const [open, setOpen] = useState(false);
-  const [draft, setDraft] = useState<Form | null>(null);
-  const edit = useAction("edit-task", {
-    workspace,
-    onSuccess() {
-      setOpen(false);
-      setDraft(null);
-    },
+  // Only the fields that were touched, so that old text cannot undo a change made elsewhere.
+  const [edits, setEdits] = useUnsent<Partial<Form> & { join?: string }>("edit", work.id);
+  const edit = useSteering("edit-task", () => {
+    setOpen(false);
+    setEdits(null);
   });
   if (work.kind !== "task" || (work.phase === "done" && !open)) return null;
 
-  const form = draft ?? work.task;
+  const saved: Form = { ...work.task, files: work.task.files?.join("\n") ?? "" };
+  const form = { ...saved, ...edits };
   const changed = <Key extends keyof Form>(key: Key): Form[Key] | undefined =>
-    differs(form[key], work.task[key]) ? form[key] : undefined;
+    differs(form[key], saved[key]) ? form[key] : undefined;
   const changes = {
     title: changed("title"),
     content: changed("content"),
     dependencies: changed("dependencies"),
+    files: form.files === saved.files ? undefined : globsIn(form.files),
   };
   return (
     <>
@@ -182,9 +227,15 @@ export function EditTaskButton({ work }: { work: Work }): ReactNode {
         confirmLabel="Save task"
         busy={edit.isPending}
         refusal={edit.error?.refusal}
-        onConfirm={() => edit.mutate({ run: run.id, task: work.id, changes })}
+        onConfirm={() => edit.send({ task: work.id, changes, join: edits?.join || undefined })}
+        onCancel={() => setEdits(null)}
       >
-        <TaskFields form={form} onChange={setDraft} />
+        <TaskFields form={form} onChange={(change) => setEdits({ ...edits, ...change })} />
+        <Join
+          work={work}
+          value={edits?.join ?? ""}
+          onChange={(join) => setEdits({ ...edits, join })}
+        />
       </ConfirmDialog>
     </>
   );

@@ -3,10 +3,9 @@ import { NodeTag, StateIcon } from "@/components/graph/node-look";
 import { Badge } from "@/components/ui/badge";
 import { Elapsed } from "@/components/ui/clock";
 import { VirtualList } from "@/components/ui/virtual-list";
+import { costOf, shortCostText } from "@/lib/view/cost";
 import type { GraphNode } from "@/lib/view/graph";
-import { isAttempt, jobsOfNode } from "@/lib/view/graph-nodes";
-import { totalUsage } from "@/lib/view/status";
-import { dollars } from "@/lib/words";
+import { isAttempt, ownJobsOfNode } from "@/lib/view/graph-nodes";
 import { useRun } from "./context";
 
 export function ListView(): ReactNode {
@@ -20,10 +19,9 @@ export function ListView(): ReactNode {
 
 function Row({ node }: { node: GraphNode }): ReactNode {
   const { run, node: opened, openNode } = useRun();
-  const jobs = jobsOfNode(run, node.id);
+  const jobs = ownJobsOfNode(run, node.id);
   const attempts = jobs.filter(isAttempt);
   const last = attempts.at(-1);
-  const { costUsd } = totalUsage(attempts);
   const worked = jobs.reduce(
     (sum, { startedAt, endedAt }) => sum + (endedAt ?? startedAt) - startedAt,
     0,
@@ -51,15 +49,15 @@ function Row({ node }: { node: GraphNode }): ReactNode {
         <span className="@2xl:w-48 truncate text-muted text-xs">{node.detail}</span>
       </span>
       <span className="@max-4xl:hidden w-28 truncate text-faint text-xs">{last?.provider}</span>
-      <span className="@max-lg:hidden w-14 text-right text-faint text-xs tabular-nums">
-        {costUsd !== null && dollars(costUsd)}
-      </span>
-      <span className="w-14 text-right text-faint text-xs">
-        {node.since === null ? (
-          worked >= 500 && <Elapsed from={0} to={worked} />
-        ) : (
-          <Elapsed from={node.since} />
-        )}
+      <span className="flex @lg:flex-row flex-col-reverse @lg:gap-3 whitespace-nowrap text-right text-faint text-xs tabular-nums">
+        <span className="@lg:w-16">{shortCostText(costOf(attempts))}</span>
+        <span className="@lg:w-14">
+          {node.since === null ? (
+            worked >= 500 && <Elapsed from={0} to={worked} />
+          ) : (
+            <Elapsed from={node.since} />
+          )}
+        </span>
       </span>
     </button>
   );

@@ -1,23 +1,20 @@
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useAction } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
 import { Field, Textarea } from "@/components/ui/field";
 import type { Work } from "@/lib/run/state";
 import { useRun } from "./context";
+import { useSteering, useUnsent } from "./use-steering";
 
 export function ReopenButton({ work }: { work: Work }): ReactNode {
-  const { workspace, run, openNode } = useRun();
+  const { openNode } = useRun();
   const [open, setOpen] = useState(false);
-  const [note, setNote] = useState("");
-  const reopen = useAction("reopen-task", {
-    workspace,
-    onSuccess({ tasks }) {
-      setOpen(false);
-      setNote("");
-      if (work.commit) openNode(tasks.at(-1)?.id ?? work.id);
-    },
+  const [note, setNote] = useUnsent<string>("reopen", work.id);
+  const reopen = useSteering("reopen-task", ({ tasks }) => {
+    setOpen(false);
+    setNote(null);
+    if (work.commit) openNode(tasks.at(-1)?.id ?? work.id);
   });
   if (work.kind !== "task" || work.phase !== "done") return null;
   return (
@@ -37,10 +34,11 @@ export function ReopenButton({ work }: { work: Work }): ReactNode {
         confirmLabel="Reopen task"
         busy={reopen.isPending}
         refusal={reopen.error?.refusal}
-        onConfirm={() => reopen.mutate({ run: run.id, task: work.id, note })}
+        onConfirm={() => reopen.send({ task: work.id, note: note ?? undefined })}
+        onCancel={() => setNote(null)}
       >
         <Field label="What is still wanted">
-          <Textarea value={note} onChange={(event) => setNote(event.target.value)} />
+          <Textarea value={note ?? ""} onChange={(event) => setNote(event.target.value)} />
         </Field>
       </ConfirmDialog>
     </>

@@ -109,7 +109,7 @@ function LoadedRun({
   const query = useSearchParams();
   const readOnly = isViewer();
   const workspaces = useOperation("workspaces", {}, { enabled: !readOnly });
-  const name = workspaces.data?.find(({ id }) => id === workspace)?.name;
+  const name = workspaces.data?.find(({ id }) => id === workspace)?.label;
 
   // With no driver no event comes, so only the clock can change where the run stands.
   const tick = useNow(driverAlive ? null : 5_000);

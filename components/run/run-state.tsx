@@ -2,6 +2,9 @@ import { ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { STATE_LOOK } from "@/components/graph/node-look";
 import { Badge } from "@/components/ui/badge";
+import { InlineMarkdown } from "@/components/ui/markdown";
+import { Ticked } from "@/components/ui/ticked";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import type { NodeState } from "@/lib/view/graph";
 import type { RunCard } from "@/lib/view/run-card";
 
@@ -31,6 +34,18 @@ export function RunBadge({ card }: { card: RunCard }): ReactNode {
     <Badge tone={STATE_LOOK[state].tone} className="max-sm:sr-only">
       {label}
     </Badge>
+  );
+}
+
+/** What the run does or waits for. A question is an agent's, and so in Markdown. */
+export function RunMessage({ card: { message, waitingFor } }: { card: RunCard }): ReactNode {
+  if (waitingFor !== "answer") return <Ticked text={inBrowserWords(message)} />;
+  const [, asker = "", question = message] = /^(.*? asks: )([\s\S]*)/.exec(message) ?? [];
+  return (
+    <>
+      {asker}
+      <InlineMarkdown text={question} />
+    </>
   );
 }
 

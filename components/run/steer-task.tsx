@@ -1,22 +1,20 @@
 import { RotateCcw, SkipForward, SquareTerminal } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useAction, useOperation } from "@/components/api";
 import { useColorScheme } from "@/components/shell/theme";
 import { urls } from "@/components/shell/urls";
 import { AgentFields, type AgentValue } from "@/components/start/agent-fields";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
-import { Field, Textarea } from "@/components/ui/field";
-import { Markdown } from "@/components/ui/markdown";
-import { RefusalPanel } from "@/components/ui/notice";
 import { toastError } from "@/components/ui/toast";
 import { dependantsOf } from "@/lib/plan/graph";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
-import { isSettled, nameOf, workOf } from "@/lib/run/queries";
+import { isSettled, workOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { useRun } from "./context";
+import { useSteering } from "./use-steering";
 
 /** Chooses among the agents on this machine and those of the run's config. */
 export function RunAgentFields(props: {
@@ -31,9 +29,9 @@ export function RunAgentFields(props: {
 }
 
 export function RetryButton({ work }: { work: Work }): ReactNode {
-  const { workspace, run } = useRun();
+  const { run } = useRun();
   const [agent, setAgent] = useState<AgentValue | null>(null);
-  const retry = useAction("retry-task", { workspace, onSuccess: () => setAgent(null) });
+  const retry = useSteering("retry-task", () => setAgent(null));
   const isSkippedTask = work.phase === "cancelled" && work.kind === "task";
   if (work.phase !== "failed" && !isSkippedTask) return null;
 
@@ -56,8 +54,7 @@ export function RetryButton({ work }: { work: Work }): ReactNode {
         busy={retry.isPending}
         refusal={retry.error?.refusal}
         onConfirm={() =>
-          retry.mutate({
-            run: run.id,
+          retry.send({
             task: work.id,
             provider: agent?.provider || undefined,
             model: agent?.model.trim() || undefined,
@@ -71,9 +68,9 @@ export function RetryButton({ work }: { work: Work }): ReactNode {
 }
 
 export function SkipButton({ work }: { work: Work }): ReactNode {
-  const { workspace, run } = useRun();
+  const { run } = useRun();
   const [open, setOpen] = useState(false);
-  const skip = useAction("skip-task", { workspace, onSuccess: () => setOpen(false) });
+  const skip = useSteering("skip-task", () => setOpen(false));
   if (work.kind !== "task" || isSettled(work)) return null;
 
   const dependants = open
@@ -94,7 +91,7 @@ export function SkipButton({ work }: { work: Work }): ReactNode {
         danger
         busy={skip.isPending}
         refusal={skip.error?.refusal}
-        onConfirm={() => skip.mutate({ run: run.id, task: work.id })}
+        onConfirm={() => skip.send({ task: work.id })}
       />
     </>
   );
@@ -119,47 +116,5 @@ export function TerminalButton({ work }: { work: Work }): ReactNode {
     >
       Open terminal
     </Button>
-  );
-}
-
-export function AnswerForm({ work }: { work: Work }): ReactNode {
-  const { workspace, run } = useRun();
-  const [answer, setAnswer] = useState("");
-  const send = useAction("answer-task", { workspace });
-
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    send.mutate({ run: run.id, task: work.id, answer });
-  }
-
-  function submitOnCommandEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-    if (event.key === "Enter" && (event.metaKey || event.ctrlKey))
-      event.currentTarget.form?.requestSubmit();
-  }
-
-  return (
-    <form
-      onSubmit={submit}
-      className="mx-4 mt-3 flex max-h-3/5 shrink-0 flex-col gap-3 overflow-y-auto rounded-lg bg-warning-soft p-3"
-    >
-      <div>
-        <p className="mb-0.5 font-medium text-warning text-xs">{nameOf(work)} asks</p>
-        <Markdown text={work.question ?? ""} />
-      </div>
-      <Field label="Your answer">
-        <Textarea
-          autoFocus
-          required
-          rows={3}
-          value={answer}
-          onChange={(event) => setAnswer(event.target.value)}
-          onKeyDown={submitOnCommandEnter}
-        />
-      </Field>
-      {send.error && <RefusalPanel refusal={send.error.refusal} />}
-      <Button type="submit" size="sm" variant="primary" busy={send.isPending} className="self-end">
-        Send answer
-      </Button>
-    </form>
   );
 }

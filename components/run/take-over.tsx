@@ -14,6 +14,7 @@ import { canTakeOver, sessionOf, takeoverOf } from "@/lib/run/attempts/agent-ses
 import type { Work } from "@/lib/run/state";
 import { shellWord } from "@/lib/words";
 import { useRun } from "./context";
+import { useNoStart, useUnsent } from "./use-steering";
 
 export function TakeOverButton({ work }: { work: Work }): ReactNode {
   const { workspace, run } = useRun();
@@ -23,6 +24,7 @@ export function TakeOverButton({ work }: { work: Work }): ReactNode {
   const [withSession, setWithSession] = useState(true);
   const session = sessionOf(run, work);
   const task = { run: run.id, task: work.id };
+  const noStart = useNoStart();
   const terminal = useAction("open-task-terminal", {
     workspace,
     onSuccess: ({ id }) => router.push(urls.workspace(workspace, { terminal: id })),
@@ -45,7 +47,7 @@ export function TakeOverButton({ work }: { work: Work }): ReactNode {
         confirmLabel="Open in a terminal"
         busy={take.isPending || terminal.isPending || terminal.isSuccess}
         refusal={(take.error ?? terminal.error)?.refusal}
-        onConfirm={() => take.mutate(task)}
+        onConfirm={() => take.mutate({ ...task, noStart })}
       >
         {session && (
           <Checkbox
@@ -68,18 +70,24 @@ export function TakeOverButton({ work }: { work: Work }): ReactNode {
 /** Shown while a person has the task. */
 export function HandInForm({ work }: { work: Work }): ReactNode {
   const { workspace, run } = useRun();
-  const [summary, setSummary] = useState("");
-  const handIn = useAction("hand-in-task", { workspace });
+  const [summary, setSummary] = useUnsent<string>("hand-in", work.id);
+  const [unchanged, setUnchanged] = useState(false);
+  const handIn = useAction("hand-in-task", { workspace, onSuccess: () => setSummary(null) });
   const handBack = useAction("hand-back-task", { workspace });
+  const noStart = useNoStart();
   const worktree = takeoverOf(run, work)?.placement?.worktree;
   if (!worktree) return null;
-  const task = { run: run.id, task: work.id };
+  const task = { run: run.id, task: work.id, noStart };
   const refusal = (handIn.error ?? handBack.error)?.refusal;
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        handIn.mutate({ ...task, summary });
+        handIn.mutate({
+          ...task,
+          summary: summary ?? undefined,
+          unchanged: unchanged || undefined,
+        });
       }}
       className="mx-4 mt-3 flex max-h-3/5 shrink-0 flex-col gap-3 overflow-y-auto rounded-lg bg-warning-soft p-3"
     >
@@ -89,8 +97,9 @@ export function HandInForm({ work }: { work: Work }): ReactNode {
       </div>
       <CopyableCommand command={`cd ${shellWord(worktree)}`} className="shrink-0" />
       <Field label="What you did" hint="For the commit message, and the tasks that build on it.">
-        <Input value={summary} onChange={(event) => setSummary(event.target.value)} />
+        <Input value={summary ?? ""} onChange={(event) => setSummary(event.target.value)} />
       </Field>
+      <Checkbox label="Nothing needed changing" checked={unchanged} onChange={setUnchanged} />
       {refusal && <RefusalPanel refusal={refusal} />}
       <div className="flex flex-wrap justify-end gap-2">
         <Button size="sm" busy={handBack.isPending} onClick={() => handBack.mutate(task)}>

@@ -18,7 +18,7 @@ const SPAN_LOOK: Record<Span["kind"], { name: string; look: string }> = {
 };
 
 const IDLE_LOOK = "bg-warning-soft";
-const COLUMNS = "grid grid-cols-[minmax(7rem,min(30%,17rem))_1fr] gap-3 pr-6 pl-4 md:pl-5";
+const COLUMNS = "grid grid-cols-[minmax(9rem,min(30%,17rem))_1fr] gap-3 pr-6 pl-4 md:pl-5";
 
 function place({ from, to }: Interval, whole: Interval): CSSProperties {
   const percent = (length: number): string => `${(100 * length) / (whole.to - whole.from || 1)}%`;
@@ -78,9 +78,9 @@ function Row({ node, chart }: { node: GraphNode; chart: Timeline }): ReactNode {
         onClick={() => openNode(node.id)}
         className="flex min-w-0 items-center gap-2 text-left -outline-offset-2"
       >
-        <StateIcon state={node.state} />
+        <StateIcon state={node.state} className="-order-1" />
         <span className="truncate">{node.title}</span>
-        <span className="flex max-sm:hidden">
+        <span className={clsx("flex", node.kind === "task" ? "max-sm:-order-1" : "max-sm:hidden")}>
           <NodeTag node={node} />
         </span>
       </button>

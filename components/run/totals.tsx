@@ -5,15 +5,12 @@ import { Elapsed } from "@/components/ui/clock";
 import { Progress } from "@/components/ui/loading";
 import { builtInAgent } from "@/lib/agents/catalog";
 import type { Usage } from "@/lib/agents/report";
-import { counted, dollars } from "@/lib/words";
+import { costText } from "@/lib/view/cost";
+import { counted } from "@/lib/words";
 import { useRun } from "./context";
 import { lookOfRun } from "./run-state";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-
-export function costText(costUsd: number | null): string {
-  return costUsd === null ? "Cost unknown" : dollars(costUsd);
-}
 
 export function tokensText({ inputTokens, outputTokens }: Usage): string {
   if (inputTokens === null && outputTokens === null) return "Tokens unknown";
@@ -24,11 +21,6 @@ export function tokensText({ inputTokens, outputTokens }: Usage): string {
 
 export function RunTotals({ className }: { className?: string }): ReactNode {
   const { run, card } = useRun();
-  const isPartial =
-    card.costUsd !== null &&
-    [...run.attempts.values()].some(
-      ({ provider, endedAt, usage }) => provider && endedAt && usage.costUsd === null,
-    );
   return (
     <div
       className={clsx(
@@ -46,10 +38,7 @@ export function RunTotals({ className }: { className?: string }): ReactNode {
         {card.tasksDone} of {counted(card.tasksInAll, "task")}
       </div>
       <Elapsed from={run.startedAt} to={card.state === "running" ? null : run.updatedAt} />
-      <span>
-        {isPartial && "At least "}
-        {costText(card.costUsd)}
-      </span>
+      <span>{costText(card)}</span>
     </div>
   );
 }

@@ -24,7 +24,7 @@ function NavLink({
     <Link
       {...link}
       aria-current={current ? "page" : undefined}
-      className="flex h-8 min-w-0 shrink-0 grow items-center gap-2 rounded-md px-2 font-medium text-muted -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
+      className="flex h-8 touch:h-10 min-w-0 shrink-0 grow items-center gap-2 rounded-md px-2 font-medium text-muted -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
     >
       <Icon aria-hidden className="size-4 shrink-0" strokeWidth={1.75} />
       <span className="flex-1 truncate">{label}</span>
@@ -85,14 +85,14 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       </div>
       <ul className="relative min-h-0 flex-1 space-y-px overflow-y-auto">
         {workspaces?.length === 0 && <li className="px-2 py-1.5 text-faint">None yet</li>}
-        {workspaces?.map(({ id, name, path: folder, missing }) => {
+        {workspaces?.map(({ id, label, path: folder, missing }) => {
           const own = runs.filter(({ workspace }) => workspace === id);
           return (
             <li key={id}>
               <NavLink
                 href={urls.workspace(id)}
                 icon={missing ? FolderX : FolderGit2}
-                label={name}
+                label={label}
                 title={missing ? `${folder} is gone` : folder}
                 current={id === openWorkspace}
                 onClick={onNavigate}
@@ -114,7 +114,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         />
         <ThemeMenu />
       </div>
-      <AddWorkspaceDialog open={adding} onOpenChange={setAdding} />
+      <AddWorkspaceDialog open={adding} onOpenChange={setAdding} onEnter={onNavigate} />
     </nav>
   );
 }

@@ -8,6 +8,7 @@ import { Progress } from "@/components/ui/loading";
 import { Notice, RefusalPanel, TONE_ICON } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
 import { TONE_TEXT, type Tone } from "@/components/ui/tone";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import { type Check, type Checkup, verdictOf } from "@/lib/view/checkup";
 
 const LOOKS: Record<Check["state"], { tone: Tone; label: string }> = {
@@ -36,7 +37,7 @@ function CheckRow({ title, state, detail, hint }: Check): ReactNode {
         )}
         {hint && (
           <p className="text-muted text-xs">
-            <Ticked text={hint} />
+            <Ticked text={inBrowserWords(hint)} />
           </p>
         )}
       </div>

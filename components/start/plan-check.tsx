@@ -10,6 +10,7 @@ import { Ticked } from "@/components/ui/ticked";
 import { faultText } from "@/lib/plan/reading";
 import { adviceOf, type PlanCheck } from "@/lib/plan/report";
 import type { Refusal } from "@/lib/refusal";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import { counted } from "@/lib/words";
 
 const FIRST_LINES = 3;
@@ -86,7 +87,7 @@ function Lines({ lines, folded }: { lines: readonly string[]; folded?: boolean }
     <ul className="space-y-0.5">
       {lines.slice(0, most).map((line, index) => (
         <li key={index}>
-          <Ticked text={line} />
+          <Ticked text={inBrowserWords(line)} />
         </li>
       ))}
       {most === MOST_LINES && lines.length > most && <li>and {lines.length - most} more</li>}
@@ -149,7 +150,7 @@ function Checked({ check }: { check: PlanCheck }): ReactNode {
         )}
         {question && (
           <Notice tone="warning" title="Choose what to run">
-            <Ticked text={question} />
+            <Ticked text={inBrowserWords(question)} />
           </Notice>
         )}
         {faults.length === 0 && analysis.openTasks === 0 && (

@@ -82,14 +82,15 @@ function MoreChoices({
   selection: PlanSelection;
   onSelect(change: PlanSelection): void;
 }): ReactNode {
-  const [ids, setIds] = useState("");
+  const [ids, setIds] = useState(selection.only?.join(", ") ?? "");
+  const [startsOpen] = useState(Boolean(selection.only ?? selection.format));
   function chooseOnly(text: string): void {
     setIds(text);
     const only = text.split(",").flatMap((id) => id.trim() || []);
     onSelect({ only: only.length > 0 ? only : undefined });
   }
   return (
-    <details>
+    <details open={startsOpen}>
       <summary className="w-fit cursor-pointer rounded text-muted text-xs hover:text-ink">
         More choices
       </summary>

@@ -8,6 +8,7 @@ import { Field, Input } from "@/components/ui/field";
 import { Progress, SkeletonRows } from "@/components/ui/loading";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Checkbox, Switch } from "@/components/ui/toggle";
+import { useKept } from "@/components/ui/use-kept";
 import type { Commands } from "@/lib/config/detect";
 import type { PlanCheck } from "@/lib/plan/report";
 import type { OtherRun } from "@/lib/plan/same-tasks";
@@ -82,6 +83,7 @@ export function RunForm({
   value,
   specs,
   check,
+  onStarted,
   children,
 }: {
   workspace: string;
@@ -89,10 +91,12 @@ export function RunForm({
   /** The specs that were found in the workspace. */
   specs: readonly string[];
   check: PlanCheck | undefined;
+  onStarted(): void;
   children: ReactNode;
 }): ReactNode {
   const router = useRouter();
-  const [choices, setChoices] = useState<Choices>({});
+  const [kept, setChoices] = useKept<Choices>(["start", workspace], { thisTab: true });
+  const choices = kept ?? {};
   const choose = (change: Choices): void => setChoices({ ...choices, ...change });
   const config = useOperation("run-settings", {}, { workspace });
   const installed = useOperation("installed-agents", {}).data;
@@ -100,6 +104,10 @@ export function RunForm({
   const start = useAction("start-run", {
     workspace,
     refreshes: ["overview", "run-settings", "run-commands"],
+    onSuccess() {
+      setChoices(null);
+      onStarted();
+    },
   });
   const approve = useAction("approve-commands", { workspace, refreshes: ["run-commands"] });
   const planInput = { plan: value.plan.trim(), selection: value.selection };

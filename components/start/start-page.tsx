@@ -1,13 +1,14 @@
 "use client";
 
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { type OutputOf, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
 import { SkeletonRows } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Page, PageBody, PageHeader } from "@/components/ui/page";
 import { useSettled } from "@/components/ui/picker";
+import { useKept } from "@/components/ui/use-kept";
 import { NoWorkspace } from "@/components/workspace/no-workspace";
 import { PlanCheckView } from "./plan-check";
 import { PlanFields, type PlanValue } from "./plan-fields";
@@ -26,7 +27,7 @@ export function StartPage(): ReactNode {
     <Page>
       <PageHeader
         title="New run"
-        crumbs={workspace ? [{ label: workspace.name, href: urls.workspace(id) }] : []}
+        crumbs={workspace ? [{ label: workspace.label, href: urls.workspace(id) }] : []}
       />
       {found.data ? (
         <StartForm key={id} workspace={id} found={found.data} />
@@ -49,10 +50,13 @@ function StartForm({
   found: OutputOf<"find-plans">;
 }): ReactNode {
   const query = useSearchParams();
-  const [chosen, setChosen] = useState<Partial<PlanValue>>({
+  const [kept, setChosen] = useKept<Partial<PlanValue>>(["start-plan", query.toString()], {
+    thisTab: true,
+  });
+  const chosen = kept ?? {
     plan: query.get("plan") ?? undefined,
     spec: query.get("spec") ?? undefined,
-  });
+  };
   const plan = chosen.plan ?? found.plans[0]?.path ?? "";
   const selection = chosen.selection ?? {};
   const settledPlan = useSettled(plan.trim());
@@ -86,6 +90,7 @@ function StartForm({
         workspace={workspace}
         value={value}
         check={isCurrent ? check : undefined}
+        onStarted={() => setChosen(null)}
       >
         <PlanFields
           found={found}

@@ -40,6 +40,8 @@ export class Connection {
   private unreported = 0;
   private isSizedElsewhere = false;
   private askedSize = "";
+  /** What is typed while the first connection is made; null from then on. */
+  private early: Uint8Array[] | null = [];
 
   constructor(element: HTMLElement, options: ConnectionOptions) {
     this.onStatus = options.onStatus;
@@ -57,7 +59,10 @@ export class Connection {
     this.socket = openSocket<TerminalMessage>(options.path, {
       message: (message) => this.receive(message),
       bytes: (bytes) => this.draw(bytes),
-      lost: () => this.onStatus({ state: "lost" }),
+      lost: () => {
+        this.early = null;
+        this.onStatus({ state: "lost" });
+      },
       refused: (refusal) => this.onStatus({ state: "refused", refusal }),
     });
   }
@@ -79,9 +84,16 @@ export class Connection {
   }
 
   private type(keys: Uint8Array): void {
+    if (this.early) return void this.early.push(keys);
     for (let start = 0; start < keys.length; start += INPUT_FRAME_BYTES) {
       this.socket.send(keys.subarray(start, start + INPUT_FRAME_BYTES));
     }
+  }
+
+  private sendEarlyKeys(): void {
+    const early = this.early ?? [];
+    this.early = null;
+    for (const keys of early) this.type(keys);
   }
 
   private draw(bytes: Uint8Array): void {
@@ -118,6 +130,7 @@ export class Connection {
         this.onStatus({ state: "live" });
         this.send({ type: "scheme", scheme: this.scheme });
         if (!document.hidden) this.claimSize();
+        this.sendEarlyKeys();
         break;
       case "size":
         this.resizeInTurn(message);

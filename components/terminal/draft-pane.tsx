@@ -10,18 +10,68 @@ import { Button, IconButton } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { SkeletonRows } from "@/components/ui/loading";
 import { Markdown } from "@/components/ui/markdown";
-import { Menu, MenuItem } from "@/components/ui/menu";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
+import { Picker } from "@/components/ui/picker";
+import { Popover } from "@/components/ui/popover";
 import { Ticked } from "@/components/ui/ticked";
 import { type Fault, placeText } from "@/lib/plan/reading";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import { counted } from "@/lib/words";
 
 const MOST_FAULTS_SHOWN = 50;
+/** A file may lie in a folder that is not watched. */
+const refetchInterval = 4000;
 
 export interface FileChoice {
   path: string | null;
   others: readonly string[];
   choose(path: string): void;
+}
+
+/** Offers the files that were found, and takes the path of any other. */
+function FileChooser({ title, file }: { title: string; file: FileChoice }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const [text, setText] = useState("");
+  const typed = text.trim();
+  const found = [...new Set([file.path ?? [], file.others].flat())].filter((path) =>
+    path.toLowerCase().includes(typed.toLowerCase()),
+  );
+  const choices = [...new Set([...found, ...(typed ? [typed] : [])])].map((path) => ({
+    key: path,
+    content: (
+      <span className="wrap-anywhere">
+        {!found.includes(path) && "Show "}
+        <code className="text-xs">{path}</code>
+      </span>
+    ),
+    onChoose() {
+      file.choose(path);
+      setOpen(false);
+      setText("");
+    },
+  }));
+  const trigger = (
+    <Button variant="ghost" size="sm" className="-ml-2 min-w-0 shrink! font-normal!">
+      <span className={clsx("truncate", file.path && "font-mono")}>{file.path ?? "Choose"}</span>
+      <ChevronDown aria-hidden className="size-3.5 shrink-0" />
+    </Button>
+  );
+  return (
+    <Popover
+      label={`Choose the ${title.toLowerCase()}`}
+      trigger={trigger}
+      open={open}
+      onOpenChange={setOpen}
+    >
+      <Picker
+        label="Path"
+        placeholder="Find, or type a path"
+        text={text}
+        onTextChange={setText}
+        choices={choices}
+      />
+    </Popover>
+  );
 }
 
 function Part({
@@ -33,39 +83,24 @@ function Part({
   title: string;
   file: FileChoice;
   badge?: ReactNode;
-  children: ReactNode;
+  children?: ReactNode;
 }): ReactNode {
   const [isOpen, setOpen] = useState(true);
-  const paths = [...new Set([file.path ?? [], file.others].flat())];
-  const name = (
-    <span className="truncate font-mono font-normal text-muted text-xs">{file.path}</span>
-  );
-  const chooser = (
-    <Button variant="ghost" size="sm" className="-ml-2 min-w-0 shrink!">
-      {name}
-      <ChevronDown aria-hidden className="size-3.5 shrink-0" />
-    </Button>
-  );
   return (
-    <section aria-label={title} className={clsx("flex min-h-10 flex-col", isOpen && "flex-1")}>
+    <section
+      aria-label={title}
+      className={clsx("flex min-h-10 flex-col", isOpen && children && "flex-1")}
+    >
       <div className="flex h-10 shrink-0 items-center gap-2 border-b pr-3 pl-1.5">
         <IconButton
           size="sm"
           label={`${isOpen ? "Fold" : "Unfold"} the ${title.toLowerCase()}`}
           icon={isOpen ? ChevronDown : ChevronRight}
+          disabled={!children}
           onClick={() => setOpen(!isOpen)}
         />
         <h2 className="-ml-1.5 font-medium">{title}</h2>
-        {paths.length < 2 && name}
-        {paths.length >= 2 && (
-          <Menu align="start" trigger={chooser}>
-            {paths.map((path) => (
-              <MenuItem key={path} checked={path === file.path} onSelect={() => file.choose(path)}>
-                {path}
-              </MenuItem>
-            ))}
-          </Menu>
-        )}
+        <FileChooser title={title} file={file} />
         <span className="ml-auto flex">{badge}</span>
       </div>
       {isOpen && children}
@@ -74,7 +109,7 @@ function Part({
 }
 
 function SpecText({ workspace, path }: { workspace: string; path: string }): ReactNode {
-  const { data, error } = useOperation("read-document", { path }, { workspace });
+  const { data, error } = useOperation("read-document", { path }, { workspace, refetchInterval });
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
     <div tabIndex={0} className="min-h-0 flex-1 overflow-y-auto px-5 py-4 -outline-offset-2">
@@ -103,7 +138,11 @@ function Faults({ faults }: { faults: readonly Fault[] }): ReactNode {
 }
 
 function Tasks({ workspace, plan }: { workspace: string; plan: FileChoice }): ReactNode {
-  const { data, error } = useOperation("check-plan", { plan: plan.path ?? "" }, { workspace });
+  const { data, error } = useOperation(
+    "check-plan",
+    { plan: plan.path ?? "" },
+    { workspace, refetchInterval },
+  );
   const badge = data && (
     <Badge tone={data.faults.length > 0 ? "danger" : "success"}>
       {data.faults.length > 0
@@ -116,7 +155,7 @@ function Tasks({ workspace, plan }: { workspace: string; plan: FileChoice }): Re
       {error && <RefusalPanel refusal={error.refusal} className="m-3" />}
       {!error && !data && <SkeletonRows className="p-4" />}
       {data && data.faults.length > 0 && <Faults faults={data.faults} />}
-      {data?.question && <Notice title={data.question} className="m-3" />}
+      {data?.question && <Notice title={inBrowserWords(data.question)} className="m-3" />}
       {data && data.tasks.length > 0 && <PlanGraph tasks={data.tasks} />}
     </Part>
   );
@@ -146,7 +185,7 @@ export function DraftPane({
           />
         )}
       </Part>
-      {plan.path && <Tasks workspace={workspace} plan={plan} />}
+      {plan.path ? <Tasks workspace={workspace} plan={plan} /> : <Part title="Tasks" file={plan} />}
     </>
   );
 }

@@ -2,6 +2,7 @@
 
 import "@xterm/xterm/css/xterm.css";
 import "./terminal.css";
+import clsx from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { workspacePath } from "@/components/api";
 import { useColorScheme } from "@/components/shell/theme";
@@ -91,7 +92,13 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
   return (
     <div data-terminal={status.state} className="relative isolate flex min-h-0 flex-1 flex-col">
       {terminal.note && (
-        <p className="wrap-anywhere border-b bg-sunken px-3 py-1.5 text-muted text-xs">
+        <p
+          role="status"
+          className={clsx(
+            "wrap-anywhere border-b px-3 py-1.5 text-xs",
+            terminal.lapsed ? "bg-warning-soft font-medium text-warning" : "bg-sunken text-muted",
+          )}
+        >
           <Ticked text={terminal.note} />
         </p>
       )}

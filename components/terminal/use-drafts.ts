@@ -1,10 +1,9 @@
 "use client";
 
-import { useState } from "react";
 import { useOperation } from "@/components/api";
+import { useQueryState } from "@/components/shell/query-state";
 import { draftAmong, isMarkdown } from "@/lib/terminal/drafts";
 import type { FileChoice } from "./draft-pane";
-import { useQueryState } from "./query-state";
 import { useWorkspaceWatch } from "./use-workspace-watch";
 
 const ROOM_FOR_BOTH = "(min-width: 64rem)";
@@ -22,13 +21,13 @@ export interface Drafts {
 export function useDrafts(workspace: string): Drafts {
   const { data: found, isFetched } = useOperation("find-plans", {}, { workspace });
   const [chosenSpec, chooseSpec] = useQueryState("spec");
-  const [chosenPlan, choosePlan] = useState<string | null>(null);
+  const [chosenPlan, choosePlan] = useQueryState("plan");
   const [pane, setPane] = useQueryState("pane");
 
   const specs = found?.specs.map(({ path }) => path).filter(isMarkdown) ?? [];
   const plans = found?.plans.map(({ path }) => path) ?? [];
   const spec = chosenSpec ?? specs[0] ?? null;
-  const plan = plans.find((path) => path === chosenPlan) ?? plans[0] ?? null;
+  const plan = chosenPlan ?? plans[0] ?? null;
 
   useWorkspaceWatch(workspace, (saved) => {
     const draft = draftAmong(saved);

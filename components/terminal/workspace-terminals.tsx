@@ -5,16 +5,17 @@ import clsx from "clsx";
 import { PanelRight, Search, Trash2 } from "lucide-react";
 import dynamic from "next/dynamic";
 import { Tabs } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useAction, useOperation } from "@/components/api";
+import { useQueryState } from "@/components/shell/query-state";
 import { IconButton } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
 import { SkeletonRows } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { toastError } from "@/components/ui/toast";
+import { useKept } from "@/components/ui/use-kept";
 import type { TerminalInfo } from "@/server/terminals/registry";
 import { FirstTerminal, iconOf, NewTerminal, useLauncher } from "./launcher";
-import { useQueryState } from "./query-state";
 import { useDrafts } from "./use-drafts";
 
 const TerminalView = dynamic(async () => (await import("./terminal-view")).TerminalView, {
@@ -22,12 +23,22 @@ const TerminalView = dynamic(async () => (await import("./terminal-view")).Termi
 });
 const DraftPane = dynamic(async () => (await import("./draft-pane")).DraftPane, { ssr: false });
 
-function TerminalTab({ terminal }: { terminal: TerminalInfo }): ReactNode {
+/** A task may stop being the user's while its terminal is open. */
+const TASK_CHECK_MS = 2000;
+
+function TerminalTab({
+  terminal,
+  onMouseDown,
+}: {
+  terminal: TerminalInfo;
+  onMouseDown(event: MouseEvent): void;
+}): ReactNode {
   const Icon = iconOf(terminal.program);
   return (
     <Tabs.Trigger
       value={terminal.id}
       title={terminal.cwd}
+      onMouseDown={onMouseDown}
       className="flex h-7 max-w-52 shrink-0 items-center gap-1.5 rounded-md px-2 font-medium text-muted text-xs -outline-offset-2 hover:text-ink aria-selected:bg-hover aria-selected:text-ink"
     >
       <Icon aria-hidden className="size-3.5 shrink-0" />
@@ -43,8 +54,21 @@ function focusChosenTab(): void {
 
 export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactNode {
   const queries = useQueryClient();
-  const { data: terminals, error } = useOperation("terminals", {}, { workspace });
+  const {
+    data: terminals,
+    error,
+    isFetching,
+  } = useOperation(
+    "terminals",
+    {},
+    {
+      workspace,
+      refetchInterval: ({ state }) =>
+        state.data?.some(({ lapsed }) => lapsed === false) && TASK_CHECK_MS,
+    },
+  );
   const [chosenId, choose] = useQueryState("terminal");
+  const [lastUsed, setLastUsed] = useKept<string>(["terminal", workspace]);
   const [searching, setSearching] = useState(false);
   const [closing, setClosing] = useState<TerminalInfo | null>(null);
   const drafts = useDrafts(workspace);
@@ -58,7 +82,28 @@ export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactN
   });
   const close = useAction("close-terminal", { workspace, refreshes: [], onError: toastError });
 
-  const chosen = terminals?.find(({ id }) => id === chosenId) ?? terminals?.at(-1);
+  const running = terminals?.filter(({ exitCode }) => exitCode === null);
+  const chosen =
+    terminals?.find(({ id }) => id === chosenId) ??
+    running?.find(({ id }) => id === lastUsed) ??
+    running?.at(-1) ??
+    terminals?.at(-1);
+  // Once shown it is the choice, so that it stays on screen when its program ends.
+  const settle = useEffectEvent((id: string) => {
+    setLastUsed(id);
+    if (!terminals?.some((terminal) => terminal.id === chosenId) && !isFetching) choose(id);
+  });
+  useEffect(() => {
+    if (chosen?.id) settle(chosen.id);
+  }, [chosen?.id, isFetching]);
+
+  /** A tab that is clicked hands the keyboard to its terminal; a new one takes it as it opens. */
+  function enter(event: MouseEvent, id: string): void {
+    event.preventDefault();
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    if (id === chosen?.id) document.querySelector<HTMLElement>(".xterm textarea")?.focus();
+    else choose(id);
+  }
   const askToClose = (terminal: TerminalInfo): void =>
     terminal.exitCode === null ? setClosing(terminal) : close.mutate({ id: terminal.id });
 
@@ -76,7 +121,11 @@ export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactN
               className="flex min-w-0 gap-0.5 overflow-x-auto [scrollbar-width:none]"
             >
               {terminals?.map((terminal) => (
-                <TerminalTab key={terminal.id} terminal={terminal} />
+                <TerminalTab
+                  key={terminal.id}
+                  terminal={terminal}
+                  onMouseDown={(event) => enter(event, terminal.id)}
+                />
               ))}
             </Tabs.List>
           )}
@@ -139,7 +188,7 @@ export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactN
           open
           onOpenChange={() => setClosing(null)}
           title={`Close ${closing.label}?`}
-          description="Whatever is running in it is stopped."
+          description="Whatever is running in it is stopped, except a Weft run. That goes on, and has Stop on its page."
           confirmLabel="Close terminal"
           danger
           onConfirm={() => {

@@ -23,7 +23,11 @@ interface Look {
 }
 
 function lookOf({ variant = "secondary", size = "md" }: Look): string {
-  return clsx(BASE, VARIANTS[variant], size === "sm" ? "h-7 px-2.5 text-xs" : "h-8 px-3 text-sm");
+  return clsx(
+    BASE,
+    VARIANTS[variant],
+    size === "sm" ? "h-7 touch:h-9 px-2.5 text-xs" : "h-8 touch:h-9 px-3 text-sm",
+  );
 }
 
 export function Button({
@@ -80,7 +84,13 @@ export function IconButton({
       <button
         type="button"
         aria-label={label}
-        className={clsx(BASE, VARIANTS[variant], size === "sm" ? "size-7" : "size-8", className)}
+        className={clsx(
+          BASE,
+          VARIANTS[variant],
+          size === "sm" ? "size-7" : "size-8",
+          "touch:size-9",
+          className,
+        )}
         {...rest}
       >
         <Icon aria-hidden className={size === "sm" ? "size-3.5" : "size-4"} />

@@ -93,6 +93,7 @@ export function ConfirmDialog({
   busy,
   refusal,
   onConfirm,
+  onCancel,
   children,
   ...dialog
 }: Omit<DialogProps, "footer" | "onSubmit"> & {
@@ -101,10 +102,19 @@ export function ConfirmDialog({
   busy?: boolean;
   refusal?: Refusal | null;
   onConfirm(): void;
+  /** For the button alone. Escape and a click outside may be slips, so they only close it. */
+  onCancel?(): void;
 }): ReactNode {
   const footer = (
     <>
-      <Button onClick={() => dialog.onOpenChange(false)}>Cancel</Button>
+      <Button
+        onClick={() => {
+          onCancel?.();
+          dialog.onOpenChange(false);
+        }}
+      >
+        Cancel
+      </Button>
       <Button type="submit" variant={danger ? "danger" : "primary"} busy={busy}>
         {confirmLabel}
       </Button>

@@ -34,6 +34,16 @@ export function SkeletonRows({ className }: { className?: string }): ReactNode {
   );
 }
 
+/** Stands in for what another machine is asked for, and says whose answer is late. */
+export function Awaiting({ who, className }: { who: string; className?: string }): ReactNode {
+  return (
+    <div className={className}>
+      <SkeletonRows />
+      <p className="mt-3 animate-late text-faint text-xs">Waiting for {who} to answer…</p>
+    </div>
+  );
+}
+
 /** `value` runs from 0 to 1; null means that the end is not known. */
 export function Progress({
   label,

@@ -15,6 +15,8 @@ function WebLink({ href, children }: { href?: unknown; children?: ReactNode }): 
   );
 }
 
+const INLINE = ["strong", "em", "del", "code"];
+
 const COMPONENTS: Components = {
   a: WebLink,
   // Loading an image would tell its server that the text was read, and whatever its URL holds.
@@ -48,3 +50,14 @@ export const Markdown = memo(function Markdown({
     </div>
   );
 });
+
+/** Markdown inside a line or a link. It keeps emphasis and code, and of the rest only the words. */
+export function InlineMarkdown({ text }: { text: string }): ReactNode {
+  return (
+    <span className="[&_code]:text-[0.92em] [&_strong]:font-semibold">
+      <ReactMarkdown remarkPlugins={[remarkGfm]} allowedElements={INLINE} unwrapDisallowed>
+        {text}
+      </ReactMarkdown>
+    </span>
+  );
+}

@@ -1,7 +1,7 @@
 "use client";
 
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type ReactNode, useRef } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 
 /** The up and down arrows move between the rows' first buttons. */
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
@@ -17,11 +17,14 @@ export function VirtualList<Item extends { id: string }>({
   label,
   items,
   rowHeight,
+  reveal,
   children,
 }: {
   label: string;
   items: readonly Item[];
   rowHeight: number;
+  /** The id of a row to scroll into view. */
+  reveal?: string;
   children(item: Item): ReactNode;
 }): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -31,6 +34,10 @@ export function VirtualList<Item extends { id: string }>({
     estimateSize: () => rowHeight,
     overscan: 12,
   });
+  const revealed = items.findIndex(({ id }) => id === reveal);
+  useEffect(() => {
+    if (revealed >= 0) rows.scrollToIndex(revealed);
+  }, [rows, revealed]);
   return (
     <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto">
       <ul aria-label={label} className="relative" style={{ height: rows.getTotalSize() }}>

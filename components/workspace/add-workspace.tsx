@@ -9,7 +9,7 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Field, Input } from "@/components/ui/field";
 import { Progress } from "@/components/ui/loading";
-import { RefusalPanel } from "@/components/ui/notice";
+import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Tabs } from "@/components/ui/tabs";
 import { toast, toastError } from "@/components/ui/toast";
 import { parseRemote } from "@/lib/forge/address";
@@ -76,24 +76,32 @@ function UrlForm({ onClone }: { onClone(url: string): void }): ReactNode {
 export function AddWorkspaceDialog({
   open,
   onOpenChange,
+  onEnter,
 }: {
   open: boolean;
   onOpenChange(open: boolean): void;
+  onEnter?(): void;
 }): ReactNode {
   const router = useRouter();
   const [source, setSource] = useState<(typeof SOURCES)[number]["id"]>("forge");
 
   function enter(workspace: Workspace): void {
     onOpenChange(false);
+    clone.reset();
     router.push(urls.workspace(workspace.id));
+    onEnter?.();
   }
 
   const clone = useAction("workspace-clone", {
     refreshes: ["workspaces"],
-    onSuccess: (workspace) => (open ? enter(workspace) : toast(`Cloned ${workspace.name}.`)),
+    onSuccess(workspace) {
+      if (workspace.reused) return;
+      if (open) enter(workspace);
+      else toast(`Cloned ${workspace.name}.`);
+    },
     onError: (error) => !open && toastError(error),
   });
-  const start = (url: string): void => clone.mutate({ url });
+  const start = (url: string): void => clone.mutate({ url, reuse: true });
   const refusal = clone.error?.refusal;
 
   return (
@@ -111,6 +119,19 @@ export function AddWorkspaceDialog({
       >
         <div className="flex max-h-96 min-h-64 flex-col gap-3 overflow-y-auto px-5 pt-4 pb-0.5">
           {refusal && refusal.code !== "cancelled" && <RefusalPanel refusal={refusal} />}
+          {clone.data?.reused && (
+            <Notice title={`This repository is a workspace already: ${clone.data.name}.`}>
+              <p>{clone.data.path}</p>
+              <div className="mt-2 flex flex-wrap gap-2">
+                <Button size="sm" variant="primary" onClick={() => enter(clone.data)}>
+                  Open it
+                </Button>
+                <Button size="sm" onClick={() => clone.mutate({ url: clone.variables.url })}>
+                  Clone it again
+                </Button>
+              </div>
+            </Notice>
+          )}
           {source === "forge" && <RepositoryPicker onChoose={start} />}
           {source === "url" && <UrlForm onClone={start} />}
           {source === "folder" && <FolderForm onAdded={enter} />}

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { useAction, useOperation } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { SkeletonRows } from "@/components/ui/loading";
-import { RefusalPanel } from "@/components/ui/notice";
+import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { type Choice, Picker } from "@/components/ui/picker";
 import { Popover } from "@/components/ui/popover";
 import { shortSha } from "@/lib/words";
@@ -23,7 +23,10 @@ function Branches({ workspace, status, onDone }: Props & { onDone(): void }): Re
   const [text, setText] = useState("");
   const branches = useOperation("workspace-branches", {}, { workspace });
   const change = useAction("workspace-switch", { workspace, onSuccess: onDone });
-  const typed = text.trim().replace(/\s+/g, "-");
+  const typed = text
+    .trim()
+    .replace(/\s+/g, "-")
+    .replace(/^origin\//, "");
   const choices: Choice[] = (branches.data ?? [])
     .filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()))
     .toSorted((one, other) => Number(other.name === typed) - Number(one.name === typed))
@@ -58,6 +61,33 @@ function Branches({ workspace, status, onDone }: Props & { onDone(): void }): Re
     });
   }
   const refusal = (change.error ?? branches.error)?.refusal;
+  if (refusal?.code === "stray-commits" && change.variables) {
+    const asked = change.variables;
+    return (
+      <>
+        <Notice tone="warning" title={refusal.message}>
+          {refusal.hint}
+        </Notice>
+        <div className="flex flex-wrap justify-end gap-2">
+          <Button
+            size="sm"
+            variant="danger"
+            onClick={() => change.mutate({ ...asked, stray: "leave" })}
+          >
+            Leave it behind
+          </Button>
+          <Button
+            autoFocus
+            size="sm"
+            variant="primary"
+            onClick={() => change.mutate({ ...asked, stray: "keep" })}
+          >
+            Keep it and switch
+          </Button>
+        </div>
+      </>
+    );
+  }
   return (
     <Picker
       label="Find or create a branch"

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { useAction, useOperation } from "@/components/api";
 import { Dialog } from "@/components/ui/dialog";
 import { EmptyState } from "@/components/ui/empty-state";
-import { SkeletonRows, Spinner } from "@/components/ui/loading";
+import { Awaiting, Spinner } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { type Choice, Picker } from "@/components/ui/picker";
 import { toast } from "@/components/ui/toast";
@@ -45,11 +45,12 @@ export function IssueDialog({
   const search = text.trim().toLowerCase();
   const typedNumber = Number(/^#?(\d+)$/.exec(search)?.[1]);
   const choices = (issues.data ?? [])
-    .filter(({ number, title }) =>
-      typedNumber ? number === typedNumber : title.toLowerCase().includes(search),
-    )
+    .filter(({ number, title }) => number === typedNumber || title.toLowerCase().includes(search))
+    .toSorted((a, b) => Number(b.number === typedNumber) - Number(a.number === typedNumber))
     .map(({ number, title, author }) => choice(number, title, author));
-  if (typedNumber && choices.length === 0) choices.push(choice(typedNumber, "Use this issue"));
+  if (typedNumber && choices[0]?.key !== String(typedNumber)) {
+    choices.push(choice(typedNumber, "Use the issue with this number"));
+  }
   const refusal = (start.error ?? issues.error)?.refusal;
 
   return (
@@ -68,7 +69,7 @@ export function IssueDialog({
         choices={choices}
         className="max-h-96 min-h-48"
       >
-        {issues.isPending && <SkeletonRows className="p-2" />}
+        {issues.isPending && <Awaiting who="the forge" className="p-2" />}
         {refusal && <RefusalPanel refusal={refusal} />}
         {issues.data && choices.length === 0 && (
           <EmptyState

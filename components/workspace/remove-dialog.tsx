@@ -10,19 +10,19 @@ import { Notice } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
 import { toast } from "@/components/ui/toast";
 import { Checkbox } from "@/components/ui/toggle";
-import type { Workspace } from "@/server/workspaces/registry";
+import type { ListedWorkspace } from "@/server/workspaces/registry";
 
 export function RemoveDialog({
   workspace,
   onClose,
   onLeaving,
 }: {
-  workspace: Workspace;
+  workspace: ListedWorkspace;
   onClose(): void;
   /** True from the moment the page should stop reading the workspace. */
   onLeaving?(isLeaving: boolean): void;
 }): ReactNode {
-  const { id, name, path } = workspace;
+  const { id, label: name, path } = workspace;
   const router = useRouter();
   const [deleteFolder, setDeleteFolder] = useState(false);
   const check = useOperation("workspace-removal", { id }, { gcTime: 0 });

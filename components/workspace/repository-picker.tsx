@@ -1,13 +1,12 @@
 "use client";
 
-import { keepPreviousData } from "@tanstack/react-query";
 import { BookMarked, Lock, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useOperation } from "@/components/api";
 import { ConnectForm } from "@/components/settings/connect-form";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Select } from "@/components/ui/field";
-import { SkeletonRows } from "@/components/ui/loading";
+import { Awaiting, SkeletonRows } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Picker, useSettled } from "@/components/ui/picker";
 import type { RemoteRepository } from "@/lib/forge/forge";
@@ -36,7 +35,13 @@ function Search({ hosts, onChoose }: { hosts: string[]; onChoose(url: string): v
   const { data, error, isPlaceholderData } = useOperation(
     "forge-repositories",
     { host, search },
-    { placeholderData: keepPreviousData, staleTime: 60_000 },
+    {
+      placeholderData(previous, asked) {
+        const input = asked?.queryKey[2] as { host: string } | undefined;
+        return input?.host === host ? previous : undefined;
+      },
+      staleTime: 60_000,
+    },
   );
   // Until the forge answers, the last answer is narrowed, so that Enter never clones a stranger.
   const isStale = isPlaceholderData || search !== text.trim();
@@ -69,7 +74,9 @@ function Search({ hosts, onChoose }: { hosts: string[]; onChoose(url: string): v
       }))}
     >
       {error && <RefusalPanel refusal={error.refusal} />}
-      {!error && shown.length === 0 && (!data || isStale) && <SkeletonRows className="p-2" />}
+      {!error && shown.length === 0 && (!data || isStale) && (
+        <Awaiting who={host} className="p-2" />
+      )}
       {data?.length === 0 && !isStale && (
         <EmptyState
           icon={SearchX}

@@ -7,7 +7,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Page, PageHeader } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Refusal } from "@/lib/refusal";
-import type { Workspace } from "@/server/workspaces/registry";
+import type { ListedWorkspace } from "@/server/workspaces/registry";
 import { RemoveDialog } from "./remove-dialog";
 
 /** A workspace whose folder is gone, or is no longer a repository. */
@@ -16,14 +16,14 @@ export function Unavailable({
   refusal,
   onRetry,
 }: {
-  workspace: Workspace;
+  workspace: ListedWorkspace;
   refusal: Pick<Refusal, "message" | "hint">;
   onRetry(): void;
 }): ReactNode {
   const [removing, setRemoving] = useState(false);
   return (
     <Page>
-      <PageHeader title={workspace.name} />
+      <PageHeader title={workspace.label} />
       <EmptyState
         icon={FolderX}
         title={refusal.message}

@@ -24,7 +24,7 @@ import { toast, toastError } from "@/components/ui/toast";
 import { Tooltip } from "@/components/ui/tooltip";
 import { FORGE_WORDS } from "@/lib/forge/forge";
 import { counted } from "@/lib/words";
-import type { Workspace } from "@/server/workspaces/registry";
+import type { ListedWorkspace } from "@/server/workspaces/registry";
 import { BranchPicker } from "./branch-picker";
 import { Changes } from "./changes";
 import { IssueDialog } from "./issue-dialog";
@@ -85,11 +85,11 @@ export function WorkspaceHeader({
   status,
   onLeaving,
 }: {
-  workspace: Workspace;
+  workspace: ListedWorkspace;
   status: Status | undefined;
   onLeaving(isLeaving: boolean): void;
 }): ReactNode {
-  const { id, name, path } = workspace;
+  const { id, label: name, path } = workspace;
   const [dialog, setDialog] = useState<"issue" | "mcp" | "remove" | null>(null);
   const close = (): void => setDialog(null);
   const forge = status?.forge;

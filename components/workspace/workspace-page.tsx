@@ -5,13 +5,13 @@ import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
 import { useOperation } from "@/components/api";
 import { RunList } from "@/components/home/run-list";
-import { useQueryState } from "@/components/terminal/query-state";
+import { useQueryState } from "@/components/shell/query-state";
 import { WorkspaceTerminals } from "@/components/terminal/workspace-terminals";
 import { SkeletonRows } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Page, PageBody, PageHeader } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
-import type { Workspace } from "@/server/workspaces/registry";
+import type { ListedWorkspace } from "@/server/workspaces/registry";
 import { NoWorkspace } from "./no-workspace";
 import { Unavailable } from "./unavailable";
 import { WorkspaceHeader } from "./workspace-header";
@@ -24,7 +24,13 @@ const TABS = [
   { id: "runs", label: "Runs", icon: Network },
 ];
 
-function Checkout({ workspace, onGone }: { workspace: Workspace; onGone(): void }): ReactNode {
+function Checkout({
+  workspace,
+  onGone,
+}: {
+  workspace: ListedWorkspace;
+  onGone(): void;
+}): ReactNode {
   const [chosenTab, setTab] = useQueryState("tab");
   const tab = chosenTab === "runs" ? "runs" : "terminals";
   const View = tab === "runs" ? RunList : WorkspaceTerminals;

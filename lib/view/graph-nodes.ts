@@ -56,6 +56,12 @@ export function jobsOfNode(run: Run, node: string): Job[] {
   return first === -1 ? [] : jobs.slice(first);
 }
 
+/** As `jobsOfNode`, but a task leaves out what its resolver's node has, so that rows add up. */
+export function ownJobsOfNode(run: Run, node: string): Job[] {
+  const resolvers = run.work.has(node) ? jobsOfNode(run, resolverId(node)) : [];
+  return jobsOfNode(run, node).filter((job) => !resolvers.includes(job));
+}
+
 export const GATE_NAMES = {
   base: "Gate on the base",
   car: "Gate",

@@ -3,9 +3,10 @@ import { isApplied, userTasks } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
+import { type Cost, costOf } from "./cost";
 
 /** A run as one line of a list shows it. */
-export interface RunCard extends Standing {
+export interface RunCard extends Standing, Cost {
   id: string;
   title: string;
   target: string;
@@ -17,7 +18,6 @@ export interface RunCard extends Standing {
   tasksDone: number;
   /** Without those that were skipped. */
   tasksInAll: number;
-  costUsd: number | null;
   startedAt: number;
   updatedAt: number;
 }
@@ -59,7 +59,7 @@ export function runCard(run: Run, observed: Observed): RunCard {
     ungated: isUngated(run),
     tasksDone: tasks.filter(({ phase }) => phase === "done").length,
     tasksInAll: tasks.length,
-    costUsd: run.costUsd,
+    ...costOf(run.attempts.values()),
     startedAt: run.startedAt,
     updatedAt: run.updatedAt,
   };

@@ -59,6 +59,8 @@ function gapsIn(busy: readonly Interval[], whole: Interval): Interval[] {
   return gaps;
 }
 
+const RESTARTS: Recorded["type"][] = ["driver-started", "run-resumed", "inputs-changed"];
+
 /** Replays the log to the middle of each gap, and asks where the run stood. */
 function explain(
   gaps: readonly Interval[],
@@ -70,12 +72,11 @@ function explain(
     const now = (gap.from + gap.to) / 2;
     const seen = Math.max(1, events.findLastIndex(({ at }) => at <= now) + 1);
     run = fold(run, events.slice(run?.seq ?? 0, seen));
-    const next = events[seen];
-    const isRestart =
-      next?.type === "driver-started" ||
-      next?.type === "run-resumed" ||
-      next?.type === "inputs-changed";
-    const hadDriver = next ? !isRestart : driverAlive;
+    // Whatever a person changed meanwhile, a driver that had to start was not there before.
+    const endsInRestart = events
+      .slice(seen)
+      .some(({ type, at }) => at <= gap.to && RESTARTS.includes(type));
+    const hadDriver = !run.stopRequested && (events[seen] ? !endsInRestart : driverAlive);
     return { ...gap, label: waitLabel(standing(run, { now, driverAlive: hadDriver }), hadDriver) };
   });
 }

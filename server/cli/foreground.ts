@@ -55,7 +55,9 @@ export async function runInForeground(
   options: ForegroundOptions,
   open: (context: Context) => Promise<RunHandle & { after?: number }>,
 ): Promise<void> {
-  const context = cliContext(interruption());
+  // The web app promises that runs go on when its terminals close, and it can still stop them.
+  const outlivesTerminal = process.env.TERM_PROGRAM === "weft";
+  const context = cliContext(interruption({ outlivesTerminal }));
   const handle = await open(context).catch((error: unknown) => {
     if (context.signal.aborted && error instanceof Refused) process.exitCode = EXIT.interrupted;
     throw error;

@@ -1,4 +1,6 @@
+import path from "node:path";
 import { Refused, refusalOf } from "@/lib/refusal";
+import { shipped } from "@/server/paths";
 import { choosePort, DEFAULT_HOST, isLoopback } from "@/server/web/address";
 import { forgetStoredPassword } from "@/server/web/auth/password";
 import {
@@ -51,6 +53,9 @@ async function start(flags: ManagerFlags): Promise<Manager | null> {
 }
 
 async function registerCurrentRepository(): Promise<void> {
+  // `npm start` runs in Weft's own clone, which is not the project that the user came for.
+  if (process.env.npm_lifecycle_event === "start" && process.cwd() === path.resolve(shipped()))
+    return;
   try {
     await registerFolder(process.cwd());
   } catch (error) {

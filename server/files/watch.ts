@@ -2,18 +2,31 @@ import type { Stats } from "node:fs";
 import path from "node:path";
 import { watch } from "chokidar";
 
-const DEEPEST_FOLDER = 3;
+/** Each takes one of the system's watches, so a huge repository is watched only from its top. */
+const MOST_FOLDERS = 3000;
 const DOCUMENT = /\.(md|markdown|jsonl?)$/i;
-const GENERATED_FOLDER =
-  /^(\.git|node_modules|vendor|target|dist|build|coverage|\.?venv|\.next|\.cache|__pycache__)$/;
+const TOOLS_FOLDER = /^(\.git|node_modules|\.?venv|\.next|\.cache|__pycache__)$/;
+/** These names are also given to people's own folders, so they count only where git ignores them. */
+const OUTPUT_FOLDER = /(^|\/)(vendor|target|dist|build|coverage)\/$/;
 
 /** Longer than the 50 ms in which chokidar drops a second change to the same file. */
 const GATHER_MS = 120;
 
-function isIgnored(root: string, file: string, stats?: Stats): boolean {
-  if (file === root) return false;
-  if (GENERATED_FOLDER.test(path.basename(file))) return true;
-  return stats !== undefined && !stats.isDirectory() && !(stats.isFile() && DOCUMENT.test(file));
+function ignoring(root: string, gitIgnored: string[]): (file: string, stats?: Stats) => boolean {
+  const outputs = new Set(
+    gitIgnored
+      .filter((entry) => OUTPUT_FOLDER.test(entry))
+      .map((entry) => path.resolve(root, entry)),
+  );
+  const folders = new Set<string>();
+  return (file, stats) => {
+    if (file === root) return false;
+    if (TOOLS_FOLDER.test(path.basename(file)) || outputs.has(file)) return true;
+    if (!stats) return false;
+    if (!stats.isDirectory()) return !(stats.isFile() && DOCUMENT.test(file));
+    if (folders.size < MOST_FOLDERS) folders.add(file);
+    return !folders.has(file) && path.dirname(file) !== root;
+  };
 }
 
 /**
@@ -22,6 +35,7 @@ function isIgnored(root: string, file: string, stats?: Stats): boolean {
  */
 export function watchDocuments(
   root: string,
+  gitIgnored: string[],
   listener: { ready(): void; changed(saved: string[]): void },
 ): () => void {
   const saved = new Set<string>();
@@ -33,13 +47,12 @@ export function watchDocuments(
   };
 
   const watcher = watch(root, {
-    depth: DEEPEST_FOLDER,
     ignoreInitial: true,
     followSymlinks: false,
-    ignored: (file, stats) => isIgnored(root, file, stats),
+    ignored: ignoring(root, gitIgnored),
   });
   watcher.on("ready", listener.ready);
-  // A folder that cannot be watched is left out; its files are read again when the tab is focused.
+  // A folder that cannot be watched is left out; its files are read again now and then.
   watcher.on("error", () => {});
   watcher.on("all", (event, file) => {
     if (event === "addDir") return;

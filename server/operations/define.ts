@@ -51,11 +51,25 @@ export function defineOperation<const Name extends string, Input extends z.ZodTy
   return operation;
 }
 
+/** A value past a limit, in ordinary words. Anything else keeps the schema's or the validator's. */
+function plainLimit(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "too_small" && issue.code !== "too_big") return undefined;
+  const [side, limit] =
+    issue.code === "too_small" ? ["least", issue.minimum] : ["most", issue.maximum];
+  if (issue.origin !== "string" && issue.origin !== "array") {
+    if (issue.inclusive) return `must be at ${side} ${limit}`;
+    return `must be ${side === "least" ? "above" : "below"} ${limit}`;
+  }
+  if (side === "least" && limit === 1) return "must not be empty";
+  const unit = issue.origin === "string" ? "characters" : "items";
+  return `must have at ${side} ${limit.toLocaleString("en")} ${unit}`;
+}
+
 export function parseInput<Input extends z.ZodType>(
   schema: Input,
   input: unknown,
 ): z.output<Input> {
-  const parsed = schema.safeParse(input);
+  const parsed = schema.safeParse(input, { error: plainLimit });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) =>
     path.length > 0 ? `${path.join(".")}: ${message}` : message,

@@ -136,11 +136,18 @@ async function plansAmong(root: string, paths: readonly string[]): Promise<Candi
     .filter(([folder]) => folder !== ".")
     .toSorted(([a], [b]) => isLikely(b) - isLikely(a))
     .slice(0, MOST_FOLDERS_OPENED)
-    .filter(([, files]) =>
-      files.slice(0, 3).some((file) => !taken.has(file) && isTaskText(peek(join(root, file)))),
+    .filter(([folder, files]) =>
+      files
+        .slice(0, 3)
+        .some((file) => !taken.has(file) && mayBeTask(folder, peek(join(root, file)))),
     )
     .map(([path, files]) => ({ path, format: "weft" as const, files }));
   return [...singles, ...backlogs, ...folders];
+}
+
+/** In a folder named `tasks`, half a task counts too, so that its fault is shown. */
+function mayBeTask(folder: string, text: string): boolean {
+  return /(^|\/)tasks$/i.test(folder) ? /"(id|content)"/.test(text) : isTaskText(text);
 }
 
 function isTaskText(text: string): boolean {

@@ -7,6 +7,9 @@ import type { GitPlace } from "@/server/git/git";
 import { resolveCommit } from "@/server/git/refs";
 import { changedFiles, hunksOf } from "./changed-files";
 
+/** A finding, or the draft of one. */
+export type Placed = Pick<Finding, "commit" | "file" | "line" | "endLine" | "oldSide">;
+
 function remembered<Value>(known: Map<string, Value>, key: string, find: () => Value): Value {
   const value = known.get(key) ?? find();
   known.set(key, value);
@@ -35,7 +38,7 @@ export class Follower {
     );
   }
 
-  async follow(finding: Finding, to: Sha): Promise<FollowedFinding> {
+  async follow<Item extends Placed>(finding: Item, to: Sha): Promise<Item & { outdated: boolean }> {
     const outdated = { ...finding, outdated: true };
     const moved = { ...finding, commit: to, outdated: false };
     if (finding.file === null) return moved;

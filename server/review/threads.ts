@@ -7,7 +7,7 @@ import { workWhere } from "@/lib/run/queries";
 import { liveCheckId } from "@/lib/run/review/cases";
 import type { Finding, Run } from "@/lib/run/state";
 import type { GitPlace } from "@/server/git/git";
-import { Follower } from "./follow";
+import { Follower, type Placed } from "./follow";
 
 /** A thread shows a short change in full; the diff itself has the rest. */
 const MOST = { files: 3, changedLines: 2000, characters: 8000 };
@@ -47,10 +47,10 @@ async function fixChange(
   return { where, files, more: candidates.length - files.length };
 }
 
-async function anchorIn(
+export async function anchorIn(
   follower: Follower,
   span: Span,
-  finding: Finding,
+  finding: Placed,
 ): Promise<Thread["anchor"]> {
   if (finding.file === null) return null;
   const there = await follower.follow(finding, finding.oldSide ? span.from : span.to);

@@ -12,6 +12,8 @@ export interface TerminalInfo {
   cwd: string;
   /** What the user should know about this folder. */
   note?: string;
+  /** In an attempt's own worktree: whether that has ended, so that edits no longer count. */
+  lapsed?: boolean;
   /** Null while the program runs. */
   exitCode: number | null;
 }
@@ -24,15 +26,15 @@ export interface TerminalRequest {
   argv: readonly string[];
   cwd: string;
   scheme: Scheme;
-  note?: string;
+  /** Asked each time, as the task moves on while the terminal stays open. */
+  standing?(): Pick<TerminalInfo, "note" | "lapsed">;
   /** Runs when the terminal is closed, or could not be opened. */
   cleanUp?(): Promise<void>;
 }
 
-interface Entry extends Omit<TerminalInfo, "exitCode"> {
-  root: string;
+interface Entry extends TerminalRequest {
+  id: string;
   terminal: Terminal;
-  cleanUp?(): Promise<void>;
 }
 
 const MOST_TERMINALS = 32;
@@ -43,8 +45,8 @@ const entries = new Map<string, Entry>();
 /** Emits a workspace's root when one of its terminals opens, ends or closes. */
 export const terminalChanges = new EventEmitter().setMaxListeners(0);
 
-function describe({ id, program, label, cwd, note, terminal }: Entry): TerminalInfo {
-  return { id, program, label, cwd, note, exitCode: terminal.exitCode };
+function describe({ id, program, label, cwd, standing, terminal }: Entry): TerminalInfo {
+  return { id, program, label, cwd, ...standing?.(), exitCode: terminal.exitCode };
 }
 
 export function listTerminals(root: string): TerminalInfo[] {

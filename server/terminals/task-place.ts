@@ -2,21 +2,18 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { Refused } from "@/lib/refusal";
-import { attemptsOf } from "@/lib/run/queries";
-import type { Run, Sha, Work } from "@/lib/run/state";
+import { attemptOf, attemptsOf, nameOf } from "@/lib/run/queries";
+import type { Sha, Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
 import { git, type Worktree } from "@/server/git/git";
 import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { addWorktree, checkOut, removeWorktree } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
+import type { RunHandle } from "@/server/store/open-run";
+import type { TerminalRequest } from "./registry";
 
-export interface TaskPlace {
-  cwd: string;
-  /** What becomes of edits made there. */
-  note: string;
-  cleanUp?(): Promise<void>;
-}
+export type TaskPlace = Pick<TerminalRequest, "cwd" | "standing" | "cleanUp">;
 
 async function removeIfUntouched(repository: Repository, copy: Worktree, at: Sha): Promise<void> {
   const changes = await git(copy, ["status", "--porcelain", "-unormal", "--ignored"]);
@@ -24,30 +21,41 @@ async function removeIfUntouched(repository: Repository, copy: Worktree, at: Sha
   if (isUntouched) await removeWorktree(repository, copy.cwd);
 }
 
+function notesOn(work: Work, isPersons: boolean): { during: string; after: string } {
+  const lost = "What you change here does not reach the run.";
+  if (isPersons) {
+    return {
+      during: `You have this task. When it is done, run \`weft hand-in ${shellWord(work.id)}\` here, or choose Hand in on the run page.`,
+      after: `${nameOf(work)} is no longer yours. ${lost} To change it, choose Take over or Reopen on the run page.`,
+    };
+  }
+  return {
+    during:
+      "This is the agent's own worktree. Edits count as the agent's until its attempt ends; then the folder is reset for other work.",
+    after: `The agent's attempt has ended, and this folder is reset for other work. ${lost}`,
+  };
+}
+
 /**
  * Where to look at a task. A run reuses and resets its worktrees, so once the attempt has ended
  * the person gets a copy of its saved edits, in which nothing they do can be lost.
  */
-export async function placeOfTask(
-  repository: Repository,
-  run: Run,
-  work: Work,
-): Promise<TaskPlace> {
+export async function placeOfTask({ repository, log }: RunHandle, work: Work): Promise<TaskPlace> {
+  const run = log.read();
   const attempt = attemptsOf(run, work).findLast(({ placement }) => placement !== null);
   if (!attempt?.placement) {
     const hint = "Wait until it has started.";
     throw new Refused("not-started", `Task ${work.id} has had no worktree yet.`, hint);
   }
   const { worktree, base, head } = attempt.placement;
-  if (attempt.by === "person" && attempt.endedAt === null && existsSync(worktree)) {
-    const command = `weft hand-in ${shellWord(work.id)}`;
-    const note = `You have this task. When it is done, run \`${command}\` here, or choose Hand in on the run page.`;
-    return { cwd: worktree, note };
-  }
   if (attempt.endedAt === null && existsSync(worktree)) {
+    const { during, after } = notesOn(work, attempt.by === "person");
     return {
       cwd: worktree,
-      note: "This is the agent's own worktree. Edits count as the agent's until its attempt ends; then the folder is reset for other work.",
+      standing: () =>
+        attemptOf(log.read(), attempt.id).endedAt === null
+          ? { note: during, lapsed: false }
+          : { note: after, lapsed: true },
     };
   }
   const at = attempt.edits?.head ?? head;
@@ -56,7 +64,9 @@ export async function placeOfTask(
   await checkOut(copy, at, []);
   return {
     cwd: copy.cwd,
-    note: `A copy of the task's edits; \`git diff ${shortSha(base)}\` shows them. What you change does not reach the run, and is kept in \`${copy.cwd}\`.`,
+    standing: () => ({
+      note: `A copy of the task's edits; \`git diff ${shortSha(base)}\` shows them. What you change does not reach the run, and is kept in \`${copy.cwd}\`.`,
+    }),
     cleanUp: () => removeIfUntouched(repository, copy, at),
   };
 }

@@ -1,6 +1,7 @@
 import type { WebSocket } from "ws";
 import { watchDocuments } from "@/server/files/watch";
 import { terminalChanges } from "@/server/terminals/registry";
+import { ignoredPaths } from "@/server/workspaces/unpushed";
 
 export type WatchMessage =
   /** From here on, no change is missed; what was read before may be stale. */
@@ -11,12 +12,16 @@ export function serveWatch(socket: WebSocket, root: string): void {
   const send = (message: WatchMessage): void => socket.send(JSON.stringify(message));
   const terminalsChanged = (): void => send({ type: "terminals" });
   terminalChanges.on(root, terminalsChanged);
-  const stopWatching = watchDocuments(root, {
-    ready: () => send({ type: "watching" }),
-    changed: (saved) => send({ type: "files", saved }),
-  });
+  const watching = ignoredPaths({ cwd: root })
+    .catch(() => [])
+    .then((gitIgnored) =>
+      watchDocuments(root, gitIgnored, {
+        ready: () => send({ type: "watching" }),
+        changed: (saved) => send({ type: "files", saved }),
+      }),
+    );
   socket.on("close", () => {
     terminalChanges.off(root, terminalsChanged);
-    stopWatching();
+    void watching.then((stopWatching) => stopWatching());
   });
 }

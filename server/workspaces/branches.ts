@@ -1,4 +1,5 @@
 import { Refused } from "@/lib/refusal";
+import { counted, shortSha } from "@/lib/words";
 import { findOrigin, openProject, originUrls } from "@/server/forge/origin";
 import { fetchBranches, overNetwork, trackingRef } from "@/server/forge/remote-git";
 import type { Waiter } from "@/server/forge/transport";
@@ -10,6 +11,7 @@ export interface Branch {
   name: string;
   /** Only origin has it; switching makes a local one that tracks it. */
   remoteOnly: boolean;
+  onOrigin: boolean;
   committedAt: number;
 }
 
@@ -29,8 +31,12 @@ export async function listBranches(repository: Repository): Promise<Branch[]> {
       committedAt: Number(seconds) * 1000,
     }),
   );
-  const local = new Set(all.filter(({ remoteOnly }) => !remoteOnly).map(({ name }) => name));
-  return all.filter(({ name, remoteOnly }) => !remoteOnly || (name !== "HEAD" && !local.has(name)));
+  const namesOf = (remote: boolean): Set<string> =>
+    new Set(all.filter(({ remoteOnly }) => remoteOnly === remote).map(({ name }) => name));
+  const [local, origins] = [namesOf(false), namesOf(true)];
+  return all
+    .filter(({ name, remoteOnly }) => !remoteOnly || (name !== "HEAD" && !local.has(name)))
+    .map((branch) => ({ ...branch, onOrigin: origins.has(branch.name) }));
 }
 
 async function checkName(repository: Repository, name: string): Promise<void> {
@@ -61,8 +67,30 @@ async function changeCheckout(repository: Repository, args: string[], what: stri
   );
 }
 
-export async function switchBranch(repository: Repository, name: string): Promise<void> {
+/** What becomes of commits that only a detached HEAD holds. */
+export type StrayCommits = "keep" | "leave";
+
+async function settleStrayCommits(repository: Repository, stray?: StrayCommits): Promise<void> {
+  const head = await resolveCommit(repository, "HEAD");
+  if (!head || stray === "leave") return;
+  const count = Number(await git(repository, ["rev-list", "--count", head, "--not", "--glob=*"]));
+  if (count === 0) return;
+  const keeper = `kept/${shortSha(head)}`;
+  if (stray === "keep") return void (await git(repository, ["branch", keeper, head]));
+  throw new Refused(
+    "stray-commits",
+    `Switching would leave ${counted(count, "commit")} on no branch.`,
+    `Keep that work on a new branch, ${keeper}, or leave it behind.`,
+  );
+}
+
+export async function switchBranch(
+  repository: Repository,
+  name: string,
+  stray?: StrayCommits,
+): Promise<void> {
   await checkName(repository, name);
+  await settleStrayCommits(repository, stray);
   const what = `switch to ${name}`;
   const switchTo = ["switch", "--no-overwrite-ignore"];
   if (await resolveCommit(repository, branchRef(name))) {

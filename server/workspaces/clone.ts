@@ -1,8 +1,9 @@
 import { mkdir, realpath, rm } from "node:fs/promises";
 import path from "node:path";
-import { cloneSource } from "@/lib/forge/address";
+import { cloneSource, parseRemote } from "@/lib/forge/address";
 import { orThrow } from "@/lib/refusal";
 import { listConnections } from "@/server/forge/connections";
+import { originUrls } from "@/server/forge/origin";
 import { overNetwork, remoteAt } from "@/server/forge/remote-git";
 import type { Waiter } from "@/server/forge/transport";
 import { dataFolder } from "@/server/paths";
@@ -25,6 +26,21 @@ async function claimFolder(repositoryPath: string): Promise<string> {
     const made = await mkdir(folder, { recursive: true });
     if (made !== undefined) return folder;
   }
+}
+
+function repositoryAt(url: string): string | undefined {
+  const remote = parseRemote(url);
+  return remote ? `${remote.host}/${remote.path}`.toLowerCase() : undefined;
+}
+
+/** The workspace whose origin is this repository, over https or ssh. */
+export async function workspaceWithOrigin(url: string): Promise<Workspace | null> {
+  const wanted = repositoryAt(url);
+  for (const workspace of wanted ? listWorkspaces() : []) {
+    const urls = await originUrls({ cwd: workspace.path }).catch(() => []);
+    if (urls.map(repositoryAt).includes(wanted)) return workspace;
+  }
+  return null;
 }
 
 /** A clone that fails or is cancelled leaves nothing behind. */

@@ -42,9 +42,25 @@ function fromRow(row: Row): Workspace {
   return { ...row, cloned: row.cloned === 1 };
 }
 
-export function listWorkspaces(): Workspace[] {
+export interface ListedWorkspace extends Workspace {
+  /** Its name, and where another has the same, the folder that tells them apart. */
+  label: string;
+}
+
+function labelAmong(all: readonly Workspace[], { name, path: own }: Workspace): string {
+  const twins = all.filter((other) => other.name === name && other.path !== own);
+  if (twins.length === 0) return name;
+  const folders = path.dirname(own).split(path.sep);
+  const telling = folders.findLast((folder) =>
+    twins.every((twin) => !path.dirname(twin.path).split(path.sep).includes(folder)),
+  );
+  return `${name} (${telling ?? path.dirname(own)})`;
+}
+
+export function listWorkspaces(): ListedWorkspace[] {
   const query = "SELECT * FROM workspaces ORDER BY name COLLATE NOCASE, addedAt";
-  return withRegistry((database) => database.prepare<[], Row>(query).all()).map(fromRow);
+  const all = withRegistry((database) => database.prepare<[], Row>(query).all()).map(fromRow);
+  return all.map((workspace) => ({ ...workspace, label: labelAmong(all, workspace) }));
 }
 
 /** Refuses an id that names no workspace. */

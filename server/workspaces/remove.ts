@@ -2,15 +2,14 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import path from "node:path";
 import { messageOf, Refused } from "@/lib/refusal";
-import { counted, listed } from "@/lib/words";
-import { git, nulSeparated } from "@/server/git/git";
+import { listed } from "@/lib/words";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { driverLockFile, runFolder } from "@/server/store/files";
 import { isLocked } from "@/server/store/lock";
 import { closeTerminals } from "@/server/terminals/registry";
 import { clonesFolder } from "./clone";
 import { forgetWorkspace, type Workspace } from "./registry";
-import { checkoutStatus } from "./status";
+import { unpushedWork } from "./unpushed";
 
 export interface RemovalCheck {
   /** Weft cloned the folder, and it is still where Weft put it. */
@@ -18,28 +17,6 @@ export interface RemovalCheck {
   /** Work that exists nowhere but in this folder. */
   unpushed: string[];
   liveRuns: string[];
-}
-
-async function unpushedCount(repository: Repository, revisions: string[]): Promise<number> {
-  const args = ["rev-list", "--count", "--ignore-missing", ...revisions, "--not", "--remotes"];
-  return Number(await git(repository, args));
-}
-
-async function unpushedWork(repository: Repository): Promise<string[]> {
-  const { changeCount } = await checkoutStatus(repository);
-  const commits = await unpushedCount(repository, ["--branches", "HEAD"]);
-  const stashes = nulSeparated(await git(repository, ["stash", "list", "-z", "--format=%H"]));
-  const attempts = await git(repository, ["for-each-ref", "--format=%(refname)", "refs/weft"]);
-  const ignored = nulSeparated(
-    await git(repository, ["ls-files", "-z", "-oi", "--exclude-standard", "--directory"]),
-  ).filter((entry) => !entry.endsWith("/"));
-  return [
-    changeCount > 0 && counted(changeCount, "uncommitted file"),
-    commits > 0 && `${counted(commits, "commit")} on no remote`,
-    stashes.length > 0 && counted(stashes.length, "stash", "stashes"),
-    attempts !== "" && `The saved edits of ${counted(attempts.split("\n").length, "attempt")}`,
-    ignored.length > 0 && `Ignored files: ${listed(ignored, 3)}`,
-  ].filter((line) => line !== false);
 }
 
 async function liveRuns(repository: Repository): Promise<string[]> {

@@ -1,5 +1,4 @@
-import { git, nulSeparated } from "@/server/git/git";
-import type { Repository } from "@/server/git/repository";
+import { type GitPlace, git, nulSeparated } from "@/server/git/git";
 
 export interface Change {
   path: string;
@@ -32,9 +31,9 @@ function kindOf(record: string, letters: string): Change["kind"] {
   return letters.includes("A") ? "added" : "modified";
 }
 
-export async function checkoutStatus(repository: Repository): Promise<CheckoutStatus> {
+export async function checkoutStatus(place: GitPlace): Promise<CheckoutStatus> {
   const args = ["status", "--porcelain=v2", "--branch", "--untracked-files=all", "-z"];
-  const records = nulSeparated(await git(repository, args)).values();
+  const records = nulSeparated(await git(place, args)).values();
   const headers = new Map<string, string>();
   const changes: Change[] = [];
   for (const record of records) {

@@ -58,6 +58,18 @@ export async function signIn(page: Page, manager: TestManager, route = "/"): Pro
   await button.waitFor({ state: "detached" });
 }
 
+/** The manager serves the next call of this operation, and the page never hears of it. */
+export function loseNextReply(page: Page, operation: string) {
+  return page.route(
+    `**/${operation}`,
+    async (route) => {
+      await (await route.fetch()).body();
+      await route.abort();
+    },
+    { times: 1 },
+  );
+}
+
 /** The serious and critical accessibility findings on the page as it is now. Expect `[]`. */
 export async function seriousAxeFindings(page: Page): Promise<string[]> {
   await page.evaluate(axe.source);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { launchBrowser, loseNextReply, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { startManager } from "../rig/manager";
 import { createRig, writesOwnFile } from "../rig/rig";
 import { PLAIN_SHELL } from "../rig/terminal";
@@ -15,7 +15,7 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
   onTestFinished(manager.stop);
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
-  const page = await newPage(browser);
+  const page = await newPage(browser, { expectedErrors: [/net::ERR_FAILED/] });
   const [{ id }] = await manager.api("/api/workspaces");
   const click = (name) => page.getByRole("button", { name, exact: true }).click();
   async function openTask(task) {
@@ -42,22 +42,33 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
   await (await rig.started("api")).finish({}, { status: "needs_help", message: "Which port?" });
   await click("Answer");
   await page.getByLabel("Your answer").fill("Use 8080.");
+  await openTask("ui");
+  await openTask("api");
   await sees("Which port?");
   await click("Send answer");
   expect((await rig.started("api")).prompt).toContain("Use 8080.");
 
   await click("Edit");
+  await page.getByLabel("What to build").fill("Serve XML.");
+  await click("Cancel");
+  await click("Edit");
+  expect(await page.getByLabel("What to build").inputValue()).toBe("Build api.");
+  await page.getByLabel("Files it owns").fill("api.txt\n\nsrc/api/**");
   await page.getByLabel("What to build").fill("Serve JSON.");
   await sees("its agent is stopped");
   await click("Save task");
   const edited = await rig.started("api");
   expect(edited.prompt).toContain("Serve JSON.");
+  expect(edited.prompt).toContain("src/api/**");
   await writesOwnFile(edited);
   (await rig.started("ui")).write({ "half.txt": "half" });
 
   await click("Reopen");
   await page.getByLabel("What is still wanted").fill("Page the list.");
   await sees("What landed stays.");
+  await loseNextReply(page, "reopen-task");
+  await click("Reopen task");
+  await sees("The manager does not answer.");
   await click("Reopen task");
   const again = await rig.started("api-again");
   expect(again.prompt).toContain("Page the list.");
@@ -81,12 +92,17 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
   await page.keyboard.type("cp half.txt mine.txt && echo copied $((1+1))\n");
   await page.getByText("copied 2").waitFor();
 
+  const terminalPage = page.url();
+
   await page.goto(runPage);
   await click("Go to the task");
   await page.getByLabel("What you did").fill("Finished the page.");
   await sees("You have this task");
   await click("Hand in");
   const docs = await rig.started("docs");
+  await page.goto(terminalPage);
+  await sees("Task ui is no longer yours.");
+  await page.goto(runPage);
   expect(docs.prompt).toContain("Finished the page.");
   expect(docs.read("mine.txt")).toBe("half");
   await writesOwnFile(docs);
@@ -94,4 +110,5 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
     .getByText(/^Applied to/)
     .first()
     .waitFor();
-});
+  expect((await rig.status()).tasks).toHaveLength(4);
+}, 300_000);

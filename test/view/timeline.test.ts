@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { UNKNOWN_USAGE } from "@/lib/agents/report";
+import { costText } from "@/lib/view/cost";
+import { ownJobsOfNode, resolverId } from "@/lib/view/graph-nodes";
 import { needsPerson, runCard } from "@/lib/view/run-card";
 import { type Interval, timeline } from "@/lib/view/timeline";
 import { ended, landed, started, story } from "./story";
@@ -61,6 +64,24 @@ test("a time when nothing ran is named by what the run waited for", () => {
     ["Waiting for an answer", 5, 60],
     ["Stopped", 70, 100],
   ]);
+});
+
+test("a stop is called so when an edit ends it", () => {
+  const log = story({ a: [] });
+  log.at(0, started("a1", "a"));
+  log.at(5, { type: "stop-requested" }, ended("a1", { kind: "interrupted", why: "Stopped." }));
+  log.at(27, { type: "task-edited", task: { ...log.run().tasks[0], title: "Another" } });
+  expect(chartOf(log, 27, false).waits).toEqual([["Stopped", 5, 27]]);
+});
+
+test("a resolver's attempt is counted in its own row only, and a missing cost is owned up to", () => {
+  const log = story({ a: [] });
+  const paid = (attempt) => ({ ...ended(attempt), usage: { ...UNKNOWN_USAGE, costUsd: 2 } });
+  log.at(0, started("a1", "a"), paid("a1"));
+  log.at(5, started("a2", "a", "resolver"), ended("a2"));
+  const jobs = (node) => ownJobsOfNode(log.run(), node).map(({ id }) => id);
+  expect([jobs("a"), jobs(resolverId("a"))]).toEqual([["a1"], ["a2"]]);
+  expect(costText(runCard(log.run(), { now: 0, driverAlive: true }))).toBe("At least $2.00");
 });
 
 test("an attempt lost with its driver is not drawn as working until the resume", () => {

@@ -53,29 +53,46 @@ test("a question from a run started in a terminal reaches Home, the title and a 
     { tasks: { api: [] }, on: { tester: (tester) => tester.approve({ nothingToRun: true }) } },
     { viewport: { width: 390, height: 800 } },
   );
-  // A headless browser has no desktop to show them on, and its page never loses the focus.
+  // The browser's own notifications are shown, and noted. Under Playwright no page loses the focus.
   await page.addInitScript(`
     document.hasFocus = () => false;
     window.told = [];
-    window.Notification = class {
-      static permission = "granted";
-      static requestPermission = async () => "granted";
-      constructor(title, { body }) { told.push(body); }
+    window.Notification = class extends Notification {
+      constructor(...given) {
+        super(...given);
+        this.addEventListener("show", () => told.push(this.body));
+      }
     };`);
   await signIn(page, manager);
   await page.getByText("No runs yet").waitFor();
+  await page.context().grantPermissions([]);
   await button(page, "Turn notifications on").click();
+  await page.getByText("The browser blocks notifications").first().waitFor();
+  await page.context().grantPermissions(["notifications"]);
+  await button(page, "Turn notifications on").click();
+  await button(page, "Turn notifications off").waitFor();
 
   await rig.run("--detach");
-  await (await rig.started("api")).finish({}, { status: "needs_help", message: "Which port?" });
+  const message = `Which **port**?\n\n${"- One more that might do\n".repeat(12)}- The last`;
+  await (await rig.started("api")).finish({}, { status: "needs_help", message });
   const row = page.getByRole("region", { name: "Needs you" }).getByRole("link");
   await row.getByText("Which port?").waitFor();
   await eventually(async () => expect(await page.title()).toBe("(1) Home · Weft"));
-  expect(await page.evaluate("told")).toContain("Task api asks: Which port?");
+  await eventually(async () =>
+    expect(await page.evaluate("told")).toEqual([expect.stringContaining("Task api asks: Which")]),
+  );
   expect(await seriousAxeFindings(page)).toEqual([]);
 
   await row.click();
   await button(banner(page), "Answer").click();
+  await banner(page).getByText("Which port?").waitFor();
+  await page.getByLabel("Your answer").fill(" ");
+  await page.keyboard.press("Control+Enter");
+  await page.getByText("“Your answer” must not be empty.").waitFor();
+  const [form, send] = await Promise.all(
+    [page.locator("form"), button(page, "Send answer")].map((each) => each.boundingBox()),
+  );
+  expect(send.y + send.height).toBeLessThan(form.y + form.height);
   await page.getByLabel("Your answer").fill("Use 8080.");
   await button(page, "Send answer").click();
   const again = await rig.started("api");

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { connected } from "../forge/setup";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { NOTES } from "../rig/forge";
+import { runGit, writeFiles } from "../rig/forge/world";
 import { startManager } from "../rig/manager";
 
 test("a clone is cancelled, fails and succeeds; then branches, skills, a lost folder and removal", {
@@ -59,6 +60,32 @@ test("a clone is cancelled, fails and succeeds; then branches, skills, a lost fo
   const [{ path: folder, name }] = await manager.api("/api/workspaces");
   expect(name).toBe("notes");
   expect(existsSync(path.join(folder, "new.txt"))).toBe(true);
+
+  // A commit on a detached HEAD is not left behind unasked.
+  await runGit(folder, "switch", "-q", "--detach");
+  await runGit(folder, "commit", "-q", "--allow-empty", "-m", "An experiment");
+  await page.reload();
+  await page.getByRole("button", { name: /^Branch: Detached/ }).click();
+  await page.getByLabel("Find or create a branch").fill("origin/main");
+  await page.getByRole("option", { name: "main" }).click();
+  await sees("Switching would leave 1 commit on no branch.");
+  await button("Keep it and switch").click();
+  await button("Branch: main").waitFor();
+  expect(await runGit(folder, "branch", "--list", "kept/*", "--format=%(subject)")).toContain(
+    "An experiment",
+  );
+
+  await button("Add a workspace").click();
+  await page.getByRole("option", { name: "acme/notes" }).click();
+  await sees("This repository is a workspace already: notes.");
+  await button("Open it").click();
+  expect(await manager.api("/api/workspaces")).toHaveLength(1);
+
+  remote.issue("404 page is blank", null);
+  await button("From issue").click();
+  await page.getByLabel("Find an issue").fill("404");
+  await sees("404 page is blank");
+
   const address = page.url();
   await page.goto("about:blank");
   writeFileSync(path.join(folder, "mine.txt"), "mine\n");
@@ -71,10 +98,12 @@ test("a clone is cancelled, fails and succeeds; then branches, skills, a lost fo
   await sees("mine.txt");
   await page.keyboard.press("Escape");
 
+  writeFiles(folder, { ".git/info/exclude": "specs/\n", "specs/export.md": "# Export\n" });
   await button("Workspace actions").click();
   await page.getByRole("menuitem", { name: "Remove workspace" }).click();
   await page.getByLabel("Also delete the folder").check();
   await sees("1 uncommitted file");
+  await sees("Ignored files: specs/");
   await button("Remove and delete").click();
   await page.getByText("Its folder was deleted.").first().waitFor();
   expect(existsSync(folder)).toBe(false);

@@ -5,7 +5,7 @@ import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { operations } from "@/server/operations";
 import { writeScript } from "../repositories/helpers";
-import { startManager } from "../rig/manager";
+import { CLI, startManager } from "../rig/manager";
 import { createRig, eventually, type Rig } from "../rig/rig";
 import { openShell, PLAIN_SHELL } from "../rig/terminal";
 import { filesHolding } from "./checkout";
@@ -55,6 +55,12 @@ test.runIf(process.platform === "linux")(
     expect(await eventually(() => readFileSync(browser.notes, "utf8"))).toMatch(/^file:.*html/);
   },
 );
+
+test("`npm start` does not make Weft's own clone a workspace", async () => {
+  const cwd = path.resolve(CLI, "../..");
+  await using manager = await startManager({ cwd, env: { npm_lifecycle_event: "start" } });
+  expect(await manager.api("/api/workspaces")).toEqual([]);
+});
 
 test("a busy port is explained, and opens no browser", async () => {
   const rig = await createRig();

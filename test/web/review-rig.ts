@@ -57,7 +57,7 @@ export async function pressPlus(file: Locator, first: number, { last = first, ol
     await mouse.move(0, 0);
     await number(last).hover();
     await number(first).hover();
-    await file.locator("[data-utility-button]").hover({ timeout: 3000 });
+    await button(file, "Comment on this line").hover({ timeout: 3000 });
     await mouse.down();
     if (last !== first) await number(last).hover();
     await mouse.up();

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { forgeRig } from "../forge/applied-run";
-import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { launchBrowser, loseNextReply, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { createRig, eventually } from "../rig/rig";
 import {
   addComment,
@@ -98,8 +98,11 @@ test.each([
     await button(page, "Add a general comment").click();
     await app.restart(() => commentBox(page, "the whole result").fill("Add a changelog."));
     await signIn(page, app.manager, page.url().slice(app.manager.url.length));
+    await commentBox(page, "the whole result").waitFor();
+    await openView(page, "Files");
     expect(await fileHeader(page, "src/csv.js").getByLabel("Viewed").isChecked()).toBe(true);
     await openView(page, "Comments");
+    await commentBox(page, "the whole result").waitFor();
     await commentBox(page, "src/store.js:30 (old version)").press("Control+Enter");
     await card(page, "f6").getByText("Thirty was").waitFor();
     await commentBox(page, "the whole result").press("Control+Enter");
@@ -163,9 +166,19 @@ test.each([
     await confirm(page, "Approve", "Approve");
     await page.getByText("Applied to feature.").waitFor();
 
+    // Only what the forge has is offered as a base, and one that is refused is no dead end.
+    rig.git("branch", "never-pushed", "main");
+    rig.git("update-ref", "refs/remotes/origin/deleted", "main");
     await button(page, `Create ${request}`).click();
+    await page.getByLabel("Title").fill("Export notes");
+    const base = page.getByLabel("Base branch");
+    await base.selectOption("deleted");
+    await page.getByRole("alert").getByText("“Base branch”").waitFor();
+    expect((await base.locator("option").allInnerTexts()).sort()).toEqual(["deleted", "main"]);
+    await base.selectOption("main");
     await button(page.getByRole("dialog"), `Create ${request}`).click();
     await page.getByRole("button", { name: new RegExp(`^${request} [#!]\\d`) }).waitFor();
+    expect(remote.request.title).toBe("Export notes");
     expect(remote.request.body).toContain("A title with a comma stays one cell.");
     expect(rig.git("--git-dir", remote.folder, "show", "feature:src/csv.js")).toContain(SUGGESTION);
   },
@@ -184,7 +197,7 @@ async function openReview(rig, pageOptions = {}) {
   const page = await newPage(browser, pageOptions);
   await signIn(page, app.manager, `/run/?workspace=${id}&run=${json.id}`);
   await button(page, "Review").click();
-  return { page, status: json };
+  return { app, page, status: json };
 }
 
 test("every kind of file is shown, the keys move through them, and approval is of what was read", async () => {
@@ -237,6 +250,18 @@ test("every kind of file is shown, the keys move through them, and approval is o
   await button(fileDiff(page, "package-lock.json"), "Load diff").click();
   await page.getByText("lockfileVersion").waitFor();
 
+  await page.keyboard.press("/");
+  await page.keyboard.type("table\nl");
+  await fileDiff(page, "table.js").locator('[data-line="2"]').waitFor();
+  expect(await fileHeader(page, "table.js").getAttribute("aria-current")).toBe("true");
+  await button(page, "Files 6").click();
+  const scrolled = () => page.locator(".diff-view").evaluate((view) => view.scrollTop);
+  const top = await scrolled();
+  await page.keyboard.press("PageDown");
+  await eventually(async () => expect(await scrolled()).toBeGreaterThan(top + 300));
+  await page.keyboard.press("n");
+  await card(page, "f1").and(page.locator(":focus")).waitFor();
+
   const moved = rig.git("commit-tree", `${status.tip}^{tree}`, "-p", status.tip, "-m", "By hand");
   rig.git("update-ref", `refs/heads/${status.branch}`, moved);
   await rig.weft("resume");
@@ -251,6 +276,75 @@ test("every kind of file is shown, the keys move through them, and approval is o
   expect((await rig.status()).notices).toContainEqual(
     expect.stringContaining("1 finding open: f1"),
   );
+}, 300_000);
+
+test("no words are lost to a second tab, a lost reply, a manager that is down or a fix that lands", async () => {
+  const rig = await createRig({
+    tasks: { a: [] },
+    on: { worker: (agent) => agent.finish({ "a.js": text(CSV), "b.js": text(STORE) }) },
+  });
+  const { app, page, status } = await openReview(rig, { expectedErrors: [/ERR_|status of 401/] });
+  const saved = () => JSON.parse(rig.read(`.git/weft/runs/${status.id}/review.json`));
+  const general = (tab) => commentBox(tab, "the whole result");
+
+  // Another browser opens and closes its empty box; another tab of this one follows the draft.
+  await openView(page, "Comments");
+  await button(page, "Add a general comment").waitFor();
+  const [tab, other] = [await page.context().newPage(), await newPage(browser)];
+  await tab.goto(page.url());
+  await signIn(other, app.manager, page.url().slice(app.manager.url.length));
+  for (const each of [tab, other]) await button(each, "Add a general comment").waitFor();
+  await button(page, "Add a general comment").click();
+  await general(page).fill("Quote commas.");
+  await eventually(() => expect(saved().drafts).toHaveLength(1));
+  await button(other, "Add a general comment").click();
+  await button(other, "Cancel").click();
+  expect(await general(tab).inputValue()).toBe("Quote commas.");
+  await page.reload();
+  expect(await general(page).inputValue()).toBe("Quote commas.");
+  await Promise.all([tab.close(), other.close()]);
+
+  await loseNextReply(page, "add-comment");
+  await general(page).press("Control+Enter");
+  await page.getByRole("alert").getByText("The manager does not answer.").waitFor();
+  await addComment(page, "the whole result", "Quote commas. And newlines.");
+  await card(page, "f1").getByText("Quote commas. And newlines.").waitFor();
+  expect(await page.getByRole("article").count()).toBe(1);
+
+  await openView(page, "Files");
+  const viewed = (name) => fileHeader(page, name).getByLabel("Viewed");
+  await fileDiff(page, "a.js").locator('[data-line="1"] span[style]').first().waitFor();
+  await app.restart(() => viewed("a.js").check());
+  await signIn(page, app.manager, page.url().slice(app.manager.url.length));
+  await eventually(() => expect(saved().viewed).toMatchObject([{ path: "a.js" }]));
+
+  await openView(page, "Comments");
+  await button(card(page, "f1"), "Edit").click();
+  await page.getByLabel("Edit your comment").fill("And tabs.");
+  await confirm(page, "Request changes", "Send to the fixer");
+  expect(await page.getByLabel("Your edit, not saved").inputValue()).toBe("And tabs.");
+
+  const fixer = await rig.started("fixer");
+  await openView(page, "Files");
+  await pressPlus(fileDiff(page, "b.js"), 3);
+  await commentBox(page, "b.js:3").fill("Why ");
+  await fixer.finish({ "b.js": text(["// Limits.", ...STORE]) });
+  await page.getByText("while you were reading").waitFor();
+  await page.getByText("waits for your review").waitFor();
+  await page.keyboard.type("have a value?");
+  await button(page, "Show the latest").click();
+  expect(await commentBox(page, "b.js:4").inputValue()).toBe("Why have a value?");
+
+  // A mark is for the change that was shown, and not for the whole file.
+  const scope = page.getByLabel("Changes to show");
+  await scope.selectOption("Since your last review");
+  await button(page, "Files 1").waitFor();
+  await page.reload();
+  await viewed("b.js").check();
+  await page.getByText("1 of 1 viewed").waitFor();
+  await scope.selectOption("All changes");
+  await page.getByText("1 of 2 viewed").waitFor();
+  expect(await viewed("b.js").isChecked()).toBe(false);
 }, 300_000);
 
 test("200 files and 20,000 lines stay virtualised, and a draft survives scrolling", async () => {
@@ -275,6 +369,7 @@ test("200 files and 20,000 lines stay virtualised, and a draft survives scrollin
   }
   await page.getByText("p199_100").waitFor();
   expect(await commentBox(page, `${names[0]}:3`).count()).toBe(0);
+  await page.getByLabel("Filter files").fill("part000");
   await goToFile(page, "part000.js");
   expect(await commentBox(page, `${names[0]}:3`).inputValue()).toBe("Half a thought");
 

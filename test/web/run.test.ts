@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, seriousAxeFindings } from "../rig/browser";
-import { eventually } from "../rig/rig";
+import { eventually, writesOwnFile } from "../rig/rig";
 import { banner, button, node, openApp, openTab } from "./run-rig";
 
 let browser: Awaited<ReturnType<typeof launchBrowser>>;
@@ -41,6 +41,11 @@ test("a run is followed, stopped, resumed, retried and skipped, and laid out onl
   await button(page, "Stop").click();
   await button(dialog, "Stop run").click();
   await node(page, "api", "stopped").waitFor();
+  await button(panel, "Edit").click();
+  await dialog.getByLabel("Title").fill("Serve the API");
+  await button(dialog, "Save task").click();
+  await page.getByText("The run stays stopped").first().waitFor();
+  expect(await rig.status()).toMatchObject({ state: "interrupted", pid: null });
   rig.configure({ attempts: 1, setup: "echo prepared" });
   await button(banner(page), "Resume").click();
   await dialog.getByRole("list", { name: "Commands" }).getByText("echo prepared").waitFor();
@@ -68,6 +73,28 @@ test("a run is followed, stopped, resumed, retried and skipped, and laid out onl
   expect(rig.landed("main")).toEqual(["api"]);
   expect(await node(page, "docs").getAttribute("data-state")).toBe("skipped");
   expect(await page.evaluate(LAYOUTS)).toBe(1);
+}, 240_000);
+
+test("two tasks are joined, and one is handed in unchanged", async () => {
+  const { rig, page, watchRun } = await openApp(browser, {
+    tasks: { a: ["c"], b: ["c"], c: [] },
+    config: { review: false },
+  });
+  await watchRun();
+  await rig.started("c");
+  rig.on.worker = writesOwnFile;
+  await node(page, "a").click();
+  await button(page, "Edit").click();
+  await page.getByLabel("Land together with").selectOption("b");
+  await button(page, "Save task").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await rig.weft("takeover", "c", "--no-exec");
+
+  await button(banner(page), "Go to the task").click();
+  await page.getByLabel("Nothing needed changing").check();
+  await button(page, "Hand in").click();
+  await banner(page).getByText("Applied to main.").waitFor();
+  expect(rig.git("log", "-1", "--format=", "--name-only", "main")).toBe("a.txt\nb.txt");
 }, 240_000);
 
 test("after a lost connection the page catches up from the last event it saw", async () => {
@@ -132,6 +159,7 @@ test("a 100 MB log opens at its end, and 500 tasks draw only what is in view", a
   await button(shown, "Show earlier").click();
   await shown.getByText("An earlier line").waitFor();
   expect(await page.locator("[data-node]").count()).toBeLessThan(100);
+  await page.getByRole("img", { name: "Map of the whole graph" }).waitFor();
 
   await button(page, "Close the panel").click();
   await openTab(page, "List");

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, seriousAxeFindings, signIn } from "../rig/browser";
 import { writesOwnFile } from "../rig/rig";
-import { banner, button, node, openApp } from "./run-rig";
+import { banner, button, node, openApp, openTab } from "./run-rig";
 
 let browser: Awaited<ReturnType<typeof launchBrowser>>;
 beforeAll(async () => {
@@ -35,6 +35,9 @@ test("Start run waits for a sound plan, approved commands and a green base", asy
   await page.getByText("Checking the untouched base").waitFor();
   await (await rig.started("gate")).exit(1, "3 tests are red\n");
   await page.getByRole("alert").getByText("3 tests are red").waitFor();
+  expect(await page.getByRole("alert").first().innerText()).toContain(
+    "“Start although the gate fails now”",
+  );
   expect(rig.git("branch", "--format=%(refname:short)")).toBe("main");
 
   rig.on.gate = (gate) => gate.exit(0);
@@ -113,4 +116,17 @@ test("on a phone, a Task Master file offers its tags and a part of its tasks", a
   await page.getByLabel("Run only").fill("2, ");
   await node(page, "1").waitFor({ state: "detached" });
   await node(page, "2").getByText("Rank them").waitFor();
+
+  await page.getByLabel("Target branch").fill("search");
+  await page.reload();
+  await node(page, "2").getByText("Rank them").waitFor();
+  expect(await page.getByLabel("Run only").inputValue()).toBe("2");
+  expect(await page.getByLabel("Target branch").inputValue()).toBe("search");
+
+  await button(page, "Open navigation").click();
+  await button(page, "Add a workspace").click();
+  await openTab(page, "Local folder");
+  await page.getByLabel("Folder", { exact: true }).fill(rig.root);
+  await button(page, "Add").click();
+  await button(page, "Branch: main").click();
 });

@@ -36,9 +36,12 @@ async function run(page: Page, command: string) {
 }
 
 async function newShell(page: Page) {
-  const before = page.url();
+  const terminals = () => manager.api(`/api/workspaces/${route.split("=")[1]}/terminals`);
+  const count = (await terminals()).length;
   await page.getByRole("button", { name: "New terminal" }).click();
-  await page.waitForURL((url) => url.href !== before);
+  await expect.poll(terminals, PATIENT).toHaveLength(count + 1);
+  const { label } = (await terminals()).at(-1);
+  await page.getByRole("tab", { name: label, exact: true, selected: true }).waitFor();
   await shows(page, "ready>");
 }
 
@@ -86,6 +89,26 @@ test("colour and Unicode survive a reload and a change of tab, and can be search
 
   await page.keyboard.press("Control+Shift+ArrowUp");
   expect(await page.locator(":focus").getAttribute("role")).toBe("tab");
+});
+
+test("a clicked tab takes the keyboard, and coming back shows the terminal that was in use", async () => {
+  const page = await pageWithShell();
+  const inUse = page.getByRole("tab", { selected: true, name: /^Shell/ });
+  const name = await inUse.innerText();
+  await run(page, "echo sleep''ing; sleep 600");
+  await shows(page, "sleeping");
+  await newShell(page);
+  await run(page, "exit");
+  await page.getByRole("tab", { name: "ended" }).waitFor();
+
+  const tab = page.getByRole("tab", { name, exact: true });
+  await tab.click();
+  await shows(page, "sleeping");
+  await tab.click();
+  await page.keyboard.press("Control+C");
+  await shows(page, "^C");
+  await page.goto(manager.url + route);
+  await shows(page, "sleeping");
 });
 
 test("the program's size follows the window", async () => {
@@ -189,6 +212,8 @@ test("a spec opens beside the terminal and follows each save; tasks show graph a
 
   const task = (id: string, content: string, dependencies: string[]) =>
     checkout.write(`tasks/${id}.json`, JSON.stringify({ id, content, dependencies }));
+  checkout.write("tasks/1.json", '{ "id": "1", ');
+  await pane.getByRole("list", { name: "Faults" }).getByText("tasks/1.json").waitFor();
   task("1", "Write the serializer", []);
   task("2", "Add the button", ["9"]);
   await pane.getByRole("list", { name: "Faults" }).getByText("tasks/2.json").waitFor();
@@ -197,4 +222,9 @@ test("a spec opens beside the terminal and follows each save; tasks show graph a
   task("2", "Add the button", ["1"]);
   await pane.getByText("2 tasks").waitFor();
   expect(await pane.getByRole("list", { name: "Faults" }).count()).toBe(0);
+
+  await pane.getByRole("button", { name: "PRD.md" }).click();
+  await page.getByLabel("Path").fill("README.md");
+  await page.keyboard.press("Enter");
+  await pane.getByRole("heading", { name: "Shop" }).waitFor();
 });

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { draftAmong } from "@/lib/terminal/drafts";
 import { HIGH_WATER } from "@/server/terminals/viewer";
 import { startManager, type TestManager } from "../rig/manager";
+import { createRig, writesOwnFile } from "../rig/rig";
 import { attach, openShell, PATIENT, PLAIN_SHELL } from "../rig/terminal";
 import { type Checkout, makeCheckout } from "./checkout";
 
@@ -144,15 +145,31 @@ test("a terminal belongs to its workspace, and ends when that is removed", async
   await expect.poll(() => shell.messages.at(-1)?.type, PATIENT).toBe("exit");
 });
 
+test("a run that was started in a workspace's terminal goes on when the workspace is removed", async () => {
+  const rig = await createRig({ tasks: { a: [] }, config: { review: false } });
+  const env = { ...rig.env, ...PLAIN_SHELL };
+  await using own = await startManager({ cwd: rig.root, home: rig.env.WEFT_HOME, env });
+  const [{ id }] = await own.api("/api/workspaces");
+  (await openShell(own, id)).type("weft tasks\r");
+  const agent = await rig.started("a");
+  await own.api("/api/workspace-remove", { id });
+  await writesOwnFile(agent);
+  await rig.statusWhen(({ state }) => state === "done");
+  expect([rig.landed("main"), rig.count("worker")]).toEqual([["a"], 1]);
+});
+
 test("the watch reports documents saved in new folders, and not generated ones", async () => {
+  checkout.write(".git/info/exclude", "dist\n");
+  checkout.write("dist/index.js", "");
   const watch = await attach(manager, `/api/workspaces/${workspace}/watch`);
   checkout.write("node_modules/left-pad/spec.md", "");
   checkout.write("src/index.js", "");
   mkdirSync(path.join(checkout.root, "docs"));
-  checkout.write("docs/specs/export.md", "# Export");
+  checkout.write("dist/notes.md", "");
+  checkout.write("docs/build/a/b/c/export.md", "# Export");
   const saved = () =>
     watch.messages.flatMap((message) => ("saved" in message ? message.saved : []));
-  await expect.poll(() => [...new Set(saved())], PATIENT).toEqual(["docs/specs/export.md"]);
+  await expect.poll(() => [...new Set(saved())], PATIENT).toEqual(["docs/build/a/b/c/export.md"]);
 });
 
 test.each([

@@ -36,6 +36,18 @@ test("a folder is one workspace, however its path is written", async () => {
   ]);
 });
 
+test("two folders of one name are told apart", async () => {
+  const home = freshHome();
+  for (const client of ["acme", "globex"]) {
+    await runGit(home, "init", "-q", `${client}/code/shop`);
+    await call("workspace-add", { path: path.join(home, client, "code/shop") });
+  }
+  expect(await call("workspaces")).toMatchObject([
+    { name: "shop", label: "shop (acme)" },
+    { name: "shop", label: "shop (globex)" },
+  ]);
+});
+
 test("what cannot be a workspace is refused by its cause", async () => {
   const { home, cwd } = await localRepository();
   const codeFor = async (typed) => (await refusal(call("workspace-add", { path: typed }))).code;

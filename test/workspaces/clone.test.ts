@@ -3,7 +3,7 @@ import path from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { call, cloned, connected, fakeForge, filesHolding, refusal } from "../forge/setup";
 import { NOTES } from "../rig/forge";
-import { runGit } from "../rig/forge/world";
+import { runGit, writeFiles } from "../rig/forge/world";
 
 describe.each(["github", "gitlab"] as const)("%s", (kind) => {
   test("a private repository is cloned and fetched, and the token is left nowhere", async () => {
@@ -101,6 +101,27 @@ test("a proxy set in the repository's config is not handed the token", async () 
   await call("workspace-fetch", {}, { cwd });
   expect(await runGit(cwd, "rev-parse", "origin/topic")).toBe(commit);
   expect(proxy.seen).toEqual([]);
+});
+
+test("ignored folders and a linked worktree's work are listed before a clone is deleted", async () => {
+  const { home, workspace, cwd } = await cloned("github");
+  writeFiles(cwd, {
+    ".git/info/exclude": "specs/\ntasks\n*.db\nnode_modules\n",
+    "specs/export.md": "# Export",
+    "tasks/1.json": "{}",
+    "data/notes.db": "rows",
+    "node_modules/left-pad/index.js": "",
+  });
+  const linked = path.join(home, "linked");
+  await runGit(cwd, "worktree", "add", "-q", "--detach", linked);
+  await runGit(linked, "commit", "-q", "--allow-empty", "-m", "On no branch");
+  writeFiles(linked, { "staged.txt": "mine" });
+  await runGit(linked, "add", "staged.txt");
+  expect((await call("workspace-removal", { id: workspace.id })).unpushed).toEqual([
+    `1 uncommitted file in the linked worktree ${linked}`,
+    "1 commit on no remote",
+    "Ignored files: data/notes.db, specs/, tasks/",
+  ]);
 });
 
 test("removing warns of unpushed work, and deletes only what the user saw listed", async () => {

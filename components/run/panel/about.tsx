@@ -5,12 +5,13 @@ import { Ticked } from "@/components/ui/ticked";
 import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
+import { costOf, costText } from "@/lib/view/cost";
 import type { GraphNode, NodeKind } from "@/lib/view/graph";
 import { totalUsage } from "@/lib/view/status";
 import { shortSha } from "@/lib/words";
 import { useRun } from "../context";
 import { Commands, Copyable, Fact, Facts } from "../details";
-import { costText, tokensText } from "../totals";
+import { tokensText } from "../totals";
 
 const PURPOSES: Record<Exclude<NodeKind, "task">, string> = {
   resolver:
@@ -99,7 +100,7 @@ export function About({ node, works }: { node: GraphNode; works: Work[] }): Reac
         )}
         {attempts.length > 0 && (
           <Fact name="Used in all">
-            {tokensText(usage)} · {costText(usage.costUsd)}
+            {tokensText(usage)} · {costText(costOf(attempts))}
           </Fact>
         )}
       </Facts>

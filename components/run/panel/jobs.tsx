@@ -6,10 +6,11 @@ import { Ticked } from "@/components/ui/ticked";
 import { headline } from "@/lib/run/attempts/failure";
 import { isQueued } from "@/lib/run/fleet/fleet";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
+import { costOf, costText } from "@/lib/view/cost";
 import { GATE_NAMES, isAttempt, type Job, jobName, jobVerdict } from "@/lib/view/graph-nodes";
 import { listed, shortSha } from "@/lib/words";
 import { useRun } from "../context";
-import { agentText, costText, tokensText } from "../totals";
+import { agentText, tokensText } from "../totals";
 import { Transcript } from "../transcript/transcript";
 
 function factsOf(job: Job): string[] {
@@ -19,7 +20,7 @@ function factsOf(job: Job): string[] {
   // An agent reports what it used only when it ends.
   return job.endedAt === null
     ? [agentText(job)]
-    : [agentText(job), tokensText(job.usage), costText(job.usage.costUsd)];
+    : [agentText(job), tokensText(job.usage), costText(costOf([job]))];
 }
 
 function placeOf(run: Run, job: Job): string[] {

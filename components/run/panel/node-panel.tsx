@@ -14,12 +14,13 @@ import { type Tab, Tabs } from "@/components/ui/tabs";
 import { LIVE_TEST } from "@/lib/run/review/checks";
 import type { GraphNode } from "@/lib/view/graph";
 import { isAttempt, jobsOfNode, worksOfNode } from "@/lib/view/graph-nodes";
+import { AnswerForm } from "../answer-form";
 import { Cases } from "../cases";
 import { useRun } from "../context";
 import { EditTaskButton } from "../edit-task";
 import { FindingCard, submittedFindings } from "../findings";
 import { ReopenButton } from "../reopen-task";
-import { AnswerForm, RetryButton, SkipButton, TerminalButton } from "../steer-task";
+import { RetryButton, SkipButton, TerminalButton } from "../steer-task";
 import { HandInForm, TakeOverButton } from "../take-over";
 import { About } from "./about";
 import { Changes } from "./changes";
@@ -125,7 +126,7 @@ export function NodePanel({
       {!readOnly && work?.phase === "blocked" && <AnswerForm work={work} />}
       {!readOnly && work && <HandInForm work={work} />}
       {!readOnly && work && (
-        <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden">
+        <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-11">
           <RetryButton work={work} />
           <EditTaskButton work={work} />
           <ReopenButton work={work} />

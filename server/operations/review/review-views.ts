@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { orThrow, Refused } from "@/lib/refusal";
 import { type ChangedFile, imageType, MOST_SHOWN_BYTES } from "@/lib/review/files";
+import { withMark } from "@/lib/review/progress";
 import { type Span, spanOf } from "@/lib/review/scope";
 import { isApprovable } from "@/lib/run/review/accept";
 import { git } from "@/server/git/git";
@@ -9,8 +10,9 @@ import { runId } from "@/server/operations/runs/run-input";
 import { blobAt, blobText, changedFiles, hunksOf } from "@/server/review/changed-files";
 import { shownCommit } from "@/server/review/comment-place";
 import { diffFiles } from "@/server/review/diff";
+import { Follower } from "@/server/review/follow";
 import { changeProgress, readProgress } from "@/server/review/progress";
-import { threadsOf } from "@/server/review/threads";
+import { anchorIn, threadsOf } from "@/server/review/threads";
 import { openRun, type RunHandle } from "@/server/store/open-run";
 
 export const commitId = z
@@ -144,18 +146,31 @@ const reviewProgress = defineOperation({
   handler: async ({ run }, { cwd }) => readProgress(await openRun(cwd, run)),
 });
 
+const draftPlace = z.strictObject({
+  commit: commitId,
+  file: filePath,
+  line: lineNumber.optional(),
+  endLine: lineNumber.optional(),
+  oldSide: z.boolean().optional(),
+});
+
 const draftSchema = z.strictObject({
   text: z.string().max(MOST_COMMENT_CHARACTERS),
   liveCheck: z.boolean().optional(),
-  place: z
-    .strictObject({
-      commit: commitId,
-      file: filePath,
-      line: lineNumber.optional(),
-      endLine: lineNumber.optional(),
-      oldSide: z.boolean().optional(),
-    })
-    .optional(),
+  place: draftPlace.optional(),
+});
+
+const reviewAnchor = defineOperation({
+  name: "review-anchor",
+  description: "Where lines of an earlier commit are in a diff; null if their file is not in it.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({ ...span, place: draftPlace }),
+  async handler({ place, ...given }, { cwd }) {
+    const handle = await openRun(cwd, given.run);
+    const follower = new Follower(handle.repository);
+    return anchorIn(follower, chosenSpan(handle, given), { ...place, line: place.line ?? null });
+  },
 });
 
 const saveReviewDraft = defineOperation({
@@ -181,12 +196,17 @@ const markViewed = defineOperation({
   description: "Marks one version of a changed file as viewed, or takes the mark away.",
   scope: "repository",
   readOnly: false,
-  input: z.strictObject({ run: runId, path: filePath, blob: commitId, viewed: z.boolean() }),
-  async handler({ run, path, blob, viewed }, { cwd }) {
-    changeProgress(await openRun(cwd, run), (progress) => {
-      const others = progress.viewed.filter((mark) => mark.path !== path || mark.blob !== blob);
-      return { viewed: viewed ? [...others, { path, blob }] : others };
-    });
+  input: z.strictObject({
+    run: runId,
+    path: filePath,
+    blob: commitId,
+    oldBlob: commitId.optional().describe("Only the change from this version was viewed."),
+    viewed: z.boolean(),
+  }),
+  async handler({ run, viewed, ...mark }, { cwd }) {
+    changeProgress(await openRun(cwd, run), (progress) => ({
+      viewed: withMark(progress.viewed, mark, viewed),
+    }));
     return { saved: true };
   },
 });
@@ -197,6 +217,7 @@ export const reviewViewOperations = [
   reviewImage,
   reviewThreads,
   reviewProgress,
+  reviewAnchor,
   saveReviewDraft,
   markViewed,
 ] as const;

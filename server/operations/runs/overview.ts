@@ -42,7 +42,7 @@ const overview = defineOperation({
     const problems: { workspace: string; refusal: Refusal }[] = [];
     // Linked worktrees of one repository share its runs.
     const seen = new Set<string>();
-    for (const { id: workspace, name: workspaceName, path } of listWorkspaces()) {
+    for (const { id: workspace, label: workspaceName, path } of listWorkspaces()) {
       try {
         const repository = await openRepository(path);
         if (seen.has(repository.commonDir)) continue;

@@ -59,8 +59,8 @@ const openForTask = defineOperation({
   readOnly: false,
   input: z.object({ run: runId, task: z.string(), resume: z.boolean().default(false), scheme }),
   async handler(input, { cwd }) {
-    const { repository, log } = await runWithTask(cwd, input);
-    const run = log.read();
+    const handle = await runWithTask(cwd, input);
+    const run = handle.log.read();
     const work = run.work.get(input.task);
     if (!work) {
       const message = `Run ${run.id} has no task ${input.task}.`;
@@ -77,7 +77,7 @@ const openForTask = defineOperation({
     }
     const session = input.resume ? taken?.session : null;
     const argv = await (session ? installed(session) : commandOf("shell"));
-    const place = await placeOfTask(repository, run, work);
+    const place = await placeOfTask(handle, work);
     return openTerminal({
       ...place,
       argv,

@@ -12,9 +12,9 @@ import {
   listBranches,
   switchBranch,
 } from "@/server/workspaces/branches";
-import { cloneWorkspace } from "@/server/workspaces/clone";
+import { cloneWorkspace, workspaceWithOrigin } from "@/server/workspaces/clone";
 import { addFolder, suggestFolders } from "@/server/workspaces/folders";
-import { getWorkspace, listWorkspaces } from "@/server/workspaces/registry";
+import { getWorkspace, listWorkspaces, type Workspace } from "@/server/workspaces/registry";
 import { checkRemoval, removeWorkspace } from "@/server/workspaces/remove";
 import { checkoutStatus } from "@/server/workspaces/status";
 
@@ -56,8 +56,19 @@ const clone = defineOperation({
   description: "Clones an https or ssh URL into the data folder, and lists it as a workspace.",
   scope: "machine",
   readOnly: false,
-  input: z.object({ url: z.string().trim().pipe(typedText.min(1)) }),
-  handler: ({ url }, context) => cloneWorkspace(url, context),
+  input: z.object({
+    url: z.string().trim().pipe(typedText.min(1)),
+    reuse: z
+      .boolean()
+      .default(false)
+      .describe(
+        "If a workspace has this origin already, return it with `reused`, and clone nothing.",
+      ),
+  }),
+  async handler({ url, reuse }, context): Promise<Workspace & { reused?: true }> {
+    const known = reuse && (await workspaceWithOrigin(url));
+    return known ? { ...known, reused: true } : cloneWorkspace(url, context);
+  },
 });
 
 const removal = defineOperation({
@@ -146,10 +157,17 @@ const change = defineOperation({
   description: "Switches to a branch, or with `create` to a new one. Uncommitted edits are kept.",
   scope: "repository",
   readOnly: false,
-  input: z.object({ branch: typedText.min(1), create: z.boolean().default(false) }),
-  async handler({ branch, create }, { cwd }) {
+  input: z.object({
+    branch: typedText.min(1),
+    create: z.boolean().default(false),
+    stray: z
+      .enum(["keep", "leave"])
+      .optional()
+      .describe("For commits that only a detached HEAD holds: put a branch on them, or not."),
+  }),
+  async handler({ branch, create, stray }, { cwd }) {
     const repository = await openRepository(cwd);
-    await (create ? createBranch : switchBranch)(repository, branch);
+    await (create ? createBranch(repository, branch) : switchBranch(repository, branch, stray));
     return checkoutStatus(repository);
   },
 });

@@ -1,0 +1,34 @@
+import { MiniMap, useReactFlow, useViewportStore } from "@xyflow/react";
+import type { ReactNode } from "react";
+import type { Layout } from "@/lib/view/graph-layout";
+import type { CardNode } from "./elements";
+import { STATE_LOOK } from "./node-look";
+import { fittingZoom } from "./use-camera";
+
+function colourOf({ data }: CardNode): string {
+  const { tone } = STATE_LOOK[data.state];
+  return `var(--color-${tone === "neutral" ? "faint" : tone})`;
+}
+
+/** The whole graph in small, while part of it is out of view. A click or a drag moves the view. */
+export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void }): ReactNode {
+  const { setCenter, getZoom } = useReactFlow();
+  const isCutOff = useViewportStore(
+    ({ width, height, transform: [, , zoom] }) => zoom > fittingZoom(layout, width, height) * 1.1,
+  );
+  if (!isCutOff) return null;
+  return (
+    <div onPointerDownCapture={onMove}>
+      <MiniMap<CardNode>
+        pannable
+        ariaLabel="Map of the whole graph"
+        nodeColor={colourOf}
+        nodeStrokeColor={colourOf}
+        nodeStrokeWidth={Math.max(layout.width, layout.height) / 150}
+        onClick={(_, { x, y }) => setCenter(x, y, { zoom: getZoom() })}
+        style={{ width: 168, height: 112 }}
+        className="mr-3! mb-6! overflow-hidden rounded-lg border shadow-card max-sm:hidden"
+      />
+    </div>
+  );
+}

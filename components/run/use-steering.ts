@@ -1,0 +1,49 @@
+import { useRef } from "react";
+import {
+  type Action,
+  type ActionOptions,
+  type InputOf,
+  useAction,
+  useRequestIds,
+} from "@/components/api";
+import { toast } from "@/components/ui/toast";
+import { useKept } from "@/components/ui/use-kept";
+import { useRun } from "./context";
+
+type Steering =
+  "add-to-run" | "answer-task" | "edit-task" | "reopen-task" | "retry-task" | "skip-task";
+
+/** A run that was stopped, or lost its process, moves again only when Resume is pressed. */
+export function useNoStart(): true | undefined {
+  const { card } = useRun();
+  return card.stopped || card.state === "interrupted" || undefined;
+}
+
+/** An action on the page's run. Sent again after a lost reply, it is still done only once. */
+export function useSteering<Name extends Steering>(
+  name: Name,
+  onSuccess: ActionOptions<Name>["onSuccess"],
+): Action<Name> & { send(input: Omit<InputOf<Name>, "run">): void } {
+  const { workspace, run } = useRun();
+  const noStart = useNoStart();
+  const requestIdOf = useRequestIds();
+  const served = useRef(0);
+  const action = useAction(name, {
+    workspace,
+    onSuccess(output, input) {
+      served.current += 1;
+      if (noStart) toast("Saved. The run stays stopped until you resume it.");
+      onSuccess?.(output, input);
+    },
+  });
+  function send(input: Omit<InputOf<Name>, "run">): void {
+    const requestId = requestIdOf([served.current, input]);
+    action.mutate({ ...input, run: run.id, requestId, noStart } as InputOf<Name>);
+  }
+  return { ...action, send };
+}
+
+/** Unsent text of a form on the page's run. */
+export function useUnsent<Value>(...form: string[]): ReturnType<typeof useKept<Value>> {
+  return useKept<Value>([useRun().run.id, ...form]);
+}
