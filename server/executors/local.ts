@@ -1,13 +1,15 @@
 import type { Ending } from "@/lib/run/attempts/judge";
-import { attemptOf } from "@/lib/run/queries";
+import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult } from "@/lib/run/state";
 import { recoverAgent } from "@/server/agents/run-agent";
+import { filesBetween } from "@/server/git/changes";
 import { endMarked } from "@/server/process/tree";
 import { logFolder } from "@/server/store/files";
 import type { RunLog } from "@/server/store/run-log";
 import { offer, send } from "@/server/store/send";
 import { type AttemptHost, orderFor, runAttempt } from "@/server/workshop/attempt-job";
 import { salvageAttempt, saveAttempt, startingPoint } from "@/server/workshop/attempt-worktree";
+import { CheckoutWatch } from "@/server/workshop/checkout-watch";
 import { clearDesk, layOutDesk } from "@/server/workshop/desk";
 import { requestFor, runGate } from "@/server/workshop/gate-job";
 import { Slot } from "@/server/workshop/slot";
@@ -17,11 +19,18 @@ import type { AttemptResult, Executor } from "./executor";
 /** Runs attempts and gates as processes on this machine. */
 export class LocalExecutor implements Executor {
   readonly outlivesDriver = false;
+  private readonly watch: CheckoutWatch;
 
   constructor(
     private readonly workshop: Workshop,
     private readonly log: RunLog,
-  ) {}
+  ) {
+    const tell = (text: string): void => void send(log, { type: "notice", text, work: null });
+    this.watch = new CheckoutWatch(workshop.repository, tell, async () => {
+      const { base, tip, settings } = log.read();
+      return settings.apply === "uncommitted" ? filesBetween(workshop.repository, base, tip) : [];
+    });
+  }
 
   async startAttempt(attempt: Attempt, signal: AbortSignal): Promise<AttemptResult> {
     const { workshop, log } = this;
@@ -37,12 +46,18 @@ export class LocalExecutor implements Executor {
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
       wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };
-    return runAttempt(workshop, run, orderFor(run, attempt, point), host, signal);
+    const order = orderFor(run, attempt, point);
+    const name = `an agent (${nameOf(workOf(run, attempt.work))})`;
+    return this.watch.around(run, { id: attempt.id, name }, () =>
+      runAttempt(workshop, run, order, host, signal),
+    );
   }
 
   startGate(gate: Gate, signal: AbortSignal): Promise<GateResult> {
     const run = this.log.read();
-    return runGate(this.workshop, run, requestFor(run, gate), signal);
+    return this.watch.around(run, { id: gate.id, name: "the gate" }, () =>
+      runGate(this.workshop, run, requestFor(run, gate), signal),
+    );
   }
 
   async adoptAttempt(attempt: Attempt): Promise<AttemptResult> {

@@ -10,6 +10,7 @@ import { hasMergeAttributes, type Merged, mergeEdits } from "@/server/git/merge"
 import type { Repository } from "@/server/git/repository";
 import { runShell } from "@/server/process/shell";
 import { installsFolder, logFolder, worktreesFolder } from "@/server/store/files";
+import { traceVariables } from "./checkout-watch";
 import { filesToCopy } from "./copy-files";
 import { withFailingParts } from "./failed-output";
 import { jobFault } from "./faults";
@@ -109,6 +110,7 @@ export class Workshop {
     const env = {
       WEFT_RUN: run.id,
       WEFT_PORT: String(port),
+      ...traceVariables(folder),
       ...(task !== null && { WEFT_TASK: task }),
     };
     const { setup } = run.settings;

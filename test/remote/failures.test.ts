@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { gitIn } from "../repositories/helpers";
 import { eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { withUnreadableFiles } from "../rig/unreadable";
 import { createFleet } from "./fleet";
@@ -170,4 +171,28 @@ test("evidence that cannot be read costs neither the edits nor the attempt", asy
   });
   expect([rig.read("a.txt"), rig.count("worker")]).toEqual(["a\n", 1]);
   expect((await rig.weft("logs", "a")).stdout).toContain("Not all of its evidence was kept");
+});
+
+test("on a worker too a fault fails only its job, and an agent's git stays in its worktree", async () => {
+  const { rig, worker, start } = await createFleet({
+    tasks: { odd: [], misplaced: { dir: "README.md" }, good: [] },
+    config: { attempts: 1 },
+  });
+  rig.on.worker = (agent) => {
+    if (agent.task === "odd") return agent.finish({ "kept.txt": "kept", "a/.Git/config": "" });
+    agent.write({ "good.txt": "" });
+    gitIn(rig, agent.cwd, "add", "-A");
+    gitIn(rig, agent.cwd, "commit", "-qm", "Mine");
+    expect(gitIn(rig, agent.cwd, "rev-parse", "--git-common-dir")).toBe(".git");
+    return agent.finish();
+  };
+  await worker("one");
+  const { code, json } = await start().ended;
+
+  const [odd, misplaced] = json.tasks.map(({ attempts }) => attempts[0]);
+  expect(code).toBe(1);
+  expect(odd.error).toContain("git cannot add a/.Git/config");
+  expect(rig.git("show", `${odd.ref}:kept.txt`)).toBe("kept");
+  expect(misplaced.error).toContain("is a file");
+  expect(rig.landed(json.branch)).toEqual(["good"]);
 });

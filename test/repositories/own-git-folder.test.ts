@@ -146,3 +146,32 @@ test("a person's worktree is a linked one, with the submodule that setup cloned"
   expect(gitIn(rig, folder, "status", "--porcelain")).toBe("");
   expect(rig.read(".git/config")).toBe(config);
 });
+
+test("without a sandbox, what a job changed in the checkout is told, and the user's own work is not", async () => {
+  const rig = await oneTask({ tasks: { a: [], b: ["a"] }, on: {}, files: { "mine.txt": "" } });
+  rig.env.WEFT_SANDBOX = "off";
+  rig.write({ "mine.txt": "begun" });
+  const running = rig.start();
+  const honest = await rig.started("a");
+  gitIn({ ...rig, env: honest.env }, honest.cwd, "branch", "inside");
+  rig.write({ "mine.txt": "gone on" });
+  rig.commit({ "done.txt": "" });
+  rig.git("branch", "idea");
+  rig.git("config", "branch.idea.remote", "origin");
+  await honest.finish({ "a.txt": "" });
+
+  const careless = await rig.started("b");
+  const warnings = ({ notices }) => notices.filter((text) => text.includes("this changed in"));
+  expect(warnings(await rig.status())).toEqual([]);
+  const asAgent = { ...rig, env: careless.env };
+  gitIn(asAgent, rig.root, "tag", "oops");
+  gitIn(asAgent, rig.root, "config", "user.name", "Robot");
+  rig.write({ "README.md": "by the agent", ".git/hooks/pre-push": "" });
+  await careless.finish({ "b.txt": "" });
+
+  expect(warnings((await running.ended).json)).toEqual([
+    expect.stringContaining(
+      "the branch or tag oops; the git setting user.name; the hook pre-push; the file README.md.",
+    ),
+  ]);
+});

@@ -91,7 +91,7 @@ test("the diff so far has committed, changed, deleted and new files, and leaves 
   const before = index();
 
   const { patch } = await patchSoFar(
-    at("slot"),
+    { cwd: at("slot"), gitDir: at("repo", ".git/worktrees/slot") },
     git(at("repo"), "rev-parse", "HEAD"),
     new AbortController().signal,
   );

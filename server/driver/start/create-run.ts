@@ -19,6 +19,7 @@ import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { begin } from "@/server/store/send";
 import { openStore } from "@/server/store/store";
+import { CheckoutWatch } from "@/server/workshop/checkout-watch";
 import { outputLog, withFailingParts, withNamedCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
@@ -65,7 +66,9 @@ async function gateBaseOnce(
   // A run that does not exist yet could not say that it waits for a worker.
   if (ofWorker === null)
     watcher.progress("No worker is connected, so it is checked on this machine.");
-  const result = ofWorker ?? (await runGate(workshop, run, gate, watcher.signal));
+  const watch = new CheckoutWatch(workshop.repository, watcher.progress);
+  const here = (): Promise<GateResult> => runGate(workshop, run, gate, watcher.signal);
+  const result = ofWorker ?? (await watch.around(run, { id: gate.id, name: "the gate" }, here));
   if (result.kind === "passed") return result;
   if (result.kind === "failed") {
     // A refusal removes the run's folder.
