@@ -50,6 +50,8 @@ describe("submodules", () => {
     const first = await rig.started("a");
     writeFiles(`${first.cwd}/${LIB}`, { "lib.txt": "committed\n" });
     gitIn(rig, `${first.cwd}/${LIB}`, "commit", "-qam", "Inside");
+    const push = () => gitIn(rig, `${first.cwd}/${LIB}`, "push", "origin", "HEAD:refs/heads/x");
+    expect(push).toThrow("cannot push");
     await first.finish({
       "a.txt": "a",
       [`${LIB}/new`]: "new\n",

@@ -85,3 +85,13 @@ test("git that hangs ends with its filter, at a stop and at its time limit", asy
   rig.git("config", "--unset", "filter.slow.smudge");
   expect((await rig.weft("resume")).code).toBe(0);
 });
+
+test("a target that git cannot move holds the apply, and names the cause", async () => {
+  const rig = await createRig({ tasks: { a: [] }, on: { worker: writesOwnFile } });
+  rig.git("branch", "release");
+  rig.write({ ".git/refs/heads/release.lock": "" });
+  const { code, json } = await rig.run("--no-review", "--into", "release");
+
+  expect(code).toBe(3);
+  expect(json.message).toContain("release.lock");
+});
