@@ -8,6 +8,7 @@ import { Ticked } from "@/components/ui/ticked";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import { sandboxLabel } from "@/lib/sandbox/mode";
 import { costText } from "@/lib/view/cost";
+import { setupTotal, setupTotalText } from "@/lib/view/setup";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, shortSha } from "@/lib/words";
 import { useRun } from "./context";
@@ -47,6 +48,7 @@ export function Commands({ commands }: { commands: readonly string[] }): ReactNo
 export function DetailsView(): ReactNode {
   const { run, card } = useRun();
   const { settings, inputs, notices } = run;
+  const setup = setupTotal(run);
   const usage = totalUsage(run.attempts.values());
   return (
     <PageBody narrow>
@@ -88,6 +90,7 @@ export function DetailsView(): ReactNode {
             <Fact name="Used">
               {tokensText(usage)} · {costText(card)}
               {settings.budgetUsd !== null && ` of a ${dollars(settings.budgetUsd)} budget`}
+              {setup && ` · ${setupTotalText(setup)}`}
             </Fact>
           </Facts>
         </Card>

@@ -11,6 +11,7 @@ import { duration } from "@/lib/words";
 import { useRun } from "./context";
 
 const SPAN_LOOK: Record<Span["kind"], { name: string; look: string }> = {
+  setup: { name: "Setup", look: "h-3.5 bg-faint/50" },
   agent: { name: "Agent", look: "h-3.5 bg-accent" },
   gate: { name: "Gate", look: "h-3.5 bg-success" },
   failed: { name: "Failed", look: "h-3.5 bg-danger" },
@@ -104,7 +105,7 @@ function Row({ node, chart }: { node: GraphNode; chart: Timeline }): ReactNode {
           const words = `${span.label}, ${duration(span.to - span.from)}`;
           return (
             <button
-              key={span.job ?? span.from}
+              key={`${span.kind} ${span.job ?? span.from}`}
               type="button"
               title={words}
               aria-label={words}

@@ -17,7 +17,14 @@ import {
   workOf,
 } from "./queries";
 import type { Car, Hold, ProviderPause, Run, Work } from "./state";
-import { freeGates, gateState, hasEditsToLand, isGated, takesSubtasks } from "./train/gates";
+import {
+  freeGates,
+  gateState,
+  hasEditsToLand,
+  isGated,
+  isInDoubt,
+  takesSubtasks,
+} from "./train/gates";
 
 /** Why a piece of work does not move. */
 export type Blocker =
@@ -154,10 +161,19 @@ function blockerOnTrain(run: Run, car: Car): Blocker | null {
   if (car.build.kind === "fault") return { on: "ahead" };
   const gate = run.gates.get(car.gate ?? "");
   if (gate && !gate.result) return isQueued(run, gate) ? { on: "worker" } : null;
-  const isDue = isGated(run, workOf(run, car.work)) && gateState(run, car.gate).kind === "due";
-  if (isDue && run.liveGates.length >= limitOf(run, "gateConcurrency")) return { on: "gate" };
+  const state = gateState(run, car.gate);
+  const isDue = isGated(run, workOf(run, car.work)) && state.kind === "due";
+  const isOnTip = car.build.onto === tipOf(run, car.into);
+  const inDoubt = run.train.find(
+    (each) => each.build?.onto === tipOf(run, each.into) && isInDoubt(gateState(run, each.gate)),
+  );
+  const room = inDoubt ? 1 : limitOf(run, "gateConcurrency");
+  if (isDue && run.liveGates.length >= room) return { on: "gate" };
+  if (inDoubt?.into === car.into && run.train.indexOf(inDoubt) < run.train.indexOf(car)) {
+    return { on: "ahead" };
+  }
   const held = parent ? null : onHold(run, "branch");
-  return held ?? (car.build.onto === tipOf(run, car.into) ? null : { on: "ahead" });
+  return held ?? (isOnTip ? null : { on: "ahead" });
 }
 
 /** Null for work that moves, and for work that has ended or asks something. */

@@ -2,6 +2,7 @@ import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import type { Failure } from "./attempts/failure";
+import type { SetupTime } from "./attempts/setup-time";
 import type { ClientEvent } from "./clients/types";
 import type { PullRequestEvent, Pushed } from "./delivery/types";
 import type { FleetEvent } from "./fleet/types";
@@ -62,6 +63,7 @@ export type LifeEvent =
   | { type: "hold-lifted"; kind: Hold["kind"] }
   | { type: "provider-paused"; provider: string; pause: ProviderPause }
   | { type: "noticed"; text: string; work: TaskId | null }
+  | { type: "job-set-up"; job: AttemptId | GateId; setup: SetupTime }
   | { type: "alerted"; key: string }
   | { type: "budget-renewed" }
   | { type: "target-check-requested" }
@@ -130,8 +132,10 @@ export type TrainEvent =
       work: TaskId | null;
       commit: Sha;
       commands: string[];
+      alone?: true;
     }
   | { type: "gate-ended"; gate: GateId; result: GateResult }
+  | { type: "gates-serialized" }
   /** Someone else moved the run's branch; `lost` is the landed work it no longer holds. */
   | { type: "branch-moved"; tip: Sha; lost: TaskId[]; foreign: boolean }
   /** The target was rewritten, and the branch starts again from it. `lost` has to land again. */

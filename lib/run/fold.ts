@@ -32,6 +32,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     gates: new Table(),
     liveAttempts: [],
     liveGates: [],
+    gatesTakeTurns: false,
     train: [],
     announced: null,
     landings: [],

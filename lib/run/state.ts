@@ -2,6 +2,7 @@ import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/plan/plan";
 import type { Failure } from "./attempts/failure";
+import type { SetupTime } from "./attempts/setup-time";
 import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
@@ -173,6 +174,7 @@ export interface Attempt {
   worker?: string;
   start: Start;
   placement: Placement | null;
+  setup?: SetupTime;
   session: string | null;
   startedAt: number;
   endedAt: number | null;
@@ -202,8 +204,16 @@ export type GatePurpose = "base" | "car" | "final" | "branch";
 
 export type GateResult =
   /** `warnings` are the advisory commands that failed. A remote worker names the `tree` it tested. */
-  | { kind: "passed"; flaky: boolean; warnings: string[]; tree?: Sha }
-  | { kind: "failed"; command: string; cause: string; tail: string; tree?: Sha }
+  | {
+      kind: "passed";
+      flaky: boolean;
+      warnings: string[];
+      tree?: Sha;
+      /** Of the base: whether it passed with `CI` set. Older runs never set it. */
+      ci?: boolean;
+    }
+  /** `beside` other gates, which may be the cause. */
+  | { kind: "failed"; command: string; cause: string; tail: string; tree?: Sha; beside?: true }
   /** No longer needed, or lost with its process; it blames nobody. */
   | { kind: "dropped" };
 
@@ -216,6 +226,9 @@ export interface Gate {
   startedAt: number;
   endedAt: number | null;
   result: GateResult | null;
+  /** It repeats one that failed beside others, and nothing starts meanwhile. */
+  alone?: true;
+  setup?: SetupTime;
   /** The remote worker that took it. */
   worker?: string;
 }
@@ -349,6 +362,8 @@ export interface Run {
   /** Attempts and gates that have not ended. */
   liveAttempts: readonly AttemptId[];
   liveGates: readonly GateId[];
+  /** One has failed only because of the others. */
+  gatesTakeTurns: boolean;
   train: readonly Car[];
   /** Recorded before the branch moves, so that recovery knows what to look for. */
   announced: { work: TaskId; commit: Sha; onto: Sha } | null;

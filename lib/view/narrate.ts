@@ -3,10 +3,12 @@ import { isReview } from "@/lib/run/attempts/roles";
 import type { Recorded } from "@/lib/run/events";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
-import { counted, firstLine, listed, shortSha } from "@/lib/words";
+import { counted, duration, firstLine, listed, shortSha } from "@/lib/words";
+import { setupText } from "./setup";
 import { sightingText } from "./workers";
 
 const MOST = 200;
+const SHORTEST_TOLD_SETUP_MS = 500;
 
 function attemptStart(run: Run, { work, role, provider, model, holder, number }: Attempt): string {
   const agent = holder ?? [provider ?? "command", model].filter(Boolean).join(", ");
@@ -38,7 +40,7 @@ function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
   if (result.kind === "dropped" || gate.commands.length === 0) return null;
   if (result.kind === "failed") {
     // A candidate's failure is told when it counts, which is when it leaves the train.
-    if (gate.purpose === "car") return null;
+    if (gate.purpose === "car" || result.beside) return null;
     return `${gateName(run, gate)} failed: \`${result.command}\` ${result.cause}`;
   }
   const flaky = result.flaky ? " on a rerun (flaky)" : "";
@@ -64,6 +66,15 @@ export function narrate(run: Run, event: Recorded): string | null {
       const { work, role } = attemptOf(run, event.job);
       return `${name(work)}: ${role} started on ${event.worker}`;
     }
+    case "job-set-up": {
+      const { how, ms } = event.setup;
+      if (how !== "installed" && ms < SHORTEST_TOLD_SETUP_MS) return null;
+      const gate = run.gates.get(event.job);
+      const whose = gate ? gateName(run, gate) : name(attemptOf(run, event.job).work);
+      return `${whose}${gate?.work ? "," : ":"} ${setupText(event.setup)} in ${duration(ms)}`;
+    }
+    case "gate-started":
+      return event.alone ? "A gate failed beside others, and is tried alone" : null;
     case "workers-seen":
       return sightingText(event.seen);
     case "gate-ended": {

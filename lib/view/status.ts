@@ -24,6 +24,7 @@ import type {
 } from "@/lib/run/state";
 import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
+import { type SetupTotal, setupTotal } from "./setup";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
 export type TaskState = Exclude<Phase, "ready">;
@@ -89,6 +90,8 @@ export interface RunStatus extends Usage {
   /** A person gave the result up; the state is then `failed`. */
   dropped: boolean;
   ungated: boolean;
+  /** Null until a job has been set up. */
+  setup: SetupTotal | null;
   pullRequest: string | null;
   startedAt: string;
   updatedAt: string;
@@ -193,6 +196,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     applied: isApplied(run),
     dropped: run.dropped,
     ungated: isUngated(run),
+    setup: setupTotal(run),
     ...totalUsage(run.attempts.values()),
     pullRequest: run.pullRequest?.url ?? null,
     startedAt: new Date(run.startedAt).toISOString(),

@@ -5,6 +5,7 @@ import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepId } from "./graph-nodes";
+import { setupText } from "./setup";
 
 export interface Interval {
   from: number;
@@ -12,7 +13,7 @@ export interface Interval {
 }
 
 export interface Span extends Interval {
-  kind: "agent" | "gate" | "failed" | "wait";
+  kind: "setup" | "agent" | "gate" | "failed" | "wait";
   label: string;
   job: string | null;
 }
@@ -174,12 +175,23 @@ export function timeline(run: Run, events: readonly Recorded[], observed: Observ
   const jobs: Job[] = [...run.attempts.values(), ...gates].sort(
     (a, b) => a.startedAt - b.startedAt,
   );
+  const setUpAt = new Map(
+    events.flatMap((event) =>
+      event.type === "job-set-up" ? [[event.job, event.at] as const] : [],
+    ),
+  );
   const jobsOf = new Map<string | null, Job[]>();
   const busy = jobs.map((job) => {
     jobsOf.set(job.work, [...(jobsOf.get(job.work) ?? []), job]);
     const work = job.work === null ? undefined : run.work.get(job.work);
     const span = spanOf(job);
-    add(work ? nodeOfWork(work) : stepId("validate"), span);
+    const node = work ? nodeOfWork(work) : stepId("validate");
+    const ready = Math.min(setUpAt.get(job.id) ?? span.from, span.to);
+    if (job.setup) {
+      const label = `${jobName(run, job)}: ${setupText(job.setup)}`;
+      add(node, { ...span, kind: "setup", label, to: ready });
+    }
+    add(node, { ...span, from: ready });
     return span;
   });
   const settled = settlings(events);

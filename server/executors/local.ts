@@ -42,7 +42,7 @@ export class LocalExecutor implements Executor {
         send(log, { type: "place-attempt", attempt: attempt.id, placement });
       },
       layOutDesk: (port) => layOutDesk(workshop.repository, log.read(), attempt, port),
-      onSetUp: () => {},
+      onSetUp: (setup) => offer(log, { type: "report-setup", job: attempt.id, setup }),
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
       wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };
@@ -56,7 +56,9 @@ export class LocalExecutor implements Executor {
   startGate(gate: Gate, signal: AbortSignal): Promise<GateResult> {
     const run = this.log.read();
     return this.watch.around(run, { id: gate.id, name: "the gate" }, () =>
-      runGate(this.workshop, run, requestFor(run, gate), signal),
+      runGate(this.workshop, run, requestFor(run, gate), signal, {
+        onSetUp: (setup) => offer(this.log, { type: "report-setup", job: gate.id, setup }),
+      }),
     );
   }
 

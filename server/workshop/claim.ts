@@ -105,7 +105,9 @@ export class Claim {
     const { repository, log } = this.handle;
     const { run, attempt, folder } = this;
     const workshop = new Workshop(repository, run.id);
-    const job = await workshop.openJob(run, this.id, attempt.work, signal, () => {});
+    const job = await workshop.openJob(run, this.id, attempt.work, signal, (setup) =>
+      send(log, { type: "report-setup", job: this.id, setup }),
+    );
     // The workshop would merge in one of the driver's slots.
     const merge = (edits: Edits, onto: Sha): Promise<Merged> => mergeEdits(repository, edits, onto);
     const point = await startingPoint({ repository, merge }, attempt.start);

@@ -1,5 +1,6 @@
 import { attemptRef } from "@/lib/run/queries";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
+import { gatesSetCi } from "@/lib/run/train/gates";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { appendNotice } from "@/server/process/transcript";
@@ -7,9 +8,20 @@ import { prepare } from "./setup/prepare";
 import type { Slot } from "./slot";
 import { cancellable, type Job, type RunFacts, runCommands, type Workshop } from "./workshop";
 
-export type GateRequest = Pick<Gate, "id" | "purpose" | "commit" | "commands"> & {
+export type GateRequest = Pick<Gate, "id" | "purpose" | "commit" | "commands" | "alone"> & {
   task: string | null;
+  /** Its commands get `CI=true`, unless the user has set that. */
+  ci: boolean;
 };
+
+export interface GateHost {
+  onSetUp: Job["onSetUp"];
+  /** The slot is ready, and the commands are about to run. */
+  onReady?(slot: Slot): Promise<void>;
+}
+
+/** Without `CI` a test runner may wait for ever, so that try gets this long, or thrice the first. */
+const LEAST_SECONDS_WITHOUT_CI = 300;
 
 async function advisoryWarnings(job: Job, slot: Slot): Promise<string[]> {
   const warnings: string[] = [];
@@ -24,19 +36,52 @@ async function gateIn(
   job: Job,
   slot: Slot,
   gate: GateRequest,
-  onReady?: (slot: Slot) => Promise<void>,
+  host: GateHost,
 ): Promise<GateResult> {
+  const setsCi = gate.ci && process.env.CI === undefined;
+  const checks = setsCi ? { ...job, env: { ...job.env, CI: "true" } } : job;
+  const retries = gate.alone ? 0 : job.run.settings.gateRetries;
   for (let rerun = 0; ; rerun += 1) {
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
     const ofSetup = await prepare(workshop, job, slot, gate.commit, "gate");
-    await onReady?.(slot);
-    const failure = ofSetup ?? (await runCommands(job, gate.commands, slot.worktree));
-    const warnings = failure ? [] : await advisoryWarnings(job, slot);
+    await host.onReady?.(slot);
+    const failure = ofSetup ?? (await runCommands(checks, gate.commands, slot.worktree));
+    const warnings = failure ? [] : await advisoryWarnings(checks, slot);
     if (job.signal.aborted) return { kind: "dropped" };
     if (!failure) return { kind: "passed", flaky: rerun > 0, warnings };
-    if (rerun >= job.run.settings.gateRetries) return { kind: "failed", ...failure };
+    if (rerun >= retries) return { kind: "failed", ...failure };
     appendNotice(job.logFolder, "The gate failed. It runs again, in case it is flaky.");
   }
+}
+
+/** Some projects fail only with `CI`, which makes errors of their warnings. */
+async function gateBaseIn(
+  workshop: Workshop,
+  job: Job,
+  slot: Slot,
+  gate: GateRequest,
+  host: GateHost,
+): Promise<GateResult> {
+  const start = Date.now();
+  const result = await gateIn(workshop, job, slot, gate, host);
+  if (result.kind === "passed") return { ...result, ci: true };
+  const isOfChecks = (ended: GateResult): boolean =>
+    ended.kind === "failed" &&
+    gate.commands.includes(ended.command) &&
+    !/timed out/.test(ended.cause);
+  if (!isOfChecks(result) || process.env.CI !== undefined) return result;
+
+  appendNotice(job.logFolder, "It runs once more, without CI=true.");
+  const { settings } = job.run;
+  const patience = Math.max(
+    LEAST_SECONDS_WITHOUT_CI,
+    Math.round((3 * (Date.now() - start)) / 1000),
+  );
+  const timeouts = { ...settings.timeouts, gate: Math.min(settings.timeouts.gate, patience) };
+  const once = { ...job, run: { ...job.run, settings: { ...settings, timeouts, gateRetries: 0 } } };
+  const without = await gateIn(workshop, once, slot, { ...gate, ci: false }, host);
+  if (without.kind === "passed") return { ...without, ci: false };
+  return without.kind === "dropped" || isOfChecks(without) ? without : result;
 }
 
 /** The repair starts from the commit that failed, so git must not prune it. */
@@ -50,12 +95,17 @@ export async function keepIfFailed(
   await setRef(repository, attemptRef(run, gate.id), gate.commit);
 }
 
-export function requestFor(run: Run, { id, purpose, commit, commands, work }: Gate): GateRequest {
+export function requestFor(
+  run: Run,
+  { id, purpose, commit, commands, alone, work }: Gate,
+): GateRequest {
   return {
     id,
     purpose,
     commit,
     commands,
+    alone,
+    ci: gatesSetCi(run),
     task: run.work.get(work ?? "")?.kind === "task" ? work : null,
   };
 }
@@ -66,14 +116,15 @@ export async function runGate(
   run: RunFacts,
   gate: GateRequest,
   signal: AbortSignal,
-  onReady?: (slot: Slot) => Promise<void>,
+  host: GateHost,
 ): Promise<GateResult> {
   const { pool, repository } = workshop;
-  const job = await workshop.openJob(run, gate.id, gate.task, signal, () => {});
+  const job = await workshop.openJob(run, gate.id, gate.task, signal, host.onSetUp);
   const slot = await pool.takeForGate(gate.commit);
   let isFaulty = false;
   try {
-    const result = await cancellable(job, () => gateIn(workshop, job, slot, gate, onReady));
+    const check = gate.purpose === "base" ? gateBaseIn : gateIn;
+    const result = await cancellable(job, () => check(workshop, job, slot, gate, host));
     await keepIfFailed(repository, run, gate, result);
     return result;
   } catch (error) {

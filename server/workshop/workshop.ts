@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
 import { causeWithMemory } from "@/lib/gate/diagnosis";
-import type { SetupTime } from "@/lib/run/setup";
+import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import type { Edits, Run, Sha } from "@/lib/run/state";
 import type { Worktree } from "@/server/git/git";
 import { limitGit } from "@/server/git/limits";

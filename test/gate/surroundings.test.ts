@@ -105,3 +105,16 @@ test("by default a worktree's path has no space and no dot folder, and a run tha
   await rig.weft("clean");
   expect([first, later, ...orphans].filter((folder) => existsSync(folder))).toEqual([]);
 });
+
+test.each([
+  ["is set for gates", 'test "$CI" = true', []],
+  [
+    "stays unset if the base fails only with it",
+    'test -z "$CI"',
+    [expect.stringContaining("CI=true")],
+  ],
+])("CI %s", async (_, validate, notices) => {
+  const rig = await oneTask({ config: { validate, attempts: 1 } });
+  const { code, json } = await rig.run();
+  expect([code, json.notices, rig.seen[0].env.CI]).toEqual([0, notices, undefined]);
+});

@@ -80,6 +80,7 @@ describe("the merge train", () => {
 
     await behind.exit(1);
     await ahead.exit(1);
+    await (await rig.started("bad", "gate")).exit(1);
     const again = await rig.started("good", "gate");
     expect(again.read("bad.txt")).toBeNull();
     await again.exit(0);

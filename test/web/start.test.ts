@@ -33,7 +33,10 @@ test("Start run waits for a sound plan, approved commands and a green base", asy
   await page.getByLabel("I approve these commands").click();
   await start.click();
   await page.getByText("Checking the untouched base").waitFor();
-  await (await rig.started("gate")).exit(1, "3 tests are red\n");
+  const red = (gate) => gate.exit(1, "3 tests are red\n");
+  const first = await rig.started("gate");
+  rig.on.gate = red;
+  await red(first);
   await page.getByRole("alert").getByText("3 tests are red").waitFor();
   expect(await page.getByRole("alert").first().innerText()).toContain(
     "“Start although the gate fails now”",

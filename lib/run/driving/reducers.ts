@@ -64,6 +64,10 @@ export const lifeReducers: Reducers<LifeEvent> = {
   noticed({ run }, { text, work, at }) {
     run.notices = [...run.notices, { text, work, at }];
   },
+  "job-set-up"(draft, { job, setup }) {
+    if (draft.run.gates.has(job)) draft.gate(job, { setup });
+    else draft.attempt(job, { setup });
+  },
   alerted({ run }, { key }) {
     run.alerted = [...run.alerted, key];
   },

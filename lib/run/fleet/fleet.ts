@@ -61,6 +61,8 @@ export function usableWorkers({ version, workers }: Sighting): RemoteWorker[] {
 
 /** How many agents, or gates, may be under way at once. */
 export function limitOf(run: Run, kind: "concurrency" | "gateConcurrency"): number {
+  const isOneAtATime = run.gatesTakeTurns || run.gates.get(run.liveGates[0] ?? "")?.alone;
+  if (kind === "gateConcurrency" && isOneAtATime) return 1;
   if (!run.fleet?.elastic || !run.fleet.seen) return run.settings[kind];
   const offered = usableWorkers(run.fleet.seen).reduce((sum, worker) => sum + worker[kind], 0);
   return Math.max(run.settings[kind], offered);

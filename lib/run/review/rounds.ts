@@ -5,7 +5,7 @@ import { currentRound, isSettled, nextWorkId, openFindings, workWhere } from "@/
 import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
 import { gateState, startGates } from "@/lib/run/train/gates";
 import { casesOf } from "./cases";
-import { checksOf, workOfCheck } from "./checks";
+import { type Check, checksOf, workOfCheck } from "./checks";
 
 /** How far the review of the whole has come. */
 export type ReviewStage =
@@ -47,11 +47,29 @@ function needsPerson(run: Run, round: Round): boolean {
   );
 }
 
+function hasAgentsWork(run: Run): boolean {
+  return workWhere(run, (work) => work.phase === "done" && work.attempts.length > 0).length > 0;
+}
+
+/** A reviewer only reads, so it need not wait for a gate that this commit has passed once already. */
+function checksBesideGate(run: Run, round: Round): Check[] {
+  const commands = run.settings.validate.join("\0");
+  const hasPassed = [...run.gates.values()].some(
+    (gate) =>
+      gate.commit === round.commit &&
+      gate.result?.kind === "passed" &&
+      gate.commands.join("\0") === commands,
+  );
+  return hasPassed && hasAgentsWork(run)
+    ? checksOf(run).filter(({ kind }) => kind === "review")
+    : [];
+}
+
 function needsAgents(run: Run, round: Round): boolean {
   if (round.gateVerdict !== "passed") return false;
   if (checksOf(run).every((check) => workOfCheck(run, round, check)?.phase === "done"))
     return false;
-  return workWhere(run, (work) => work.phase === "done" && work.attempts.length > 0).length > 0;
+  return hasAgentsWork(run);
 }
 
 /** An approval covers the findings that it overrode, and none that was opened since. */
@@ -97,7 +115,10 @@ function concludeGate(run: Run, round: Round): RunEvent[] {
   const gate = commands.length > 0 ? gateState(run, round.gate) : ({ kind: "off" } as const);
   if (gate.kind === "running") return [];
   if (gate.kind === "due") {
-    return startGates(run, [{ purpose: "final", work: null, commit: round.commit, commands }]);
+    const { alone } = gate;
+    return startGates(run, [
+      { purpose: "final", work: null, commit: round.commit, commands, alone },
+    ]);
   }
   const known = [...run.findings.values()].find(
     ({ source, state }) => source === "gate" && state !== "resolved",
@@ -129,8 +150,8 @@ function concludeGate(run: Run, round: Round): RunEvent[] {
   return [finding, { type: "round-gated", verdict: "failed" }];
 }
 
-function assignCheck(run: Run, round: Round): RunEvent[] {
-  const check = checksOf(run).find(
+function assignCheck(run: Run, round: Round, checks: Check[]): RunEvent[] {
+  const check = checks.find(
     (each) => (workOfCheck(run, round, each)?.phase ?? "cancelled") === "cancelled",
   );
   if (!check) return [];
@@ -145,13 +166,14 @@ function assignCheck(run: Run, round: Round): RunEvent[] {
 export function cancelStaleReviews(run: Run): RunEvent[] {
   if (run.rounds.length === 0) return [];
   const round = currentRound(run);
-  const wanted = checksOf(run).map(({ id }) => round?.checks[id]);
+  const isRed = round?.gateVerdict === "failed";
+  const wanted = isRed ? [] : checksOf(run).map(({ id }) => round?.checks[id]);
   const isStale = (work: Work): boolean =>
     isReview(work) && !isSettled(work) && !wanted.includes(work.id);
   return workWhere(run, isStale).map(({ id }) => ({
     type: "work-cancelled",
     work: id,
-    reason: "What it was reviewing has changed.",
+    reason: isRed ? "The gate failed on the whole." : "What it was reviewing has changed.",
   }));
 }
 
@@ -172,10 +194,13 @@ export function scheduleReview(run: Run): RunEvent[] {
   switch (stage.at) {
     case "round-due":
       return [...holdUnjudged(run), { type: "round-opened", commit: run.tip }];
-    case "gating":
-      return concludeGate(run, stage.round);
+    case "gating": {
+      const ofGate = concludeGate(run, stage.round);
+      if (ofGate.length > 0) return ofGate;
+      return assignCheck(run, stage.round, checksBesideGate(run, stage.round));
+    }
     case "reviewing":
-      return assignCheck(run, stage.round);
+      return assignCheck(run, stage.round, checksOf(run));
     case "fix-due": {
       const findings = stage.findings.map(({ id }) => id);
       return [{ type: "fix-assigned", work: nextWorkId(run, "fix"), findings }];

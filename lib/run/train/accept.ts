@@ -7,6 +7,7 @@ import { unappliedLandings } from "@/lib/run/queries";
 import type { Build, GateId, GateResult, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
 import { planTrain } from "./plan";
+import { gateEnding } from "./turns";
 
 /** What the driver reports of gates, and of the run's branch. */
 export type TrainIntent =
@@ -28,10 +29,10 @@ export const trainAcceptors: Acceptors<TrainIntent> = {
     );
   },
 
-  "finish-gate": (run, { gate, result }) =>
-    run.liveGates.includes(gate)
-      ? emit({ type: "gate-ended", gate, result })
-      : stale(`Gate ${gate}`),
+  "finish-gate"(run, { gate: id, result }) {
+    const gate = run.gates.get(id);
+    return gate && !gate.result ? emit(...gateEnding(run, gate, result)) : stale(`Gate ${id}`);
+  },
 
   "record-build": (run, { work, build }) =>
     run.train.some((car) => car.work === work)

@@ -10,21 +10,32 @@ export interface WantedGate {
   work: TaskId | null;
   commit: Sha;
   commands: string[];
+  alone?: true;
 }
 
-/** "due" when there is no gate yet, or only one that was dropped. */
-export function gateState(
-  run: Run,
-  id: GateId | null,
-): { kind: "due" } | { kind: "running" } | Exclude<GateResult, { kind: "dropped" }> {
+export type GateState =
+  | { kind: "due"; alone?: true }
+  | { kind: "running"; alone?: true }
+  | Exclude<GateResult, { kind: "dropped" }>;
+
+/** "due" when there is no gate yet, or only one that was dropped or that failed beside others. */
+export function gateState(run: Run, id: GateId | null): GateState {
   const gate = id === null ? undefined : run.gates.get(id);
   if (!gate || gate.result?.kind === "dropped") return { kind: "due" };
-  return gate.result ?? { kind: "running" };
+  if (gate.result?.kind === "failed" && gate.result.beside) return { kind: "due", alone: true };
+  return gate.result ?? { kind: "running", alone: gate.alone };
 }
 
+/** It failed beside others, and has yet to be judged alone. */
+export function isInDoubt(gate: GateState): boolean {
+  return "alone" in gate && gate.alone === true;
+}
+
+/** One that must run alone waits for the others to end, and holds back those that have not begun. */
 export function startGates(run: Run, wanted: WantedGate[]): RunEvent[] {
-  const free = Math.max(0, limitOf(run, "gateConcurrency") - run.liveGates.length);
-  return wanted.slice(0, free).map((gate, index) => ({
+  const alone = wanted.find((gate) => gate.alone);
+  const free = Math.max(0, (alone ? 1 : limitOf(run, "gateConcurrency")) - run.liveGates.length);
+  return (alone ? [alone] : wanted).slice(0, free).map((gate, index) => ({
     type: "gate-started",
     gate: `g${run.gates.size + index + 1}`,
     ...gate,
@@ -43,10 +54,11 @@ export function dropStaleGates(run: Run): RunEvent[] {
 export function gateForeignCommits(run: Run): RunEvent[] {
   if (!run.foreign) return [];
   const commands = run.settings.validate;
-  const { kind } = gateState(run, run.foreign.gate);
-  if (kind === "passed" || commands.length === 0) return [{ type: "branch-cleared" }];
-  if (kind !== "due") return [];
-  return startGates(run, [{ purpose: "branch", work: null, commit: run.tip, commands }]);
+  const gate = gateState(run, run.foreign.gate);
+  if (gate.kind === "passed" || commands.length === 0) return [{ type: "branch-cleared" }];
+  if (gate.kind !== "due") return [];
+  const { alone } = gate;
+  return startGates(run, [{ purpose: "branch", work: null, commit: run.tip, commands, alone }]);
 }
 
 /** Not while its agent works. A worktree that is held from outside is given them afterwards. */
@@ -66,11 +78,18 @@ function occupiesGate(run: Run, { work, into, build, gate }: Car): boolean {
   // A car that stands still until its parent's agent is done must hold nobody back.
   if (into !== null && !takesSubtasks(run, workOf(run, into))) return false;
   if ((build && build.kind !== "commit") || !isGated(run, workOf(run, work))) return false;
-  return ["due", "running"].includes(gateState(run, gate).kind);
+  const state = gateState(run, gate);
+  return state.kind === "running" || (state.kind === "due" && !state.alone);
 }
 
 /** How many more cars could go to a gate at once. */
 export function freeGates(run: Run): number {
   const occupied = run.train.filter((car) => occupiesGate(run, car)).length;
   return limitOf(run, "gateConcurrency") - occupied;
+}
+
+/** Test runners wait in watch mode without `CI`, but some projects pass only without it. */
+export function gatesSetCi(run: Run): boolean {
+  const first = run.gates.get("g1");
+  return first?.purpose !== "base" || first.result?.kind !== "passed" || first.result.ci === true;
 }

@@ -4,7 +4,7 @@ import type { RunEvent } from "@/lib/run/events";
 import { gateCommandsOf } from "@/lib/run/policy";
 import { holdOf, tipOf, workOf } from "@/lib/run/queries";
 import type { Car, Run, Sha } from "@/lib/run/state";
-import { gateState, takesSubtasks, type WantedGate } from "./gates";
+import { gateState, isInDoubt, takesSubtasks, type WantedGate } from "./gates";
 
 export type TrainEffect =
   { type: "build"; work: TaskId; onto: Sha } | { type: "land"; work: TaskId };
@@ -17,10 +17,12 @@ export interface TrainPlan {
 
 /**
  * Walks one destination's cars, each built on the last sound one ahead. A car that conflicts or
- * fails is passed over, and is blamed only when it was built on the landed tip itself.
+ * fails is passed over, and is blamed only when it was built on the landed tip itself. If it
+ * failed there beside other gates, it is first tried alone, and none behind it lands meanwhile.
  */
 function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
   let onto = tip;
+  let isHeld = false;
   for (const car of cars) {
     const work = workOf(run, car.work);
     const { build } = car;
@@ -46,10 +48,14 @@ function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
       if (onto === tip) plan.ejections.push({ ...ejection, failure, edits });
       continue;
     }
-    if (gate.kind === "due") {
-      plan.gates.push({ purpose: "car", work: work.id, commit: build.commit, commands });
+    const wanted = { purpose: "car", work: work.id, commit: build.commit, commands } as const;
+    if (gate.kind !== "off" && isInDoubt(gate)) {
+      if (onto === tip && gate.kind === "due") plan.gates.push({ ...wanted, alone: true });
+      isHeld ||= onto === tip;
+      continue;
     }
-    const mayLand = onto === tip && (car.into !== null || !holdOf(run, "branch"));
+    if (gate.kind === "due") plan.gates.push(wanted);
+    const mayLand = onto === tip && !isHeld && (car.into !== null || !holdOf(run, "branch"));
     if (mayLand && (gate.kind === "passed" || gate.kind === "off")) {
       plan.effects.push({ type: "land", work: work.id });
     }

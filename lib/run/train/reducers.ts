@@ -102,8 +102,8 @@ export const trainReducers: Reducers<TrainEvent> = {
   "work-settled"(draft, { work }) {
     finish(draft, workOf(draft.run, work), null);
   },
-  "gate-started"(draft, { gate: id, purpose, work, commit, commands, at }) {
-    const gate = { id, purpose, work, commit, commands, startedAt: at };
+  "gate-started"(draft, { gate: id, purpose, work, commit, commands, alone, at }) {
+    const gate = { id, purpose, work, commit, commands, ...(alone && { alone }), startedAt: at };
     draft.put("gates", id, { ...gate, endedAt: null, result: null });
     draft.run.liveGates = [...draft.run.liveGates, id];
     if (purpose === "car") changeCar(draft, work, { gate: id });
@@ -113,6 +113,9 @@ export const trainReducers: Reducers<TrainEvent> = {
   "gate-ended"(draft, { gate, result, at }) {
     draft.gate(gate, { result, endedAt: at });
     draft.run.liveGates = draft.run.liveGates.filter((live) => live !== gate);
+  },
+  "gates-serialized"({ run }) {
+    run.gatesTakeTurns = true;
   },
   "branch-moved": moveBranch,
   "base-moved"(draft, { base, lost }) {

@@ -1,5 +1,6 @@
 import { failingParts } from "@/lib/gate/failing-parts";
 import { WAITS_FOR_GATE } from "@/lib/run/waits";
+import { setupTotalText } from "@/lib/view/setup";
 import type { FindingStatus, RunStatus, TaskStatus } from "@/lib/view/status";
 import { workerText } from "@/lib/view/workers";
 import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/lib/words";
@@ -95,6 +96,7 @@ function totals(status: RunStatus): string {
     status.ungated && "ungated",
     status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),
+    status.setup && setupTotalText(status.setup),
     `cost ${dollars(status.costUsd)}`,
     status.inputTokens !== null &&
       `${tokens(status.inputTokens)} tokens in, ${tokens(status.outputTokens)} out`,

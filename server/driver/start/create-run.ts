@@ -5,6 +5,7 @@ import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
 import type { Intent } from "@/lib/run/accept";
+import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import type { RunStarted } from "@/lib/run/events";
 import type { Fleet } from "@/lib/run/fleet/types";
 import type { GateResult, Sha } from "@/lib/run/state";
@@ -56,18 +57,26 @@ async function gateBaseOnce(
   workshop: Workshop,
   run: RunFacts & { base: Sha },
   watcher: Watcher,
+  onSetUp: (setup: SetupTime) => void,
   onWorker?: GateOnWorker,
 ): Promise<GateResult> {
   const { setup, validate: commands } = run.settings;
   const all = [...setup, ...commands].join(" && ");
   if (all) watcher.progress(`Checking the untouched base: ${all}`);
-  const gate = { id: "g1", task: null, purpose: "base", commit: run.base, commands } as const;
+  const gate = {
+    id: "g1",
+    task: null,
+    purpose: "base",
+    commit: run.base,
+    commands,
+    ci: true,
+  } as const;
   const ofWorker = await onWorker?.(gate, run.settings);
   // A run that does not exist yet could not say that it waits for a worker.
   if (ofWorker === null)
     watcher.progress("No worker is connected, so it is checked on this machine.");
   const watch = new CheckoutWatch(workshop.repository, watcher.progress);
-  const here = (): Promise<GateResult> => runGate(workshop, run, gate, watcher.signal);
+  const here = (): Promise<GateResult> => runGate(workshop, run, gate, watcher.signal, { onSetUp });
   const result = ofWorker ?? (await watch.around(run, { id: gate.id, name: "the gate" }, here));
   if (result.kind === "passed") return result;
   if (result.kind === "failed") {
@@ -83,16 +92,23 @@ async function gateBaseOnce(
   throw new Refused("interrupted", "Stopped before the run began.", "Nothing was started.");
 }
 
+const WITHOUT_CI =
+  "The gate fails on the base with CI=true and passes without it, so gates run without it.";
+
 /** Runs setup and the gate on the untouched base. */
-export function gateBase(
+export async function gateBase(
   workshop: Workshop,
   run: RunFacts & { base: Sha },
   watcher: Watcher,
   onWorker?: GateOnWorker,
-): Promise<SandboxChoice & { result: GateResult }> {
+): Promise<SandboxChoice & { result: GateResult; setup?: SetupTime }> {
+  const setups: SetupTime[] = [];
   const check = (settings: Settings): Promise<GateResult> =>
-    gateBaseOnce(workshop, { ...run, settings }, watcher, onWorker);
-  return checkBaseInSandbox(run.settings, check, watcher.progress);
+    gateBaseOnce(workshop, { ...run, settings }, watcher, (setup) => setups.push(setup), onWorker);
+  const checked = await checkBaseInSandbox(run.settings, check, watcher.progress);
+  const { result, notices } = checked;
+  const needsNoCi = result.kind === "passed" && result.ci === false;
+  return { ...checked, notices: needsNoCi ? [...notices, WITHOUT_CI] : notices, setup: setups[0] };
 }
 
 type CheckedBase = SandboxChoice & { report: Intent[] };
@@ -103,10 +119,12 @@ async function checkedBase(
   watcher: Watcher,
   onWorker?: GateOnWorker,
 ): Promise<CheckedBase> {
-  const { result, settings, notices } = await gateBase(workshop, started, watcher, onWorker);
+  const { result, settings, notices, setup } = await gateBase(workshop, started, watcher, onWorker);
   const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
   if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
-  return { settings, notices, report: [{ type: "record-base-gate", result }] };
+  const report: Intent[] = [{ type: "record-base-gate", result }];
+  if (setup) report.push({ type: "report-setup", job: "g1", setup });
+  return { settings, notices, report };
 }
 
 /** Checks the base, then records the run. A refusal leaves nothing behind. No driver is started. */

@@ -1,5 +1,6 @@
 import type { Settings } from "@/lib/config/settings";
 import type { Ending, Snapshot } from "@/lib/run/attempts/judge";
+import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import type { Lane } from "@/lib/run/fleet/fleet";
 import type { GateResult, Sha } from "@/lib/run/state";
 import { version } from "@/package.json";
@@ -76,6 +77,7 @@ export interface SentEdits {
 /** What a worker says while it works. Any of these may be heard twice. */
 export type Message =
   | { type: "taken"; worker: string }
+  | { type: "set-up"; setup: SetupTime }
   | { type: "placed"; worktree: string }
   | { type: "prompt"; text: string }
   | { type: "session"; session: string }

@@ -131,10 +131,14 @@ export class RemoteExecutor implements Executor {
       wasTaken: () => this.workerOf(id) !== undefined,
       isOrphaned: () => lookout.hasLost(this.workerOf(id)),
       prepare,
-      hear: (message, ticket) =>
-        message.type === "taken"
-          ? void offer(this.log, { type: "take-job", job: id, worker: message.worker })
-          : hear(message, ticket),
+      hear: (message, ticket) => {
+        if (message.type === "taken") {
+          offer(this.log, { type: "take-job", job: id, worker: message.worker });
+        } else if (message.type === "set-up") {
+          offer(this.log, { type: "report-setup", job: id, setup: message.setup });
+        }
+        return hear(message, ticket);
+      },
     };
     return lookout.unlessCutOff(dispatcher.carryOut(dispatch, signal), signal);
   }

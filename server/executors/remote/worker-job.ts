@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/attempts/judge";
+import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import { attemptRef } from "@/lib/run/queries";
 import type { Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -53,7 +54,9 @@ class RemoteHost implements AttemptHost<Outcome> {
     this.stopCheckpoints = repeat(seconds * 1000, () => this.checkpoint(slot));
   }
 
-  onSetUp(): void {}
+  onSetUp(setup: SetupTime): void {
+    tellOfSetup(this.lease, setup);
+  }
 
   async layOutDesk(port: number): Promise<Desk> {
     const { run, order, desk } = this.job;
@@ -141,6 +144,11 @@ class RemoteHost implements AttemptHost<Outcome> {
   }
 }
 
+/** It is only for the totals, so losing it must not hold the job up. */
+function tellOfSetup(lease: Lease, setup: SetupTime): void {
+  lease.say({ type: "set-up", setup }).catch(() => {});
+}
+
 async function gateHere(
   workshop: Workshop,
   run: RunFacts,
@@ -148,8 +156,11 @@ async function gateHere(
   lease: Lease,
 ): Promise<Outcome> {
   let tree: Sha | undefined;
-  const result = await runGate(workshop, run, gate, lease.signal, async ({ worktree }) => {
-    tree = await git(worktree, ["rev-parse", "HEAD^{tree}"]);
+  const result = await runGate(workshop, run, gate, lease.signal, {
+    onSetUp: (setup) => tellOfSetup(lease, setup),
+    async onReady({ worktree }) {
+      tree = await git(worktree, ["rev-parse", "HEAD^{tree}"]);
+    },
   });
   return { kind: "gate", result: result.kind === "dropped" ? result : { ...result, tree } };
 }

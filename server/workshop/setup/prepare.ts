@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import path from "node:path";
-import type { SetupTime } from "@/lib/run/setup";
+import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import type { Sha } from "@/lib/run/state";
 import type { PlannedStep } from "@/lib/setup/plan";
 import { appendNotice } from "@/server/process/transcript";

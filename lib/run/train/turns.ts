@@ -1,0 +1,36 @@
+import type { RunEvent } from "@/lib/run/events";
+import { limitOf } from "@/lib/run/fleet/fleet";
+import type { Gate, GateResult, Run } from "@/lib/run/state";
+
+const TAKING_TURNS =
+  "A gate failed beside other gates and passed alone, so gates take turns from now on. Your checks may share a port, a database or too little memory. Set `gateConcurrency` to 1 to have this from the start.";
+
+/** A gate that was dropped as this one started may have held a port for a moment longer. */
+function hadCompany(run: Run, gate: Gate): boolean {
+  const overlaps = ({ endedAt, result }: Gate): boolean =>
+    endedAt === null ||
+    endedAt > gate.startedAt ||
+    (endedAt === gate.startedAt && result?.kind === "dropped");
+  // Under a limit of one, the driver waits until a dropped gate's processes are gone.
+  const mayShare = limitOf(run, "gateConcurrency") > 1 || run.liveGates.length > 1;
+  return (
+    mayShare &&
+    [...run.gates.values()].some(
+      (other) => other.id !== gate.id && other.worker === gate.worker && overlaps(other),
+    )
+  );
+}
+
+/** A failure beside other gates blames nobody yet. If it then passes alone, gates take turns. */
+export function gateEnding(run: Run, gate: Gate, result: GateResult): RunEvent[] {
+  const ended = { type: "gate-ended", gate: gate.id } as const;
+  if (result.kind === "failed" && !gate.alone && hadCompany(run, gate)) {
+    return [{ ...ended, result: { ...result, beside: true } }];
+  }
+  if (result.kind !== "passed" || !gate.alone || run.gatesTakeTurns) return [{ ...ended, result }];
+  return [
+    { ...ended, result },
+    { type: "gates-serialized" },
+    { type: "noticed", text: TAKING_TURNS, work: null },
+  ];
+}
