@@ -1,5 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -52,4 +60,39 @@ test("the linter lets imports point only one way", () => {
     ([, file]) => file,
   );
   expect([...new Set(refused)].sort()).toEqual(Object.keys(FORBIDDEN).sort());
+});
+
+const sources = new Map(
+  ["lib", "server"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true })
+      .filter((file) => file.endsWith(".ts"))
+      .map((file) => [path.join(folder, file), readFileSync(path.join(folder, file), "utf8")]),
+  ),
+);
+
+/** Types and lazy imports count too, which the linter's own rule leaves out. */
+function importsOf(file) {
+  return [...sources.get(file).matchAll(/(?:from |import\()"((?:@\/|\.)[^"]*)"/g)]
+    .map(([, name]) =>
+      name.startsWith("@/") ? name.slice(2) : path.join(path.dirname(file), name),
+    )
+    .flatMap((name) => [`${name}.ts`, `${name}/index.ts`].filter((each) => sources.has(each)));
+}
+
+test("no import goes round in a circle", () => {
+  const cleared = new Set();
+  const circles = [];
+  const visit = (file, trail) => {
+    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file].join(" > "));
+    if (trail.includes(file) || cleared.has(file)) return;
+    for (const next of importsOf(file)) visit(next, [...trail, file]);
+    cleared.add(file);
+  };
+  for (const file of sources.keys()) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
+test("events are written in one file, which puts them through accept", () => {
+  const writers = [...sources].filter(([, text]) => /\blog\.append\(|\bstore\.create\(/.test(text));
+  expect(writers.map(([file]) => file)).toEqual(["server/store/send.ts"]);
 });

@@ -59,9 +59,10 @@ function isWithinReach(run: Run, actor: Actor, intent: Intent): boolean {
 /** The one way in: gives the events that an actor's intent comes to, or a refusal. */
 export function accept(run: Run, actor: Actor, intent: Intent, now: number): Decision {
   const mayNot = (what: string): Decision => ({ ok: false, refusal: forbidden(actor, what) });
-  const verb = intent.type.replace("-", " ");
+  const verb = intent.type.replace("-", " the ");
   if (!hasRight(actor, intent.type)) return mayNot(verb);
-  if (!isWithinReach(run, actor, intent)) return mayNot(`${verb} anything but its own subtasks`);
+  if (!isWithinReach(run, actor, intent))
+    return mayNot(`${verb} what is not the agent's own subtask`);
 
   const decide = ACCEPTORS[intent.type] as (run: Run, intent: Intent, now: number) => Decision;
   const decision = decide(run, intent, now);

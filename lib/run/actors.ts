@@ -97,11 +97,12 @@ export function actorName(actor: Actor): string {
   }
 }
 
-/** `what` follows "may not". */
+/** `what` follows "may". */
 export function forbidden(actor: Actor, what: string): Refusal {
+  const name = actorName(actor).replace(/^(An?|The) /, (article) => article.toLowerCase());
   return {
     code: actor.kind === "client" ? "wrong-role" : "not-a-person",
-    message: `${actorName(actor)} may not ${what}. Nothing was changed.`,
-    hint: "That is for a person to decide. Say what you need in your result.",
+    message: `Only a person may ${what}, and this comes from ${name}. Nothing was changed.`,
+    hint: "Say what you need in your result, and the user will decide.",
   };
 }

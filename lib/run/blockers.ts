@@ -147,8 +147,7 @@ function blockerToBoard(run: Run, work: Work): Blocker | null {
   const early = blockerToFinish(run, work);
   if (early || !hasEditsToLand(work)) return early;
   // Asked first, since hundreds may wait here, and each would be compared with all the others.
-  const isInLine = work.control.lands === "auto" && isGated(run, work) && freeGates(run) <= 0;
-  return isInLine ? { on: "gate" } : onTurn(run, work);
+  return isInLineForGate(run, work) && freeGates(run) <= 0 ? { on: "gate" } : onTurn(run, work);
 }
 
 function blockerOnTrain(run: Run, car: Car): Blocker | null {
@@ -186,6 +185,8 @@ export function blockerOf(run: Run, work: Work, now: number): Blocker | null {
   return attempt && isQueued(run, attempt) ? { on: "worker" } : null;
 }
 
+/** It is finished, and the gate is the next thing that it needs. */
 export function isInLineForGate(run: Run, work: Work): boolean {
-  return work.phase === "ready" && blockerToBoard(run, work)?.on === "gate";
+  const isOffered = work.phase === "ready" && work.control.lands === "auto";
+  return isOffered && hasEditsToLand(work) && isGated(run, work) && !blockerToFinish(run, work);
 }

@@ -1,10 +1,11 @@
-import type { Actor } from "@/lib/run/actors";
+import { type Actor, actorName } from "@/lib/run/actors";
 import { liveJobs } from "@/lib/run/fleet/fleet";
 import { openRepository } from "@/server/git/repository";
 import { listProcesses, type ProcessRow } from "@/server/process/table";
 import { markerVariable } from "@/server/process/tree";
 import { logFolder } from "@/server/store/files";
-import { isDriverAlive } from "@/server/store/open-run";
+import { isDriverAlive, openRun } from "@/server/store/open-run";
+import { send } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
 
 const MARKED = "WEFT_MARK_";
@@ -41,4 +42,11 @@ export async function agentBehind(cwd: string): Promise<Actor | null> {
   // A remote worker on this machine marks its agents in a way of its own.
   const named = WEFT_ROLE && logs.find(({ id }) => id === WEFT_RUN);
   return named ? { kind: "agent", run: named.id, task: WEFT_TASK } : null;
+}
+
+/** The user and the reviewers hear of what one of the run's agents tried. */
+export async function noteRefusal(cwd: string, actor: Actor, command: string): Promise<void> {
+  if (actor.kind !== "agent" || actor.run === null) return;
+  const text = `${actorName(actor)} tried \`weft ${command}\`, which only a person may use. It was refused.`;
+  send((await openRun(cwd, actor.run)).log, { type: "notice", text, work: actor.task });
 }

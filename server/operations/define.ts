@@ -5,7 +5,7 @@ import { roleRefusal, type ToolName } from "@/lib/roles/policy";
 import { type Actor, type Capacity, forbidden, USERS } from "@/lib/run/actors";
 import type { RunCommand } from "@/lib/run/commands";
 import { loosensSandbox } from "@/lib/sandbox/mode";
-import { agentBehind } from "./actor";
+import { agentBehind, noteRefusal } from "./actor";
 
 /** What an edge hands to every operation. */
 export interface Context {
@@ -101,6 +101,8 @@ export async function perform<Input extends z.ZodType, Output>(
   context: Context,
 ): Promise<Output> {
   const actor = (!operation.readOnly && (await agentBehind(context.cwd))) || context.actor;
-  refuseFaults([refusalOfCaller(operation, actor, input)]);
+  const refusal = refusalOfCaller(operation, actor, input);
+  if (refusal) await noteRefusal(context.cwd, actor, operation.cli ?? operation.name);
+  refuseFaults([refusal]);
   return operation.handler(parseInput(operation.input, input), { ...context, actor });
 }

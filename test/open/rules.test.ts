@@ -88,6 +88,7 @@ test("a result is taken exactly when its claim is current and it kept to its fil
     if (kind !== "submit") return;
     const work = [...before.work.values()].find(({ current }) => current === attempt);
     const hasNoClaims = work && work.task.files.length + work.task.sharedFiles.length === 0;
-    expect(accepted).toBe(Boolean(work && (hasNoClaims || mayWrite(work.task, edits.files[0]))));
+    const isHeld = work && before.attempts.get(attempt).by === "client";
+    expect(accepted).toBe(Boolean(isHeld && (hasNoClaims || mayWrite(work.task, edits.files[0]))));
   });
 });

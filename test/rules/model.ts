@@ -31,13 +31,15 @@ export class Model {
   now = 1_000_000;
   /** Called for each event, with the run before and after it. */
   onEvent: (event: Recorded, before: Run, after: Run) => void = null;
+  /** Called for each intent, with whether it was accepted. */
+  onIntent: (intent: Intent, actor, isAccepted: boolean, before: Run) => void = null;
 
-  constructor(tasks: object[], settings: object = {}, cases: object[] = []) {
+  constructor(tasks: object[], settings: object = {}, cases: object[] = [], kind = "sealed") {
     this.append([
       {
         type: "run-started",
         id: "r",
-        kind: "sealed",
+        kind,
         origin: {
           checkout: "/repo",
           startBranch: "main",
@@ -53,8 +55,8 @@ export class Model {
         target: "main",
         base: "base",
       },
-      { type: "tasks-added", tasks, control: { starts: "auto", lands: "auto" } },
     ]);
+    this.send({ type: "load-plan", tasks });
   }
 
   append(events: RunEvent[]) {
@@ -70,7 +72,9 @@ export class Model {
   /** By default a person sends what a person may, and the driver the rest. */
   send(intent: Intent, actor = RIGHTS[intent.type] ? { kind: "person" } : DRIVER) {
     const decision = accept(this.run, actor, intent, this.now);
+    const before = this.run;
     if (decision.ok) this.append(decision.value);
+    this.onIntent?.(intent, actor, decision.ok, before);
     return decision;
   }
 

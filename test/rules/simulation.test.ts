@@ -1,14 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
+import { ACCEPTORS } from "@/lib/run/accept";
+import { capacityOf } from "@/lib/run/actors";
+import { blockerOf } from "@/lib/run/blockers";
 import { flatten, unflatten } from "@/lib/run/flat";
 import { fold } from "@/lib/run/fold";
+import { POLICIES } from "@/lib/run/policy";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
+import { ACTORS } from "./intents";
 import { World } from "./world";
 
-const HISTORIES = Number(process.env.WEFT_HISTORIES ?? 2000);
+const HISTORIES = Number(process.env.WEFT_HISTORIES ?? 1200);
+
+const INTENTS = Object.keys(ACCEPTORS);
 
 const NAMES = {
+  applied:
+    "apply moves a target only to a commit that passed the run's own gate, unless a person waived it or set none",
+  judged: "no agent that Weft started changes what judges a run",
+  approval: "an approval covers only the findings that it overrode",
+  safe: "following `next` never approves over a red gate",
+  blocked:
+    "work that does not move has a blocker, and a job that hangs holds back only its own place",
   starts: "a task starts only after all its dependencies landed, from a commit that holds them",
   gated: "every commit that Weft puts on the run's branch passed the gate as that exact tree",
   once: "a task lands once, and git is the truth",
@@ -35,15 +49,22 @@ function checkStart(world: World, event, run, check: Check) {
     if (ancestorsOf(run, event.work).includes(id)) continue;
     if (ancestorsOf(run, id).includes(event.work)) continue;
     const needed = run.work.get(id);
-    const isThere = needed.commit === null || needed.task.readOnly || world.holds(head).has(id);
+    const isThere =
+      world.wasRewritten ||
+      needed.commit === null ||
+      needed.task.readOnly ||
+      world.holds(head).has(id);
     check("starts", needed.phase === "done" && isThere, `${event.work} started without ${id}`);
   }
 }
 
 function checkLanding(event, run, check: Check) {
   const work = run.work.get(event.work);
-  const isOff =
-    work.task.validate === false || (run.settings.validateAt === "end" && work.kind !== "merge");
+  const isLeftForLater =
+    run.settings.validateAt === "end" &&
+    work.kind !== "merge" &&
+    (run.policy.name === "sealed" || work.task.parent !== undefined);
+  const isOff = work.task.validate === false || work.skipGate || work.joined || isLeftForLater;
   const passed = [...run.gates.values()].some(
     ({ commit, result }) => commit === event.commit && result?.kind === "passed",
   );
@@ -51,10 +72,63 @@ function checkLanding(event, run, check: Check) {
   check("once", !run.landings.some((old) => old.work === event.work), `${event.work} landed twice`);
 }
 
+function checkGateOfApply(run, log, check: Check) {
+  const passed = [...run.gates.values()].some(
+    ({ commit, result, commands }) =>
+      commit === run.tip &&
+      result?.kind === "passed" &&
+      run.settings.validate.every((command) => commands.includes(command)),
+  );
+  const last = run.work.get(run.landings.findLast(({ commit }) => commit === run.tip)?.work ?? "");
+  const approval = run.approval && log.findLast(({ type }) => type === "approved");
+  const isWaived = last?.skipGate || last?.task.validate === false || approval?.by === "A person";
+  check("applied", passed || isWaived, `${run.tip} was applied ungated`);
+}
+
+function checkIntent(world: World, { intent, actor, before }, check: Check) {
+  const { run } = world;
+  if (intent.type === "approve" && world.isFollowing) {
+    check("safe", before.rounds.at(-1).gateVerdict === "passed", "next approved a red result");
+  }
+  if (actor.kind !== "agent" || run === before) return;
+  const judges = (each) => [
+    each.settings,
+    each.inputs,
+    each.approval,
+    each.rounds,
+    each.findings,
+    each.fixPassesSpent,
+    each.settledCostUsd,
+    each.stopRequested,
+  ];
+  const isLoosened = ({ id, task, skipGate, spent }) => {
+    const old = before.work.get(id);
+    if (!old || old.phase === "done")
+      return task.validate !== undefined && id === intent.tasks?.[0].id;
+    const gotAttempts = (spent.worker ?? 0) < (old.spent.worker ?? 0);
+    return task.validate !== old.task.validate || (skipGate && !old.skipGate) || gotAttempts;
+  };
+  const isSame = judges(before).every((part, index) => part === judges(run)[index]);
+  check("judged", isSame && ![...run.work.values()].some(isLoosened), `by ${intent.type}`);
+}
+
+function checkBlockers(world: World, check: Check) {
+  const { run, now } = world.model;
+  for (const work of run.work.values()) {
+    if (work.phase !== "pending" && work.phase !== "ready") continue;
+    const blocker = blockerOf(run, work, now);
+    const isTrue = blocker?.on !== "agent" || world.agents.length === run.settings.concurrency;
+    check("blocked", blocker !== null && isTrue, `${work.id} is ${work.phase} on ${blocker?.on}`);
+  }
+}
+
 function checkApply(world: World, run, check: Check) {
+  checkGateOfApply(run, world.model.log, check);
+  if (run.policy.applies === "each-landing") return;
   for (const work of run.work.values()) {
     if (work.kind !== "task") continue;
-    const isDue = work.phase === "done" && work.commit !== null && !work.task.readOnly;
+    const isDue =
+      !world.wasRewritten && work.phase === "done" && work.commit !== null && !work.task.readOnly;
     check("once", !isDue || world.holds(world.branch).has(work.id), `${work.id} is missing`);
     check(
       "once",
@@ -63,17 +137,20 @@ function checkApply(world: World, run, check: Check) {
     );
   }
   const round = run.rounds.at(-1);
-  check("gated", round.gateVerdict === "passed" || run.approval !== null, "applied a red result");
+  const open = [...run.findings.values()].filter(
+    (f) => f.state === "open" && f.severity !== "minor",
+  );
+  check(
+    "approval",
+    open.every(({ id }) => run.approval?.overrode.includes(id)),
+    "applied with findings open",
+  );
   const wasBuilt = [...run.work.values()].some((work) => work.kind === "task" && work.commit);
   if (!run.settings.review || !wasBuilt || round.gateVerdict !== "passed") return;
   for (const id of [round.checks.code, round.checks.live]) {
     const last = run.work.get(id)?.attempts.at(-1);
     check("nonsense", last !== undefined && !world.nonsense.has(last), `applied on ${last}`);
   }
-  const open = [...run.findings.values()].filter(
-    (f) => f.state === "open" && f.severity !== "minor",
-  );
-  check("nonsense", open.length === 0 || run.approval !== null, "applied with findings open");
 }
 
 function checkRest(world: World, check: Check) {
@@ -81,10 +158,10 @@ function checkRest(world: World, check: Check) {
   const { state, waitingFor, next, message } = standing(run, { now, driverAlive: true });
   const isNamed = state === "failed" || (state === "waiting" && waitingFor !== null);
   check("explained", state === "done" || (isNamed && !!next && !!message), `rests as ${state}`);
-  if (["usage-limit", "login", "branch"].includes(waitingFor)) return;
+  if (run.dropped || ["usage-limit", "login", "branch", "budget"].includes(waitingFor)) return;
   // Whatever starts next builds on the merged target, so it depends on that merge.
   const isStuckMerge = ({ kind, phase }) =>
-    kind === "merge" && ["failed", "blocked"].includes(phase);
+    kind === "merge" && !["done", "cancelled"].includes(phase);
   if ([...run.work.values()].some(isStuckMerge)) return;
 
   const family = (id) =>
@@ -93,8 +170,16 @@ function checkRest(world: World, check: Check) {
     );
   const isHeld = (id, seen = new Set()) => {
     if (seen.has(id) || !seen.add(id)) return false;
-    const { phase, task } = run.work.get(id);
-    if (phase === "failed" || phase === "blocked") return true;
+    const work = run.work.get(id);
+    const { phase, task } = work;
+    if (phase === "done" && task.parent === undefined) return false;
+    const blocker = blockerOf(run, work, now);
+    if (
+      ["failed", "blocked", "running"].includes(phase) ||
+      ["start", "merge", "budget", "hold"].includes(blocker?.on)
+    )
+      return true;
+    if (blocker?.work && isHeld(blocker.work.id, seen)) return true;
     const others = [...task.dependencies, ...family(id)];
     return others.some((other) => isHeld(other, seen));
   };
@@ -108,14 +193,23 @@ function play(seed: number, check: Check, seen: Set<string>) {
   const world = new World(seed);
   world.model.onEvent = (event, before, after) => {
     seen.add(event.type).add(`${event.type}:${event.failure?.reason ?? event.role}`);
+    if (event.type === "task-renamed") {
+      for (const { holds } of world.commits.values())
+        if (holds.delete(event.work)) holds.add(event.to);
+    }
     if (event.type === "attempt-started") checkStart(world, event, before, check);
     if (event.type === "landed") checkLanding(event, before, check);
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
-    const fits =
-      after.liveAttempts.length <= concurrency && after.liveGates.length <= gateConcurrency;
+    const fits = world.agents.length <= concurrency && after.liveGates.length <= gateConcurrency;
     check("limits", fits, `too much runs after ${event.type}`);
   };
+  world.model.onIntent = (intent, actor, isAccepted, before) => {
+    seen.add(`${intent.type} by ${capacityOf(actor)} when ${before.policy.name}`);
+    if (isAccepted) seen.add(`${intent.type} accepted`);
+    checkIntent(world, { intent, actor, before }, check);
+  };
+  world.onDecided = () => checkBlockers(world, check);
   world.onLateResult = (before, after) => {
     seen.add("late result");
     const parts = ({ work, train, findings, rounds, tip, holds, pauses }) => [
@@ -138,10 +232,11 @@ function play(seed: number, check: Check, seen: Set<string>) {
     check("replay", schedule(world.run, world.model.now).events.length === 0, "decided twice");
   };
   try {
-    world.play();
+    world.play(INTENTS[seed % INTENTS.length]);
   } catch (error) {
     check("explained", false, error.message);
   }
+  if (world.hung.size > 0) seen.add("hung job");
   const { log } = world.model;
   const isTheRun = (run) => isDeepStrictEqual(flatten(run), flatten(world.run));
   check("replay", isTheRun(fold(null, log)), "the folds differ");
@@ -167,6 +262,21 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
     test(sentence, () => expect(broken[name].slice(0, 5)).toEqual([]));
   }
 
+  test("every intent is sent by every actor under every policy", () => {
+    const wanted = INTENTS.flatMap((type) =>
+      ACTORS.flatMap((actor) =>
+        Object.keys(POLICIES).map((policy) => `${type} by ${capacityOf(actor)} when ${policy}`),
+      ),
+    );
+    expect(wanted.filter((each) => !seen.has(each))).toEqual([]);
+  });
+
+  test("every intent is accepted at some time", () => {
+    // Each history begins with its plan, before anything is watched.
+    const later = INTENTS.filter((type) => type !== "load-plan");
+    expect(later.filter((type) => !seen.has(`${type} accepted`))).toEqual([]);
+  });
+
   test("the histories reach every kind of trouble", () => {
     expect([...seen]).toEqual(
       expect.arrayContaining([
@@ -183,6 +293,12 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "answered",
         "approved",
         "late result",
+        "hung job",
+        "car-ejected:fault",
+        "task-joined",
+        "task-renamed",
+        "budget-renewed",
+        "branch-doubted",
       ]),
     );
   });

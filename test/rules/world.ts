@@ -1,42 +1,18 @@
-import { graphFaults } from "@/lib/plan/check";
+import { DRIVER } from "@/lib/run/actors";
+import { checkResult } from "@/lib/run/attempts/result-block";
+import { scheduleStarts } from "@/lib/run/attempts/starts";
+import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { isAttemptWanted, pendingMerge } from "@/lib/run/queries";
+import { effectsOf } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
-import { AUTOMATIC } from "@/lib/run/state";
 import { type Random, seeded } from "../rig/random";
-import { agentEnding, Model, saying, snapshotOf, task } from "./model";
-
-function randomTasks(random: Random) {
-  const tasks = [];
-  for (let index = 0, count = 1 + random.below(7); index < count; index += 1) {
-    const earlier = tasks.map(({ id }) => id);
-    const next = task(`t${index}`, { dependencies: earlier.filter(() => random.chance(0.3)) });
-    if (random.chance(0.05)) next.done = true;
-    if (random.chance(0.08)) next.readOnly = true;
-    if (random.chance(0.05)) next.validate = false;
-    if (random.chance(0.2)) next.files = [`f${random.below(3)}`];
-    const asSubtask = { ...next, parent: random.pick(earlier) };
-    const isSubtask = random.chance(0.15) && graphFaults([...tasks, asSubtask]).length === 0;
-    const chosen = isSubtask && asSubtask.parent ? asSubtask : next;
-    tasks.push(graphFaults([...tasks, chosen]).length === 0 ? chosen : task(next.id));
-  }
-  return tasks;
-}
-
-function randomSettings(random: Random) {
-  return {
-    concurrency: 1 + random.below(4),
-    gateConcurrency: 1 + random.below(3),
-    attempts: 1 + random.below(3),
-    fixPasses: random.below(3),
-    review: random.chance(0.8),
-    humanReview: random.chance(0.2),
-    validateAt: random.chance(0.1) ? "end" : "task",
-    fallback: random.chance(0.3) ? ["codex"] : [],
-  };
-}
+import { ACTORS, REPORTS, REQUESTS } from "./intents";
+import { agentEnding, Model, saying, snapshotOf } from "./model";
+import { randomSettings, randomTasks } from "./random-runs";
 
 /**
- * Everything around the rules, played by chance: git, agents, gates, a person, and a driver that
- * dies. A commit is a name for the set of work that it holds.
+ * Everything around the rules, played by chance: git, agents, gates, people and clients, and a
+ * driver that dies. A commit is a name for the set of work that it holds.
  */
 export class World {
   random: Random;
@@ -48,6 +24,13 @@ export class World {
   target = "base";
   /** Attempts that were answered with something other than a complete report. */
   nonsense = new Set<string>();
+  /** Jobs that end only at their time limit, or when they are stopped. */
+  hung = new Set<string>();
+  /** The user dropped commits from the target, so what had been applied may be gone. */
+  wasRewritten = false;
+  /** A person is doing just what `next` says. */
+  isFollowing = false;
+  onDecided: () => void = () => {};
   onLateResult: (before, after) => void = () => {};
   onRest: () => void = () => {};
 
@@ -56,11 +39,18 @@ export class World {
     const cases = this.random.chance(0.5)
       ? [{ id: "c1", title: "Case", steps: [], expected: "", priority: "must" }]
       : [];
-    this.model = new Model(randomTasks(this.random), randomSettings(this.random), cases);
+    const policy = this.random.chance(0.4) ? "open" : "sealed";
+    this.model = new Model(randomTasks(this.random), randomSettings(this.random), cases, policy);
   }
 
   get run() {
     return this.model.run;
+  }
+
+  get agents() {
+    return this.run.liveAttempts
+      .map((id) => this.run.attempts.get(id))
+      .filter(({ by }) => by === "agent");
   }
 
   goesWrong(probability: number) {
@@ -110,7 +100,9 @@ export class World {
 
   ending(attempt) {
     if (!this.goesWrong(0.25)) {
-      return ["reviewer", "tester"].includes(attempt.role) ? this.review(attempt) : saying();
+      return ["reviewer", "tester"].includes(attempt.role)
+        ? this.review(attempt)
+        : saying({}, { inputTokens: 1, outputTokens: 1, costUsd: 1 });
     }
     this.nonsense.add(attempt.id);
     return this.random.pick([
@@ -122,18 +114,57 @@ export class World {
       agentEnding({ kind: "login", message: "401", fix: "Log in." }),
       saying({ status: "needs_help", message: "Which one?" }),
       saying({ status: "error" }),
+      { kind: "failed", failure: { reason: "fault", message: "git cannot add a file." } },
     ]);
   }
 
-  finishAttempt(id: string, ending = this.ending(this.run.attempts.get(id))) {
+  /** What is in an attempt's worktree: its start, any subtasks that have landed, and new edits. */
+  found(id: string) {
     const attempt = this.run.attempts.get(id);
     const work = this.run.work.get(attempt.work);
     const { base, head } = this.startingPoint(attempt);
     const files = work.task.files ?? [`f${this.random.below(3)}`];
-    const snapshot = snapshotOf({ base, head: this.commit(head, [work.id]), files });
+    const holds = [work.id, ...(work.saved ? this.added(work.saved) : [])];
+    const snapshot = snapshotOf({ base, head: this.commit(head, holds), files });
+    return { attempt: id, snapshot, includes: work.saved?.head ?? null };
+  }
+
+  submission(id: string) {
+    const status = this.goesWrong(0.1) ? "needs_help" : "done";
+    return { type: "submit", ...this.found(id), reading: checkResult({ status }) };
+  }
+
+  finishAttempt(id: string, ending = this.ending(this.run.attempts.get(id))) {
+    const { snapshot } = this.found(id);
     const before = this.run;
     this.model.send({ type: "finish-attempt", attempt: id, ending, snapshot });
-    if (work.current !== id) this.onLateResult(before, this.run);
+    const { current } = before.work.get(before.attempts.get(id).work);
+    if (current !== id) this.onLateResult(before, this.run);
+  }
+
+  /** What can happen to the jobs of Weft's own. One that hangs does nothing until it is stopped. */
+  jobSteps() {
+    const stopped = { kind: "interrupted", why: "Stopped." };
+    const unlessHung = (id, finish) =>
+      this.hung.has(id) ? [] : [() => (this.goesWrong(0.04) ? this.hung.add(id) : finish())];
+    const ofAgents = this.agents.flatMap((attempt) =>
+      isAttemptWanted(this.run, attempt) || this.goesWrong(0.5)
+        ? unlessHung(attempt.id, () => this.finishAttempt(attempt.id))
+        : [() => this.finishAttempt(attempt.id, stopped)],
+    );
+    return [
+      ...ofAgents,
+      ...this.run.liveGates.flatMap((id) => unlessHung(id, () => this.finishGate(id))),
+    ];
+  }
+
+  reachTimeLimit() {
+    const [gate] = this.run.liveGates;
+    const result = { kind: "failed", command: "check", cause: "ran out of time", tail: "" };
+    if (gate) return this.model.send({ type: "finish-gate", gate, result });
+    const [{ id }] = this.agents;
+    this.nonsense.add(id);
+    this.finishAttempt(id, agentEnding({ kind: "timed-out", seconds: 3600 }));
   }
 
   finishGate(gate: string) {
@@ -155,7 +186,7 @@ export class World {
   restartDriver() {
     this.model.send({ type: "start-driver", pid: 100 });
     const lost = { kind: "interrupted", why: "Its driver died." };
-    for (const id of this.run.liveAttempts) this.finishAttempt(id, lost);
+    for (const { id } of this.agents) this.finishAttempt(id, lost);
     for (const gate of this.run.liveGates) {
       this.model.send({ type: "finish-gate", gate, result: { kind: "dropped" } });
     }
@@ -173,69 +204,89 @@ export class World {
     this.model.send({ type: "conclude-landing", landed: true });
   }
 
+  /** Puts the target on the train if it holds anything that the run's branch does not. */
+  takeUpTarget() {
+    const isBehind = [...this.holds(this.target)].some(
+      (work) => !this.holds(this.run.tip).has(work),
+    );
+    const edits = { base: "base", head: this.target, files: ["f0"] };
+    if (isBehind) this.model.send({ type: "observe-target", edits });
+    return isBehind;
+  }
+
+  rewriteTarget() {
+    if (this.run.announced) return;
+    this.wasRewritten = true;
+    this.target = this.commit("base");
+    this.branch = this.target;
+    this.model.send({ type: "observe-new-base", base: this.branch });
+  }
+
   apply() {
     if (this.branch !== this.run.tip) return this.reconcile();
-    const isBehind = [...this.holds(this.target)].some(
-      (work) => !this.holds(this.branch).has(work),
-    );
-    if (isBehind) {
-      const edits = { base: "base", head: this.target, files: ["f0"] };
-      return this.model.send({ type: "observe-target", edits });
-    }
+    if (this.takeUpTarget()) return;
+    const hold = { kind: "apply", message: "A file is in the way.", hint: "Move it." };
+    if (this.goesWrong(0.1)) return this.model.send({ type: "place-hold", hold });
+    this.target = this.run.tip;
     this.model.send({ type: "record-apply", commit: this.run.tip, mode: "commits" });
   }
 
-  perform(effect) {
-    if (effect.type === "land") return this.land(effect.work);
-    if (effect.type === "apply") return this.apply();
-    const { work, onto } = effect;
+  build({ work, onto }) {
     const { saved } = this.run.work.get(work);
-    const build =
-      saved.base !== onto && this.goesWrong(0.2)
-        ? { onto, kind: "conflict", paths: saved.files }
-        : { onto, kind: "commit", commit: this.commit(onto, this.added(saved)) };
-    this.model.send({ type: "record-build", work, build });
+    const builds = [
+      [this.goesWrong(0.03), () => ({ kind: "fault", message: "git timed out." })],
+      [
+        saved.base !== onto && this.goesWrong(0.2),
+        () => ({ kind: "conflict", paths: saved.files }),
+      ],
+      [true, () => ({ kind: "commit", commit: this.commit(onto, this.added(saved)) })],
+    ];
+    const [, build] = builds.find(([happens]) => happens);
+    this.model.send({ type: "record-build", work, build: { onto, ...build() } });
   }
 
-  /** A person changes the graph, in the live run or on disk. */
-  steer(work: string) {
-    const other = this.random.pick(this.run.tasks).id;
-    const fresh = task(`t${this.run.tasks.length}`, { dependencies: [other] });
-    const edit = (changes) => this.model.send({ type: "edit-task", work, changes });
-    const onDisk = (change) => {
-      const { origin, settings, inputs, target } = this.run;
-      const tasks = change([...this.run.work.values()].flatMap(({ planned }) => planned ?? []));
-      const reread = { origin, settings, inputs, target, tasks };
-      if (graphFaults(tasks).length === 0) this.model.send({ type: "resume", reread });
-    };
-    const revised = (fields) => (tasks) =>
-      tasks.map((each) => (each.id === work ? { ...each, ...fields } : each));
-    this.random.pick([
-      () => edit({ content: `Text ${this.run.seq}` }),
-      () => edit({ dependencies: [other] }),
-      () => this.model.send({ type: "add-tasks", tasks: [fresh], control: AUTOMATIC }),
-      () => this.model.send({ type: "reopen-task", work, note: null }),
-      () => onDisk((tasks) => tasks.filter(({ id }) => id !== work)),
-      () => onDisk((tasks) => [...tasks, fresh]),
-      () => onDisk(revised({ dependencies: [other] })),
-      () => onDisk(revised({ done: !this.run.work.get(work).task.done })),
-    ])();
+  perform(effect) {
+    const { model } = this;
+    ({
+      build: () => this.build(effect),
+      land: () => this.land(effect.work),
+      apply: () => this.apply(),
+      push: () => model.send({ type: "record-push", commit: this.run.tip }),
+      "check-target": () => {
+        model.send({ type: "drop-merge" });
+        this.takeUpTarget();
+        model.send({ type: "conclude-target-check" });
+      },
+      revoke: () =>
+        model.send({ type: "release", ...this.found(effect.attempt), why: "Cancelled." }, DRIVER),
+    })[effect.type]();
+  }
+
+  /** Anyone asks for anything. The driver only reports what is true, so its reports are left out. */
+  sendAnything(type: string, anyone) {
+    const actor =
+      anyone.kind === "agent" ? { ...anyone, task: this.random.pick(this.run.tasks).id } : anyone;
+    if (!REQUESTS[type] && actor.kind === "driver") return;
+    this.model.send({ type, ...REQUESTS[type]?.(this) }, actor);
   }
 
   /** Something that nobody planned for. */
   meddle() {
-    const work = this.random.pick([...this.run.work.keys()]);
     const ended = this.random.pick(
       [...this.run.attempts.values()].filter(({ outcome }) => outcome),
     );
+    const ask = () =>
+      this.sendAnything(this.random.pick(Object.keys(REQUESTS)), { kind: "person" });
+    const report = () => {
+      const type = this.random.pick(Object.keys(REPORTS));
+      const fields = REPORTS[type](this);
+      if (fields) this.model.send({ type, ...fields }, DRIVER);
+    };
     this.random.pick([
+      ...Array(10).fill(ask),
+      ...Array(4).fill(report),
       () => this.restartDriver(),
-      () => this.model.send({ type: "skip", work }),
-      () => this.model.send({ type: "retry", work, agent: null }),
-      () => this.model.send({ type: "resume", reread: null }),
-      () => this.steer(work),
-      () => this.steer(work),
-      () => this.model.send({ type: "approve", commit: this.run.tip }),
+      () => this.random.chance(0.2) && this.rewriteTarget(),
       () => ended && this.finishAttempt(ended.id, saying()),
       () => {
         this.branch = this.random.pick(this.lineOf(this.branch));
@@ -249,43 +300,91 @@ export class World {
     ])();
   }
 
-  /** Does what the run's `next` command says, and nothing else. */
+  getFeedback() {
+    this.model.send({ type: "record-pull-request", link: { url: "u" }, commit: this.run.tip });
+    this.model.send({ type: "observe-pull-request", ended: false });
+    this.sendAnything("take-feedback", { kind: "person" });
+  }
+
+  reread(settings = {}, tasks = null) {
+    const { origin, inputs, target } = this.run;
+    return { origin, settings: { ...this.run.settings, ...settings }, inputs, target, tasks };
+  }
+
+  /** Does what the run's `next` says, and nothing else. */
   follow({ next, move }) {
-    const intent = {
-      resume: { type: "resume", reread: null },
-      answer: { type: "answer", work: move.task, answer: "The first." },
-      approve: { type: "approve", commit: move.commit },
-      "request-changes": { type: "request-changes", commit: this.run.tip },
-    }[move.to];
-    if (!intent || !this.model.send(intent).ok) throw new Error(`"${next}" does not move the run.`);
+    const work = move.task;
+    const current = this.run.work.get(work ?? "")?.current;
+    const takeOver = () => [
+      ...(current ? [{ type: "release", ...this.found(current), why: "Taken over." }] : []),
+      { type: "recall", work },
+      { type: "entrust", work },
+    ];
+    const intents = {
+      resume: () => [
+        {
+          type: "resume",
+          reread: move.with === "budget" ? this.reread({ budgetUsd: null }) : null,
+        },
+      ],
+      answer: () => [{ type: "answer", work, answer: "The first." }],
+      approve: () => [{ type: "approve", commit: move.commit }],
+      "request-changes": () => [{ type: "request-changes", commit: this.run.tip }],
+      start: () => [{ type: "start", work, lands: "manual" }],
+      take: takeOver,
+      skip: () => [{ type: "skip", work }],
+      submit: () => [this.submission(current)],
+      land: () => [{ type: "land", work }],
+    }[move.to]?.();
+    this.isFollowing = true;
+    const refused = intents?.map((intent) => this.model.send(intent)).find(({ ok }) => !ok);
+    this.isFollowing = false;
+    if (!intents || refused)
+      throw new Error(`"${next}" does not move the run. ${refused?.refusal.message}`);
     this.restartDriver();
   }
 
-  /** One thing happens. False once the run is done. */
+  /** One thing happens. False once nothing is left to do. */
   step() {
     this.model.now += 1 + this.random.below(100);
-    if (this.goesWrong(0.04)) this.meddle();
-    const { effects, wakeAt } = this.model.decide();
+    if (this.goesWrong(0.12)) this.meddle();
+    if (this.goesWrong(0.3))
+      this.sendAnything(this.random.pick(Object.keys(REQUESTS)), this.random.pick(ACTORS));
+    if (this.run.stopRequested) this.restartDriver();
+    if (this.run.policy.followsTarget && !pendingMerge(this.run)) this.takeUpTarget();
+    this.model.send({ type: "advance" });
+    const isMoving = !this.run.dropped;
+    if (isMoving) this.onDecided();
+    const effects = isMoving ? effectsOf(this.run) : [];
     const possible = [
       ...effects.slice(0, 1).map((effect) => () => this.perform(effect)),
-      ...this.run.liveAttempts.map((id) => () => this.finishAttempt(id)),
-      ...this.run.liveGates.map((id) => () => this.finishGate(id)),
+      ...this.jobSteps(),
     ];
+    if (possible.length === 0 && this.agents.length + this.run.liveGates.length > 0) {
+      possible.push(() => this.reachTimeLimit());
+    }
     if (possible.length > 0) {
       this.random.pick(possible)();
       return true;
     }
     this.onRest();
     const stands = standing(this.run, { now: this.model.now, driverAlive: true });
+    const wakeAt = isMoving ? scheduleStarts(this.run, this.model.now).wakeAt : null;
+    if (stands.state === "done" || stands.waitingFor === "tasks") {
+      if (isPublishable(this.run) && this.goesWrong(0.1)) this.getFeedback();
+      // People come back to a run that is over.
+      return this.goesWrong(0.8);
+    }
     if (wakeAt !== null) this.model.now = wakeAt;
-    else if (stands.state !== "done") this.follow(stands);
-    return stands.state !== "done";
+    else this.follow(stands);
+    return true;
   }
 
-  /** Trouble for a while, then calm, in which the run must finish. */
-  play() {
+  /** Trouble for a while, then calm, in which the run must finish. Everyone tries one intent. */
+  play(intentOfAll: string) {
     for (let steps = 0; this.step(); steps += 1) {
-      if (steps === 120) this.trouble = 0;
+      if (steps === 2) for (const actor of ACTORS) this.sendAnything(intentOfAll, actor);
+      if (steps === 90) this.trouble = 0;
       if (steps > 1000) throw new Error("The run never finished.");
     }
   }

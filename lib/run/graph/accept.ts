@@ -72,7 +72,12 @@ function followUp(run: Run, work: Work, commit: string, note: string | null): De
   const waiters = userTasks(run)
     .filter(({ phase, attempts }) => phase === "pending" && attempts.length === 0)
     .filter((other) => other.task.dependencies.includes(work.id))
-    .map((other) => ({ ...other.task, dependencies: [...other.task.dependencies, task.id] }));
+    .map((other) => ({ ...other.task, dependencies: [...other.task.dependencies, task.id] }))
+    // A subtask starts from its parent's edits, and a parent that has begun will never have this.
+    .filter((waiter) => {
+      const parent = destinationOf(run, workOf(run, waiter.id));
+      return parent === null || parent === task.parent || workOf(run, parent).attempts.length === 0;
+    });
   const text = `${nameOf(work)} was reopened, and goes on as task ${task.id}.`;
   return ifSound(
     run,

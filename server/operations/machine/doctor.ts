@@ -100,7 +100,7 @@ export const doctor = defineOperation({
   name: "doctor",
   cli: "doctor",
   callers: USERS_AND_AGENTS,
-  paths: ["plan"],
+  paths: ["plan", "spec"],
   description:
     "Rehearses a run without calling a model: agents and their logins, git, the repository, its past runs, setup and the gate on the last commit, and disk space.",
   scope: "repository",

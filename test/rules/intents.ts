@@ -1,0 +1,162 @@
+import { graphFaults } from "@/lib/plan/check";
+import { SESSION_ROLES } from "@/lib/run/actors";
+import { AUTOMATIC, MANUAL, PERSON } from "@/lib/run/state";
+import { task } from "./model";
+
+// Each gives the fields of an intent of its type.
+
+const anyWork = ({ random, run }) => ({ work: random.pick([...run.work.keys()]) });
+const anyTask = ({ random, run }) => random.pick(run.tasks).id;
+const anyFinding = ({ random, run }) => ({
+  finding: random.pick([...run.findings.keys()].slice(-2)) ?? "f0",
+});
+const nothing = () => ({});
+
+/** Most often work in that phase, so that the intent is not nearly always refused. */
+const workIn =
+  (phase, more = {}) =>
+  (world) => {
+    const fitting = [...world.run.work.values()].filter((work) => work.phase === phase);
+    const work = world.random.chance(0.8) && world.random.pick(fitting)?.id;
+    return { ...(work ? { work } : anyWork(world)), ...more };
+  };
+
+const heldAttempt = (fieldsOf) => (world) => {
+  const { random, run } = world;
+  const held = run.liveAttempts.filter((id) => run.attempts.get(id).by !== "agent");
+  const id = random.pick(held) ?? random.pick([...run.attempts.keys()]);
+  return id ? fieldsOf(world, id) : { attempt: "none" };
+};
+
+function newTask(world) {
+  const { random, run } = world;
+  const id = random.chance(0.3) ? anyTask(world) : `n${run.seq}`;
+  const place = random.chance(0.3)
+    ? { parent: anyTask(world) }
+    : { dependencies: [anyTask(world)] };
+  return task(id, { ...place, ...(random.chance(0.2) && { validate: ["true"] }) });
+}
+
+/** The user's files as they might be on disk by now. */
+function rereading(world) {
+  const { random, run } = world;
+  const id = anyTask(world);
+  const planned = [...run.work.values()].flatMap((work) => work.planned ?? []);
+  const revised = (fields) =>
+    planned.map((each) => (each.id === id ? { ...each, ...fields } : each));
+  const tasks = random.pick([
+    null,
+    planned.filter((each) => each.id !== id),
+    [...planned, task(`p${run.seq}`, { dependencies: [id] })],
+    revised({ dependencies: [anyTask(world)] }),
+    revised({ done: !run.work.get(id).task.done }),
+  ]);
+  const hasPlan = run.policy.name === "sealed" && tasks && graphFaults(tasks).length === 0;
+  const settings = random.chance(0.3) ? { validate: [`check ${run.seq}`] } : {};
+  return { reread: world.reread(settings, hasPlan ? tasks : null) };
+}
+
+/** What people, clients and agents ask for. */
+export const REQUESTS = {
+  "add-tasks": (world) => ({
+    tasks: [newTask(world)],
+    control: world.random.pick([AUTOMATIC, MANUAL]),
+  }),
+  "edit-task": (world) => ({
+    ...anyWork(world),
+    changes: world.random.pick([
+      { content: `Text ${world.run.seq}` },
+      { dependencies: [anyTask(world)] },
+      { validate: ["true"] },
+    ]),
+  }),
+  "join-tasks": (world) => ({ work: anyTask(world), other: anyTask(world) }),
+  "reopen-task": workIn("done", { note: null }),
+  skip: anyWork,
+  retry: workIn("cancelled", { agent: null }),
+  answer: workIn("blocked", { answer: "The first." }),
+
+  start: workIn("pending", { lands: "manual" }),
+  recall: workIn("running"),
+  take: (world) => workIn("pending", { holder: world.random.pick([PERSON, "client"]) })(world),
+  submit: heldAttempt((world, id) => world.submission(id)),
+  release: heldAttempt((world, id) => ({ ...world.found(id), why: "Given up." })),
+  entrust: anyWork,
+  land: workIn("ready"),
+  "waive-gate": workIn("ready"),
+
+  stop: nothing,
+  resume: rereading,
+  refresh: rereading,
+  "choose-queue": ({ random }) => ({ queue: random.pick([null, { elastic: false }]) }),
+
+  "request-review": nothing,
+  comment: ({ run }) => ({
+    place: { commit: run.tip, file: null, line: null },
+    comment: { text: "No." },
+  }),
+  "edit-comment": (world) => ({ ...anyFinding(world), comment: { text: "Rather not." } }),
+  resolve: anyFinding,
+  reopen: anyFinding,
+  "request-changes": ({ run }) => ({ commit: run.tip, text: "Once more." }),
+  approve: ({ run }) => ({ commit: run.tip }),
+  drop: nothing,
+  "take-feedback": ({ run }) => ({
+    feedback: [
+      {
+        keys: [`k${run.seq}`],
+        title: "No.",
+        detail: null,
+        file: null,
+        line: null,
+        commit: run.tip,
+      },
+    ],
+  }),
+
+  "note-dispatch": (world) => ({ tasks: [anyTask(world)], client: "client" }),
+  "collect-result": (world) => ({ ...anyWork(world), result: "done" }),
+  "start-session": () => ({ goal: "Ship it." }),
+  "resume-session": nothing,
+  "end-session": nothing,
+  "close-revision": nothing,
+  "claim-integration": workIn("ready", { holder: "client" }),
+  "close-integration": anyWork,
+  "hold-back": workIn("ready", { question: "Is it wanted?" }),
+};
+
+const liveAttempt =
+  (more) =>
+  ({ random, run }) => {
+    const attempt = random.pick(run.liveAttempts);
+    return attempt && { attempt, ...more };
+  };
+
+/** What the driver may truthfully report at any moment. The world sends the rest as they happen. */
+export const REPORTS = {
+  "fail-driver": () => ({ message: "The disk is full." }),
+  "record-alert": ({ run }) => ({ key: `k${run.seq}` }),
+  "record-base-gate": () => ({ result: { kind: "passed", flaky: false, warnings: [] } }),
+  "load-plan": () => ({ tasks: [] }),
+  notice: () => ({ text: "Something happened.", work: null }),
+  "place-hold": ({ random }) => ({
+    hold: { kind: random.pick(["branch", "signing"]), message: "Held.", hint: "Mend it." },
+  }),
+  "lift-hold": ({ random }) => ({ kind: random.pick(["apply", "branch", "signing"]) }),
+  "place-attempt": liveAttempt({
+    placement: { worktree: "/w", base: "base", head: "base", conflicts: [] },
+  }),
+  "open-session": liveAttempt({ session: "s" }),
+  checkpoint: heldAttempt((world, id) => world.found(id)),
+  "check-target": nothing,
+  "see-workers": () => ({ seen: { version: "1", workers: [], trouble: null } }),
+  "take-job": ({ random, run }) => ({ job: random.pick(run.liveGates) ?? "g0", worker: "w" }),
+};
+
+export const ACTORS = [
+  { kind: "person" },
+  { kind: "assistant" },
+  { kind: "driver" },
+  { kind: "agent", run: "r" },
+  ...SESSION_ROLES.map((role) => ({ kind: "client", role, name: "client" })),
+];
