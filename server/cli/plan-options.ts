@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { PLAN_FORMATS, type PlanSelection } from "@/lib/plan/plan";
+import type { JsonOption } from "./edge";
 
 export type PlanOptions = PlanSelection;
 
@@ -26,4 +27,9 @@ export function selectionOf(options: PlanOptions): PlanSelection {
   const { format, tag, epic, label, only, parallelStories, again } = options;
   const given = Object.entries({ format, tag, epic, label, only, parallelStories, again });
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
+
+export interface PlanCommandOptions extends PlanOptions, JsonOption {
+  mermaid?: boolean;
+  write?: string;
 }

@@ -14,7 +14,7 @@ import { tryLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import type { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
-import { Claim, sweepClaims } from "@/server/workshop/claim";
+import { HeldWorktree, sweepHeldWorktrees } from "@/server/workshop/held-worktree";
 import { Workshop } from "@/server/workshop/workshop";
 import { Jobs } from "./jobs";
 import { apply } from "./landing/apply";
@@ -77,7 +77,7 @@ class Driver {
       await this.executor.close?.(isFinished(log.read()));
     }
     this.throwFault();
-    await sweepClaims(this.handle);
+    await sweepHeldWorktrees(this.handle);
     if (isFinished(log.read())) await this.workshop.pool.removeAll();
     log.checkpoint();
   }
@@ -133,7 +133,7 @@ class Driver {
       return void send(this.handle.log, { type: "conclude-target-check" });
     }
     if (effect.type === "revoke")
-      return new Claim(this.handle, effect.attempt).release(DRIVER, "Cancelled.");
+      return new HeldWorktree(this.handle, effect.attempt).release(DRIVER, "Cancelled.");
     return this.applyIfCurrent();
   }
 

@@ -31,3 +31,9 @@ export interface Watcher {
   signal: AbortSignal;
   progress(message: string): void;
 }
+
+export interface QueueLook {
+  /** The first built-in agent that a connected worker offers. */
+  provider: string | null;
+  remarks: string[];
+}

@@ -2,6 +2,7 @@ import { Refused, refuseFaults } from "@/lib/refusal";
 import { queueFault } from "@/lib/run/policy";
 import type { Run, Sha } from "@/lib/run/state";
 import type { Repository } from "@/server/git/repository";
+import type { QueueLook } from "./executor";
 
 export function hasQueueUrl(): boolean {
   return Boolean(process.env.WEFT_QUEUE);
@@ -10,12 +11,6 @@ export function hasQueueUrl(): boolean {
 /** A manager that `--queue URL --web` started can resume that run, but sends no other there. */
 export function isQueueTheDefault(): boolean {
   return hasQueueUrl() && !process.env.WEFT_QUEUE_FROM_FLAG;
-}
-
-export interface QueueLook {
-  /** The first built-in agent that a connected worker offers. */
-  provider: string | null;
-  remarks: string[];
 }
 
 /** Refuses a queue that cannot be reached, and a repository that cannot be sent through one. */

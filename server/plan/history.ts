@@ -1,6 +1,8 @@
 import { dirname, relative } from "node:path";
 import type { Task } from "@/lib/plan/plan";
-import { hasSameTasks, type OtherRun } from "@/lib/plan/same-tasks";
+import { hasSameTasks, type OtherRun, resumeFault } from "@/lib/plan/same-tasks";
+import type { Refusal } from "@/lib/refusal";
+import type { Reread } from "@/lib/run/graph/reread";
 import { isApplied, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { tryGit } from "@/server/git/git";
@@ -99,4 +101,20 @@ async function holdsResult(repository: Repository, run: Run, revision: string): 
   const landed = userTasks(run).filter(({ commit, task }) => commit && task.parent === undefined);
   const ids = new Set(kept);
   return landed.length > 0 && landed.every(({ id }) => ids.has(id));
+}
+
+/** A run that was started with `--again` was asked to repeat those before it. */
+export async function faultOfOthers(
+  repository: Repository,
+  run: Run,
+  reread: Pick<Reread, "origin" | "tasks" | "target">,
+): Promise<Refusal | null> {
+  const { planPath, selection } = reread.origin;
+  if (planPath === null) return null;
+  const skipped = (id: string): boolean => run.work.get(id)?.phase === "cancelled";
+  const tasks = (reread.tasks ?? run.tasks).filter(({ id }) => !skipped(id));
+  const all = await otherRuns(repository, { planPath, tasks }, [branchRef(reread.target)]);
+  const own = all.findIndex(({ id }) => id === run.id);
+  const others = all.filter((_, index) => (selection.again ? index < own : index !== own));
+  return resumeFault({ tasks, target: reread.target }, others);
 }

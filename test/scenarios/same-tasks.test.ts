@@ -55,6 +55,9 @@ describe("the same tasks are never built twice unasked", () => {
     await writesOwnFile(worker);
     expect((await again.ended).json.id).not.toBe(id);
     expect((await resume()).error.code).toBe("already-applied");
+    const retried = await rig.weft("retry", "a", "--run", id, "--json");
+    expect([retried.json.state, rig.count("worker")]).toEqual(["interrupted", 2]);
+    expect(retried.stderr).toContain("has already applied these tasks");
 
     rig.on.worker = (agent) => agent.finish({ "other.txt": "" });
     expect(await resume("--again")).toMatchObject({ id, applied: true });

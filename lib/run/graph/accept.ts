@@ -5,7 +5,14 @@ import { type Acceptors, type Decision, emit, stale, withTask } from "@/lib/run/
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
 import { appliesEachLanding, budgetRenewal } from "@/lib/run/policy";
-import { ancestorsOf, awaitsApply, destinationOf, nameOf, userTasks } from "@/lib/run/queries";
+import {
+  ancestorsOf,
+  awaitsApply,
+  destinationOf,
+  nameOf,
+  userTasks,
+  workOf,
+} from "@/lib/run/queries";
 import { AUTOMATIC, type Control, type Run, type Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
 import { join } from "./join";

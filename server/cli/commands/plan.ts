@@ -1,11 +1,6 @@
 import { type Command, Option } from "commander";
-import type { JsonOption } from "../edge";
-import { addPlanOptions, type PlanOptions } from "../plan-options";
-
-export interface PlanCommandOptions extends PlanOptions, JsonOption {
-  mermaid?: boolean;
-  write?: string;
-}
+import type { PlanCommandOptions } from "@/server/cli/plan-options";
+import { addPlanOptions } from "../plan-options";
 
 export function registerPlan(program: Command): void {
   const command = program

@@ -28,10 +28,10 @@ import { branchRef, isAncestor, resolveCommit } from "@/server/git/refs";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { existingOpenRun, refresh } from "@/server/operations/runs/open-run";
 import { steer, until } from "@/server/operations/runs/steer";
-import { catchUp, parentClaim, part } from "@/server/operations/tasks/life-cycle";
+import { catchUp, parentWorktree, part } from "@/server/operations/tasks/life-cycle";
 import { isDriverAlive, type RunHandle } from "@/server/store/open-run";
 import { ask, send } from "@/server/store/send";
-import { Claim } from "@/server/workshop/claim";
+import { HeldWorktree } from "@/server/workshop/held-worktree";
 import { Slot } from "@/server/workshop/slot";
 import { taskName } from "./task-start";
 
@@ -56,7 +56,8 @@ async function finish(
   const kept = worktreeOf(run, work);
   const result = { status: "done", summary, unchanged: true };
   const name = shellWord(work.id);
-  if (work.phase === "ready") return kept ? new Claim(handle, kept.claim).checkpoint() : undefined;
+  if (work.phase === "ready")
+    return kept ? new HeldWorktree(handle, kept.claim).checkpoint() : undefined;
   if (attempt && isHeldOutside(run, work)) return part(handle, context, attempt.id, { result });
   if (work.phase === "running") {
     const hint = `Wait for it, or run \`weft task takeover ${name} --no-exec\`.`;
@@ -227,8 +228,8 @@ export const mergeTask = defineOperation({
     const before = handle.log.read();
     const work = taskNamed(before, name);
     const kept = work.phase === "ready" && worktreeOf(before, work);
-    if (kept) await new Claim(handle, kept.claim).checkpoint();
-    const parent = parentClaim(handle, name);
+    if (kept) await new HeldWorktree(handle, kept.claim).checkpoint();
+    const parent = parentWorktree(handle, name);
     await parent?.checkpoint();
 
     const waiver: Step[] = skipGate ? [{ type: "waive-gate", work: name }] : [];

@@ -193,6 +193,7 @@ const saveReviewDraft = defineOperation({
 
 const markViewed = defineOperation({
   name: "mark-viewed",
+  paths: ["path"],
   description: "Marks one version of a changed file as viewed, or takes the mark away.",
   scope: "repository",
   readOnly: false,

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { markDone } from "@/lib/plan/applied";
 import type { TaskId } from "@/lib/plan/plan";
-import { resumeFault } from "@/lib/plan/same-tasks";
-import { type Refusal, refuseFaults } from "@/lib/refusal";
+import { refuseFaults } from "@/lib/refusal";
 import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { isSettled, userTasks } from "@/lib/run/queries";
@@ -15,10 +14,9 @@ import { ensureDriver, untilNotStopping } from "@/server/driver/background";
 import { takeUpMovedTarget } from "@/server/driver/landing/target";
 import { branchFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { checkQueue, resumesOnQueue } from "@/server/executors/queue-choice";
-import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { otherRuns } from "@/server/plan/history";
+import { faultOfOthers } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
@@ -108,22 +106,6 @@ function showPlanChanges(run: Run, reread: Reread, { progress }: Context): void 
   const changes = differences(run, reread).filter(({ task }) => task !== null);
   if (changes.length > 0) progress("The plan has changed on disk:");
   for (const { text, lines } of changes) progress([`  ${text}`, ...lines].join("\n    "));
-}
-
-/** A run that was started with `--again` was asked to repeat those before it. */
-async function faultOfOthers(
-  repository: Repository,
-  run: Run,
-  reread: Reread,
-): Promise<Refusal | null> {
-  const { planPath, selection } = reread.origin;
-  if (planPath === null) return null;
-  const skipped = (id: string): boolean => run.work.get(id)?.phase === "cancelled";
-  const tasks = (reread.tasks ?? run.tasks).filter(({ id }) => !skipped(id));
-  const all = await otherRuns(repository, { planPath, tasks }, [branchRef(reread.target)]);
-  const own = all.findIndex(({ id }) => id === run.id);
-  const others = all.filter((_, index) => (selection.again ? index < own : index !== own));
-  return resumeFault({ tasks, target: reread.target }, others);
 }
 
 /** `after` is the last event from before the resume. */

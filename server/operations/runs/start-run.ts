@@ -14,7 +14,8 @@ import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run
 import { headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { routeFaults } from "@/server/driver/start/route";
 import { surveyFolders } from "@/server/driver/start/survey";
-import { checkQueue, isQueueTheDefault, type QueueLook } from "@/server/executors/queue-choice";
+import type { QueueLook } from "@/server/executors/executor";
+import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { type RunHandle, statusOf } from "@/server/store/open-run";

@@ -8,6 +8,7 @@ import type { Run } from "@/lib/run/state";
 import { ensureDriver } from "@/server/driver/background";
 import { isTargetNew } from "@/server/driver/landing/follow-target";
 import type { Context } from "@/server/operations/define";
+import { faultOfOthers } from "@/server/plan/history";
 import { observe, type RunHandle } from "@/server/store/open-run";
 import { ask, type Sent, send } from "@/server/store/send";
 
@@ -29,7 +30,11 @@ export async function wake(
   if (merge && isStuck(merge) && (await isTargetNew(handle))) send(log, { type: "check-target" });
   const { run, observed } = observe(handle);
   const { state } = standing(run, observed);
-  if (given.noStart) {
+  const isRestart = state === "interrupted" && !given.noStart;
+  const twice = isRestart && (await faultOfOthers(handle.repository, run, { ...run, tasks: null }));
+  if (twice)
+    progress(`The change is recorded, and the run stays stopped. ${twice.message} ${twice.hint}`);
+  if (given.noStart || twice) {
     if (state === "interrupted") send(log, { type: "stop" });
     return;
   }

@@ -11,7 +11,7 @@ import { withinSeconds } from "@/server/operations/runs/run-input";
 import { catchUpWithTarget, steer, until, wake } from "@/server/operations/runs/steer";
 import type { RunHandle } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
-import { type Briefing, Claim, keepLateEdits } from "@/server/workshop/claim";
+import { type Briefing, HeldWorktree, keepLateEdits } from "@/server/workshop/held-worktree";
 
 // The operations on a task that take more than one intent. Every edge's names lead here.
 
@@ -19,16 +19,18 @@ import { type Briefing, Claim, keepLateEdits } from "@/server/workshop/claim";
 const STOPPING_SECONDS = 30;
 
 /** The worktree that a subtask starts from and lands in, if someone holds its parent. */
-export function parentClaim(handle: RunHandle, id: TaskId): Claim | null {
+export function parentWorktree(handle: RunHandle, id: TaskId): HeldWorktree | null {
   const run = handle.log.read();
   const parent = run.work.get(destinationOf(run, workOf(run, id)) ?? "");
-  return parent?.current && isHeldOutside(run, parent) ? new Claim(handle, parent.current) : null;
+  return parent?.current && isHeldOutside(run, parent)
+    ? new HeldWorktree(handle, parent.current)
+    : null;
 }
 
 /** Brings in what a task starts from: the user's new commits, and its parent's edits so far. */
 export async function catchUp(handle: RunHandle, context: Context, id: TaskId): Promise<void> {
   await catchUpWithTarget(handle, context);
-  await parentClaim(handle, id)?.checkpoint();
+  await parentWorktree(handle, id)?.checkpoint();
 }
 
 /** Has Weft's agent work on a task, and waits until it has, or until nothing can move. */
@@ -55,7 +57,7 @@ export async function recall(handle: RunHandle, context: Context, id: TaskId): P
     await until(handle, (now) => workOf(now, id).current !== attempt.id, signal);
     signal.throwIfAborted();
   } else {
-    await new Claim(handle, attempt.id).release(actor, "Taken over.");
+    await new HeldWorktree(handle, attempt.id).release(actor, "Taken over.");
   }
   ask(handle.log, actor, [{ type: "recall", work: id }]);
 }
@@ -72,14 +74,14 @@ export async function take(
     event.type === "attempt-started" ? attemptOf(run, event.attempt) : [],
   );
   const making = attempts.map(async (attempt) => {
-    const claim = new Claim(handle, attempt.id, await folderFor?.());
-    return { attempt, ...(await claim.furnish(signal)) };
+    const worktree = new HeldWorktree(handle, attempt.id, await folderFor?.());
+    return { attempt, ...(await worktree.furnish(signal)) };
   });
   await Promise.allSettled(making);
   return Promise.all(making).catch(async (error: unknown) => {
     // The caller hears only the refusal, so it must hold nothing that it does not know of.
     for (const { id } of attempts)
-      await new Claim(handle, id).release(DRIVER, "Its worktree could not be made.");
+      await new HeldWorktree(handle, id).release(DRIVER, "Its worktree could not be made.");
     throw error;
   });
 }
@@ -94,9 +96,9 @@ export async function part(
   attempt: AttemptId,
   parting: Parting & { first?: Step[]; noStart?: boolean },
 ): Promise<void> {
-  const claim = new Claim(handle, attempt);
-  if ("result" in parting) await claim.submit(context.actor, parting.result, parting.first);
-  else await claim.release(context.actor, parting.why, parting.first);
+  const worktree = new HeldWorktree(handle, attempt);
+  if ("result" in parting) await worktree.submit(context.actor, parting.result, parting.first);
+  else await worktree.release(context.actor, parting.why, parting.first);
   await wake(handle, context, parting);
 }
 

@@ -22,9 +22,9 @@ import { noStart, steer } from "@/server/operations/runs/steer";
 import { slotLockFile } from "@/server/store/files";
 import { isLocked } from "@/server/store/lock";
 import { type RunHandle, statusOf } from "@/server/store/open-run";
-import { Claim } from "@/server/workshop/claim";
+import { HeldWorktree } from "@/server/workshop/held-worktree";
 import { aboutTask, runWithTask } from "./find";
-import { parentClaim, part, recall, take } from "./life-cycle";
+import { parentWorktree, part, recall, take } from "./life-cycle";
 
 /** Where a person works on a task that they took over. */
 export interface Takeover {
@@ -68,7 +68,7 @@ async function sessionFolder(handle: RunHandle, work: Work): Promise<string | un
   if (!folder || isLocked(slotLockFile(handle.repository, run.id, folder))) return undefined;
   const last = [...run.attempts.values()].findLast((a) => a.placement?.worktree === folder);
   if (!last || (last.work !== work.id && (!last.outcome || last.holder !== null))) return undefined;
-  if (last.holder !== null) await new Claim(handle, last.id).clearAway();
+  if (last.holder !== null) await new HeldWorktree(handle, last.id).clearAway();
   return folder;
 }
 
@@ -93,7 +93,7 @@ export const takeTask = defineOperation({
     if (!held?.placement) {
       try {
         await recall(handle, context, task);
-        await parentClaim(handle, task)?.checkpoint();
+        await parentWorktree(handle, task)?.checkpoint();
         context.progress("Preparing your worktree.");
         const taking: Step = { type: "take", work: task, holder: PERSON };
         await take(handle, context, [taking], () => sessionFolder(handle, work));

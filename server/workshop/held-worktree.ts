@@ -25,17 +25,17 @@ import { cancellable, Workshop } from "./workshop";
 
 const CLAIM_FOLDER = /^claim-(a\d+)$/;
 
-/** Where the holder of a claim works, and what they are to do there. */
+/** Where a person or a client works, and what they are to do there. */
 export interface Briefing {
   worktree: string;
   instructions: string;
 }
 
 /**
- * An attempt that someone outside works on, in a worktree of its own. Any process may act on it,
- * one at a time. The worktree stays until its task has landed or is cancelled.
+ * The worktree of an attempt that a person or a client holds. Any process may act on it, one at a
+ * time. It stays until its task has landed or is cancelled.
  */
-export class Claim {
+export class HeldWorktree {
   constructor(
     private readonly handle: RunHandle,
     readonly id: AttemptId,
@@ -51,7 +51,7 @@ export class Claim {
     return attemptOf(this.run, this.id);
   }
 
-  /** Makes its worktree and runs setup there. A claim that cannot have one is ended. */
+  /** Makes its worktree and runs setup there. An attempt that cannot have one is ended. */
   async furnish(signal: AbortSignal): Promise<Briefing> {
     try {
       return await this.alone(() => this.makeWorktree(signal));
@@ -77,7 +77,7 @@ export class Claim {
     return this.end(actor, first, { type: "release", why });
   }
 
-  /** Removes its worktree. What was written there after the claim ended goes on a ref first. */
+  /** Removes its worktree. What was written there after the attempt ended goes on a ref first. */
   clearAway(): Promise<void> {
     return this.alone(async () => {
       const { run, attempt } = this;
@@ -178,7 +178,7 @@ export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void
   const work = workOf(log.read(), id);
   const last = attemptsOf(log.read(), work).at(-1);
   if (work.phase !== "cancelled" || !last?.holder || !last.outcome) return;
-  await new Claim(handle, last.id).checkpoint().catch((error: unknown) => {
+  await new HeldWorktree(handle, last.id).checkpoint().catch((error: unknown) => {
     // It has just been taken up again.
     if (refusalOf(error).code !== "stale") throw error;
   });
@@ -189,8 +189,8 @@ export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void
   }
 }
 
-/** Removes the claims' worktrees whose tasks have landed or were cancelled. */
-export async function sweepClaims(handle: RunHandle): Promise<void> {
+/** Removes the held worktrees whose tasks have landed or were cancelled. */
+export async function sweepHeldWorktrees(handle: RunHandle): Promise<void> {
   const run = handle.log.read();
   const pool = worktreesFolder(handle.repository, run.id);
   const claims = [...run.attempts.values()].filter(({ holder }) => holder !== null);
@@ -206,6 +206,6 @@ export async function sweepClaims(handle: RunHandle): Promise<void> {
       ({ placement }) => placement?.worktree === path.join(pool, name),
     );
     await keepLateEdits(handle, work.id);
-    await new Claim(handle, (last ?? first).id).clearAway();
+    await new HeldWorktree(handle, (last ?? first).id).clearAway();
   }
 }
