@@ -53,6 +53,6 @@ const WHY: Record<Junk["kind"], string> = {
 
 /** Words that follow the task's name. */
 export function junkRemark(junk: readonly Junk[], keptIn: string): string {
-  const names = listed(junk.map(({ path, kind }) => `${path} (${WHY[kind]})`));
+  const names = listed([...new Set(junk.map(({ path, kind }) => `${path} (${WHY[kind]})`))]);
   return `left out of the commit, and kept in ${keptIn}: ${names}. If a file should land, name it under \`allowFiles\` in weft.json.`;
 }

@@ -11,13 +11,13 @@ const LONGEST_LINE = 2000;
 /** The paths that error messages in some output name, also where it is quoted in JSON. */
 export function refusedPaths(output: string): string[] {
   if (!REFUSED.test(output)) return [];
-  return output.split(/\n|\\n/).flatMap((line) => {
+  return output.split(/\n|\\n|"[,:]"/).flatMap((line) => {
     if (line.length > LONGEST_LINE || !REFUSED.test(line)) return [];
-    const text = line.replaceAll('\\"', '"');
+    // A program names itself first, and its target last.
+    const text = line.replaceAll('\\"', '"').replace(/^\S+: (?=.*: )/, "");
     const [quoted = [], bare = []] = [QUOTED_PATH, BARE_PATH].map((pattern) =>
       [...text.matchAll(pattern)].flatMap((match) => match[1] ?? []),
     );
-    // A program names itself first, and its target last.
     return quoted.at(-1) ?? bare.at(-1) ?? [];
   });
 }

@@ -35,3 +35,8 @@ export function seatbeltProfile({ mode, rules }: Profile, socketsIn: readonly st
     ...(mode === "strict" ? ofStrict : []),
   ].join("\n");
 }
+
+/** macOS allows no sandbox inside another, and Codex starts one unless it is told not to. */
+export function bringsOwnSandbox(agent: string, command: readonly string[]): boolean {
+  return agent === "codex" && !command.includes("danger-full-access");
+}

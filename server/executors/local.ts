@@ -37,6 +37,7 @@ export class LocalExecutor implements Executor {
     const run = log.read();
     const point = await startingPoint(workshop, attempt.start);
     const host: AttemptHost<AttemptResult> = {
+      hasLog: true,
       place: async (slot) => {
         const placement = { ...point, worktree: slot.folder };
         send(log, { type: "place-attempt", attempt: attempt.id, placement });

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
+import { type Junk, junkRemark } from "@/lib/junk/junk";
 import type { Snapshot } from "@/lib/run/attempts/judge";
 import type { Edits, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -14,8 +15,10 @@ import {
 } from "./changes";
 import { onDisk } from "./file-names";
 import { git, gitFailure, tryGit, type Worktree } from "./git";
+import { findJunk, keepJunk, type Sieve, untrackedJunk } from "./junk";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
+import { addedSecrets } from "./secrets";
 import { isKnownPointer, setSubmoduleEditsAside } from "./submodule-edits";
 
 /** What Weft itself put in a worktree, which is nobody's edit. */
@@ -39,8 +42,18 @@ const UNBORN = /'(.+)\/' does not have a commit checked out/g;
 const UNADDED = /unable to (?:add|index file) '(.+)'/g;
 
 /** Stages all that git can add. `unborn` are repositories inside that have no commit yet. */
-async function stageEverything(worktree: Worktree): Promise<{ unborn: string[]; fault?: string }> {
-  const args = ["add", "-A", "--sparse", "--ignore-errors"];
+async function stageEverything(
+  worktree: Worktree,
+  except: readonly Junk[],
+): Promise<{ unborn: string[]; fault?: string }> {
+  const args = [
+    "add",
+    "-A",
+    "--sparse",
+    "--ignore-errors",
+    "--",
+    ...except.map((junk) => `:(exclude,literal)${junk.path}`),
+  ];
   const result = await tryGit(worktree, args, { config: ["core.safecrlf=false"] });
   if (result.code > 1) throw gitFailure(args, result);
   const named = (pattern: RegExp): string[] =>
@@ -61,8 +74,9 @@ async function stage(
   worktree: Worktree,
   base: Sha,
   flatten: boolean,
+  except: readonly Junk[],
 ): Promise<{ changes: Change[]; nested: string[]; fault?: string }> {
-  const { unborn, fault } = await stageEverything(worktree);
+  const { unborn, fault } = await stageEverything(worktree, except);
   const changes = await stagedChanges(worktree, base);
   const embedded: string[] = [];
   for (const change of changes) {
@@ -75,7 +89,7 @@ async function stage(
   await git(worktree, ["update-index", "--force-remove", "--", ...found]);
   if (!flatten) return { changes: await stagedChanges(worktree, base), nested: found, fault };
   for (const folder of found) rmSync(path.join(worktree.cwd, folder, ".git"), { recursive: true });
-  const deeper = await stage(worktree, base, flatten);
+  const deeper = await stage(worktree, base, flatten, except);
   return { ...deeper, nested: [...found, ...deeper.nested] };
 }
 
@@ -147,6 +161,33 @@ async function unstageLeftovers(
   return kept;
 }
 
+function isAmong({ bySetup, copied, ignored }: Leftovers): (file: string) => boolean {
+  const files = new Set([...copied, ...ignored, ...bySetup.map((change) => change.path)]);
+  const folders = ignored.filter((made) => made.endsWith("/"));
+  return (file) => files.has(file) || folders.some((folder) => file.startsWith(folder));
+}
+
+/** The junk among the staged files, less what stays out anyway as setup's or as a copy. */
+async function stagedJunk(
+  worktree: Worktree,
+  changes: Change[],
+  { sieve, leftovers, neverTaken }: { sieve: Sieve; leftovers: Leftovers; neverTaken: Set<string> },
+): Promise<Junk[]> {
+  const added = changes.filter(({ before }) => !exists(before));
+  const ofSetup = new Map(leftovers.bySetup.map((change) => [change.path, change.after.blob]));
+  const isOwn = ({ path: file, after }: Change): boolean =>
+    !neverTaken.has(file) && ofSetup.get(file) !== after.blob;
+  const own = new Set(added.filter(isOwn).map((change) => change.path));
+  const junk = await findJunk(
+    worktree,
+    added.map((change) => change.path),
+    sieve,
+  );
+  return junk
+    .map((each) => ({ ...each, files: each.files.filter((file) => own.has(file)) }))
+    .filter(({ files }) => files.length > 0);
+}
+
 function showsMarkers(worktree: Worktree, file: string): boolean {
   const location = onDisk(worktree.cwd, file);
   const stats = lstatSync(location, { throwIfNoEntry: false });
@@ -171,6 +212,8 @@ export interface Saving {
   /** Null only to look: nothing is then kept, and submodules are not looked into. */
   ref: string | null;
   leftovers: Leftovers;
+  /** Without one, junk is saved like any other file. */
+  sieve?: Sieve;
   /** Deletes the history of repositories made inside, so that their files are saved. */
   flatten?: boolean;
 }
@@ -178,9 +221,10 @@ export interface Saving {
 /** Makes one commit on `base` of a worktree's edits, committed or not. It stages them to do so. */
 export async function saveEdits(
   worktree: Worktree,
-  { base, ref, leftovers, flatten = false }: Saving,
+  { base, ref, leftovers, sieve, flatten = false }: Saving,
 ): Promise<Saved> {
-  const { changes: staged, nested, fault } = await stage(worktree, base, flatten);
+  const unstaged = sieve ? await untrackedJunk(worktree, sieve, isAmong(leftovers)) : [];
+  const { changes: staged, nested, fault } = await stage(worktree, base, flatten, unstaged);
   const aside = { ref, keep: leftovers.ignored };
   const { changes, edited, remarks } = await setSubmoduleEditsAside(worktree, staged, aside);
   const exposed = exposedOfSetup(worktree, changes, leftovers);
@@ -195,11 +239,18 @@ export async function saveEdits(
     ...exposed.keys(),
     ...phantomEdits(worktree, changes),
   ]);
+  const junk = sieve ? await stagedJunk(worktree, changes, { sieve, leftovers, neverTaken }) : [];
+  for (const file of junk.flatMap((each) => each.files)) neverTaken.add(file);
+  if (sieve?.keptIn && unstaged.length + junk.length > 0) {
+    await keepJunk(worktree, [...unstaged, ...junk], sieve.keptIn);
+    remarks.push(junkRemark([...unstaged, ...junk], sieve.keptIn));
+  }
   const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken);
   const tree = await git(worktree, ["write-tree"]);
   const head = await commitTree(worktree, tree, [base], `Edits saved by Weft\n\n${ref ?? ""}\n`);
   if (ref) await setRef(worktree, ref, head);
   const edits = { base, head, files };
   const markers = await newMarkers(worktree, edits, changes);
-  return { edits, markers, nested: [...nested, ...edited], remarks, strayed: null, fault };
+  const secrets = sieve?.keptIn ? await addedSecrets(worktree, edits, sieve.allowFiles) : [];
+  return { edits, markers, secrets, nested: [...nested, ...edited], remarks, strayed: null, fault };
 }

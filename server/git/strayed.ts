@@ -3,6 +3,7 @@ import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { operationIn } from "./checkout-update";
 import { git, tryGit, type Worktree } from "./git";
+import type { Sieve } from "./junk";
 import { mergeEdits } from "./merge";
 import { fetchFromJob } from "./private/take-back";
 import { currentBranch, isAncestor } from "./refs";
@@ -40,7 +41,12 @@ async function beforeLeaving(worktree: Worktree, base: Sha): Promise<Sha> {
 export async function bringBack(
   worktree: Worktree,
   seenByAgent: Worktree,
-  { base, asideRef, leftovers }: { base: Sha; asideRef: string; leftovers: Leftovers },
+  {
+    base,
+    asideRef,
+    leftovers,
+    sieve,
+  }: { base: Sha; asideRef: string; leftovers: Leftovers; sieve: Sieve },
 ): Promise<string | null> {
   const operation = operationIn(seenByAgent.gitDir);
   const asked = await tryGit(seenByAgent, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
@@ -57,6 +63,7 @@ export async function bringBack(
       base: head,
       ref: asideRef,
       leftovers,
+      sieve: { ...sieve, keptIn: null },
       flatten: true,
     });
     const merged = original ? null : await mergeEdits(worktree, edits, home);

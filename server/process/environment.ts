@@ -13,6 +13,7 @@ const OUTER_RUN = [
   "WEFT_ATTEMPT",
   "WEFT_CONTEXT",
   "WEFT_EVIDENCE",
+  "WEFT_SOCKET",
 ];
 
 /** Set inside git hooks and aliases; they would point a child's git at the user's checkout. */

@@ -61,3 +61,8 @@ export function sandboxExceptionsFile(repository: Repository): string {
 export function installsFolder(repository: Repository): string {
   return path.join(dataFolder(), "installs", repositoryKey(repository));
 }
+
+/** Holds a folder for each attempt that left junk: the files that were left out of its commit. */
+export function leftOutFolder(repository: Repository, run: string): string {
+  return path.join(dataFolder(), "left-out", `${repositoryKey(repository)}-${run}`);
+}

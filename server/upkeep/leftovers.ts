@@ -11,9 +11,16 @@ import { branchRef, checkoutOf, isAncestor, resolveCommit, setRef } from "@/serv
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
 import { dataFolder } from "@/server/paths";
-import { deskFolder, logFolder, runFolder, worktreesFolder } from "@/server/store/files";
+import {
+  deskFolder,
+  leftOutFolder,
+  logFolder,
+  runFolder,
+  worktreesFolder,
+} from "@/server/store/files";
 import { openStore } from "@/server/store/store";
 import { rescueHeld } from "@/server/workshop/held-edits";
+import { savingSieve } from "@/server/workshop/sieve";
 import { Slot } from "@/server/workshop/slot";
 import { isForGates } from "@/server/workshop/slot-pool";
 
@@ -66,11 +73,13 @@ async function saveStrayEdits(
   if (!slot)
     return Slot.salvage(repository, folder, { base: last?.placement?.base ?? run.base, ref });
   if (last?.holder) {
-    const remark = await rescueHeld(slot, run, last);
+    const remark = await rescueHeld(repository, slot, run, last);
     return remark && `${nameOf(workOf(run, last.work))}: ${remark}`;
   }
   if (!head) return null;
-  const { edits } = await slot.save(head, ref);
+  const start = last?.placement ?? { base: head, head };
+  const sieve = savingSieve(repository, run, last?.id ?? path.basename(folder), start);
+  const { edits } = await slot.save(head, ref, sieve);
   const known = [head, last?.edits?.head, ...[...run.gates.values()].map(({ commit }) => commit)];
   const trees = [edits.head, ...known].flatMap((commit) => (commit ? `${commit}^{tree}` : []));
   const input = trees.join("\n");
@@ -171,6 +180,16 @@ async function history(repository: Repository, run: Run): Promise<Leftover[]> {
       async remove() {
         await deleteRefs(repository, await refsOf(repository, run));
       },
+    });
+  }
+  const leftOut = leftOutFolder(repository, run.id);
+  if (existsSync(leftOut)) {
+    found.push({
+      kind: "edits",
+      name: leftOut,
+      bytes: await sizeOf(leftOut),
+      precious: "It holds the files that were left out of commits.",
+      remove: () => discardFolder(leftOut),
     });
   }
   const logs = foldersIn(runFolder(repository, run.id));

@@ -36,6 +36,8 @@ export interface AttemptOrder {
 
 /** What differs between the driver's machine and a remote worker. */
 export interface AttemptHost<Result> {
+  /** The run's log is on this machine, so an agent can call `weft`. */
+  hasLog: boolean;
   /** The slot is ready, and the agent is about to start. */
   place(slot: Slot): Promise<void>;
   layOutDesk(port: number): Promise<Desk>;
@@ -104,6 +106,8 @@ async function callAgent(
   }
   mkdirSync(cwd, { recursive: true });
   const roots = { worktree: slot.folder, checkout: origin.checkout };
+  const caller = { worktree: slot.folder, env: { ...job.env, ...desk.env }, marker: job.marker };
+  const door = host.hasLog && (await job.sandbox.doorFor(caller));
   const request: AgentRequest = {
     ...agent,
     custom: agent.custom && { ...agent.custom, command: located(agent.custom.command, roots) },
@@ -115,6 +119,7 @@ async function callAgent(
       ...job.surroundings.variablesFor(slot.folder),
       ...job.env,
       ...desk.env,
+      ...door,
       ...(ruah && { ...ruah, RUAH_WORKTREE: slot.folder, RUAH_ROOT: origin.checkout }),
     },
     extraFolders: [desk.folder],

@@ -9,6 +9,7 @@ import type { Attempt, AttemptId, Edits, Placement, Run, Sha, Start } from "@/li
 import { listed } from "@/lib/words";
 import { filesBetween, LITERAL_PATHS, PLAIN_DIFF } from "@/server/git/changes";
 import { type GitPlace, git, tryGit } from "@/server/git/git";
+import type { Sieve } from "@/server/git/junk";
 import { withWholePointers } from "@/server/git/lfs";
 import { commitTree } from "@/server/git/merge";
 import { resolveCommit, setRef } from "@/server/git/refs";
@@ -24,6 +25,7 @@ import { type Occupant, prepare } from "./setup/prepare";
 import { Slot } from "./slot";
 import { keepSwallowed } from "./swallowed-files";
 import type { CommandFailure, Job, Workshop } from "./workshop";
+import { savingSieve } from "./sieve";
 
 export type StartingPoint = Omit<Placement, "worktree">;
 
@@ -109,10 +111,10 @@ export async function unsaved(
  */
 export async function saveSlot(
   slot: Slot,
-  { base, head, ref }: { base: Sha; head: Sha; ref: string },
+  { base, head, ref, sieve }: { base: Sha; head: Sha; ref: string; sieve: Sieve },
   { checkout, folder }: { checkout: string; folder: string },
 ): Promise<Saved> {
-  const saved = await slot.save(base, ref).catch(async (error: unknown) => {
+  const saved = await slot.save(base, ref, sieve).catch(async (error: unknown) => {
     const known = await unsaved(slot.worktree, { base, head }, jobFault(error));
     await setRef(slot.worktree, ref, known.edits.head);
     return known;
@@ -160,7 +162,11 @@ export async function saveAttempt(
   const folder = keptFolder(path.dirname(file));
   const saved = await saveSlot(
     slot,
-    { ...attempt.placement, ref },
+    {
+      ...attempt.placement,
+      ref,
+      sieve: savingSieve(repository, run, attempt.id, attempt.placement),
+    },
     { checkout: run.origin.checkout, folder },
   );
   const dropped = await droppedSides(repository, run, attempt, saved.edits.head);

@@ -1,4 +1,5 @@
 // Someone is at work in these worktrees, so everything here goes through a copy of the index.
+
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Snapshot } from "@/lib/run/attempts/judge";
@@ -14,6 +15,7 @@ import { currentBranch, resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { droppedSides, unsaved } from "./attempt-worktree";
 import { jobFault } from "./faults";
+import { savingSieve } from "./sieve";
 import { Slot } from "./slot";
 
 type Placed = Attempt & { placement: Placement };
@@ -35,6 +37,7 @@ async function stillOwed(worktree: Worktree, ref: string): Promise<Edits | null>
 }
 
 async function read(
+  repository: Repository,
   slot: Slot,
   run: Run,
   attempt: Placed,
@@ -43,6 +46,7 @@ async function read(
   const { worktree } = slot;
   const { base } = attempt.placement;
   const ref = attemptRef(run, attempt.id);
+  const sieve = savingSieve(repository, run, attempt.id, attempt.placement);
   const owedRef = attemptRef(run, `${path.basename(slot.folder)}-owed`);
   const subtasks = subtasksOf(run, workOf(run, attempt.work));
   const tracked = subtasks.flatMap(({ commit, saved }) => (commit && saved?.files) || []);
@@ -54,7 +58,11 @@ async function read(
   const isNew = (file: string): boolean =>
     coming.flat().some((change) => change.path === file && !exists(change.before));
   // A file of the same name as one that is still to come is the holder's own.
-  const found = await slot.read(base, { ref, tracked: tracked.filter((file) => !isNew(file)) });
+  const found = await slot.read(base, {
+    ref,
+    sieve,
+    tracked: tracked.filter((file) => !isNew(file)),
+  });
   const own = await ownWork(worktree, found.edits);
 
   let { head, fault } = own;
@@ -68,7 +76,7 @@ async function read(
     const inTheWay = mayWrite ? await giveFiles(worktree, own.head, head) : null;
     if (inTheWay?.length === 0) {
       if (owed) await git(worktree, ["update-ref", "-d", owedRef]);
-      return slot.read(base, { ref, tracked });
+      return slot.read(base, { ref, sieve, tracked });
     }
     await setRef(worktree, owedRef, head);
     if (inTheWay) fault = `A subtask's files would overwrite your ${listed(inTheWay)}.`;
@@ -95,7 +103,7 @@ export async function readHeld(
   try {
     const slot = Slot.reopen(repository, placement.worktree);
     if (!slot) throw new Error(`git no longer knows ${placement.worktree}, which has the files.`);
-    const found = await read(slot, run, { ...attempt, placement }, received);
+    const found = await read(repository, slot, run, { ...attempt, placement }, received);
     return { ...found, dropped: await droppedSides(repository, run, attempt, found.edits.head) };
   } catch (error) {
     const known = (attempt.edits && workOf(run, attempt.work).saved) || placement;
@@ -104,6 +112,7 @@ export async function readHeld(
 }
 
 async function keepOnRefs(
+  repository: Repository,
   slot: Slot,
   run: Run,
   { id, edits, placement }: Placed,
@@ -114,7 +123,10 @@ async function keepOnRefs(
     await setRef(worktree, attemptRef(run, `${id}-commits`), head);
   }
   const ref = attemptRef(run, `${id}-late`);
-  const late = await slot.read(placement.base, { ref });
+  const late = await slot.read(placement.base, {
+    ref,
+    sieve: savingSieve(repository, run, id, placement),
+  });
   const own = await ownWork(worktree, late.edits);
   const known = edits?.head ?? placement.head;
   const hasNews =
@@ -132,10 +144,15 @@ async function keepOnRefs(
  * Keeps all that removing a held worktree would lose, and says where, in words that follow the
  * task's name. If refs cannot hold it all, as with a repository inside, the folder is moved aside.
  */
-export async function rescueHeld(slot: Slot, run: Run, attempt: Attempt): Promise<string | null> {
+export async function rescueHeld(
+  repository: Repository,
+  slot: Slot,
+  run: Run,
+  attempt: Attempt,
+): Promise<string | null> {
   const { placement } = attempt;
   if (!placement) return null;
-  const { remark, isWhole } = await keepOnRefs(slot, run, { ...attempt, placement }).catch(
+  const { remark, isWhole } = await keepOnRefs(repository, slot, run, { ...attempt, placement }).catch(
     (error: unknown) => ({
       remark: `its worktree was not read: ${jobFault(error)}`,
       isWhole: false,

@@ -84,7 +84,7 @@ export class HeldWorktree {
       const { repository, log } = this.handle;
       const slot = Slot.reopen(repository, this.folder);
       if (!slot) await salvageAttempt(this.handle, this.id);
-      const remark = slot && (await rescueHeld(slot, run, attempt));
+      const remark = slot && (await rescueHeld(this.handle.repository, slot, run, attempt));
       const name = nameOf(workOf(run, attempt.work));
       if (remark) send(log, { type: "notice", text: `${name}: ${remark}`, work: null });
       await Slot.remove(repository, this.folder);

@@ -18,6 +18,7 @@ import {
   keepSideWork,
   takeIndex,
 } from "@/server/git/private/take-back";
+import type { Sieve } from "@/server/git/junk";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Saved, saveEdits } from "@/server/git/snapshot";
@@ -216,15 +217,15 @@ export class Slot {
   }
 
   /** Puts the slot's edits on a ref. Its processes must be dead. */
-  async save(base: Sha, ref: string): Promise<Saved> {
+  async save(base: Sha, ref: string, sieve: Sieve): Promise<Saved> {
     const { worktree, record: leftovers } = this;
     const own = disarmed(worktree);
     if (own) await takeIndex(worktree, own, base);
     await this.takeBack();
     const sideWork = own ? await keepSideWork(worktree, own, ref) : [];
     const asideRef = `${ref}-aside`;
-    const strayed = await bringBack(worktree, own ?? worktree, { base, asideRef, leftovers });
-    const saved = await saveEdits(worktree, { base, ref, leftovers, flatten: true });
+    const strayed = await bringBack(worktree, own ?? worktree, { base, asideRef, leftovers, sieve });
+    const saved = await saveEdits(worktree, { base, ref, leftovers, sieve, flatten: true });
     saved.remarks.push(...sideWork);
     // Whoever looks in, or saves it again, finds it as it was saved.
     if (own && (strayed || sideWork.length > 0)) await lendGitFolder(worktree, base);
@@ -239,13 +240,13 @@ export class Slot {
    */
   read(
     base: Sha,
-    { ref, tracked = [] }: { ref?: string; tracked?: string[] } = {},
+    { ref, tracked = [], sieve }: { ref?: string; tracked?: string[]; sieve: Sieve },
   ): Promise<Saved> {
     return withIndexCopy(this.worktree, async (copy) => {
       await revealHiddenEdits(copy);
       const input = tracked.filter((file) => existsSync(path.join(this.folder, file))).join("\0");
       if (input) await tryGit(copy, ["update-index", "--add", "-z", "--stdin"], { input });
-      return saveEdits(copy, { base, ref: ref ?? null, leftovers: this.record });
+      return saveEdits(copy, { base, ref: ref ?? null, leftovers: this.record, sieve });
     });
   }
 

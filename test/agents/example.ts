@@ -1,13 +1,27 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { shipped } from "@/server/paths";
 
-export function weft(args, { cwd, env }) {
-  const options = { cwd, env, extendEnv: false, reject: false };
-  return execa(process.execPath, [shipped("dist", "cli.js"), ...args], options);
+export function weft(args, { cwd, env, behind = [] }) {
+  const [program, ...rest] = [...behind, process.execPath, shipped("dist", "cli.js"), ...args];
+  return execa(program, rest, { cwd, env, extendEnv: false, reject: false });
+}
+
+const AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
+
+/** Runs Weft in a real agent's isolation, and as an ordinary user if one can reach the project. */
+export async function weftBeside({ folder, isolation }, args, { cwd, env, behind = [] }) {
+  const [setpriv, ...flags] = AS_NOBODY;
+  const trial = [...flags, process.execPath, shipped("dist", "cli.js"), "--version"];
+  if (spawnSync(setpriv, trial).status !== 0)
+    return weft(args, { cwd, env, behind: [...isolation, ...behind] });
+  execFileSync("chown", ["-R", "65534:65534", folder]);
+  const result = await weft(args, { cwd, env, behind: [...isolation, ...AS_NOBODY, ...behind] });
+  execFileSync("chown", ["-R", "0:0", folder]);
+  return result;
 }
 
 /** All that the example promises, whichever agent built it. */

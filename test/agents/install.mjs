@@ -1,6 +1,14 @@
 // Installs the real agent CLIs that the tests drive, pinned, into the git-ignored .cache/agents.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -31,6 +39,8 @@ export function installAgent(name) {
       writeFileSync(path.join(partial, "package.json"), JSON.stringify({ allowScripts }));
       const flags = ["--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error"];
       execFileSync("npm", ["install", ...flags, ...packages], { stdio: ["ignore", 2, 2] });
+      // Tests that run as root start the CLI as an ordinary user.
+      chmodSync(partial, 0o755);
       if (!existsSync(folder)) renameSync(partial, folder);
     } finally {
       rmSync(partial, { recursive: true, force: true });

@@ -5,8 +5,8 @@ import { expect, onTestFailed, test } from "vitest";
 import { review } from "@/examples/shortlink/demo-agent/review.js";
 import { createDemoRepository } from "@/server/operations/runs/demo";
 import { INPUT_TOKENS } from "../rig/model/apis";
-import { adoptEnvironment, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
-import { expectExampleApplied, weft } from "./example";
+import { adoptEnvironment, IS_LONG_SUITE, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
+import { expectExampleApplied, weftBeside } from "./example";
 
 const RESULT_BLOCK = /<orchestrator_result>.*<\/orchestrator_result>/s;
 
@@ -26,27 +26,42 @@ function asAnyOther({ results }) {
   return { text: RESULT_BLOCK.exec(results[0])?.[0] ?? results[0] };
 }
 
-test.each(REAL_AGENTS)(
-  "the example runs to applied through %s",
+const SANDBOXES = IS_LONG_SUITE ? ["guard", "strict"] : ["guard"];
+
+test.each(REAL_AGENTS.flatMap((name) => SANDBOXES.map((sandbox) => [name, sandbox])))(
+  "the example runs to applied through %s, in the %s sandbox",
   { timeout: 1_200_000 },
-  async (name) => {
-    const agent = await realAgent(name, (conversation) =>
-      conversation.prompt.includes("You are the code reviewer")
-        ? asReviewer(conversation, base)
-        : asAnyOther(conversation),
+  async (name, sandbox) => {
+    const agent = await realAgent(
+      name,
+      (conversation) =>
+        conversation.prompt.includes("You are the code reviewer")
+          ? asReviewer(conversation, base)
+          : asAnyOther(conversation),
+      { isolatesCaller: true },
     );
     const env = { ...agent.env, WEFT_HOME: path.join(agent.folder, "data"), WEFT_DEMO_FAST: "1" };
     adoptEnvironment(env);
     const cwd = await createDemoRepository();
     const base = execFileSync("git", ["rev-parse", "HEAD"], { cwd, encoding: "utf8" }).trim();
 
-    const args = ["./tasks", "--spec", "PRD.md", "--provider", name, "--json"];
-    const { exitCode, stdout, stderr } = await weft(args, { cwd, env });
+    const args = [
+      "./tasks",
+      "--spec",
+      "PRD.md",
+      "--provider",
+      name,
+      "--sandbox",
+      sandbox,
+      "--json",
+    ];
+    const { exitCode, stdout, stderr } = await weftBeside(agent, args, { cwd, env });
     onTestFailed(() => console.error(stderr, stdout));
     expect(exitCode).toBe(0);
 
     const status = JSON.parse(stdout);
     expectExampleApplied(cwd, status);
+    expect(status.sandbox).toBe(sandbox);
     expect(status.inputTokens).toBe(agent.model.conversations.length * INPUT_TOKENS);
   },
 );

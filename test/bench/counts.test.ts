@@ -31,13 +31,13 @@ async function gitCalls(tasks) {
   return calls.filter((call) => !NOT_PER_TASK.test(call)).length;
 }
 
-test("a gated task with setup takes 20 git calls, and one more if others landed meanwhile", async () => {
+test("a gated task with setup takes 21 git calls, and one more if others landed meanwhile", async () => {
   const [one, inChain, beside] = await Promise.all(
     [chain(1), chain(13), independent(13)].map(gitCalls),
   );
-  expect((inChain - one) / 12).toBe(20);
+  expect((inChain - one) / 12).toBe(21);
   expect(beside).toBeGreaterThan(inChain);
-  expect((beside - one) / 12).toBeLessThanOrEqual(21);
+  expect((beside - one) / 12).toBeLessThanOrEqual(22);
 });
 
 async function eventsRead(action) {

@@ -3,7 +3,7 @@ import { chartOf } from "./chart";
 
 const FIGURES = "test/bench/figures.json";
 const CHART = "docs/images/performance.svg";
-const ROWS_FOR_USERS = /^(wall|scale|output|screen|opening|idle|workers|install-npm)/;
+const ROWS_FOR_USERS = /^(wall|scale|output|screen|opening|idle|workers|install-npm|sandbox)/;
 const TABLE = /(<!-- figures -->\n).*(<!-- end of figures -->)/s;
 
 function lineOf({ measure, baseline = "", value, unit, target, detail = "", load }) {

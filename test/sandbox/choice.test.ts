@@ -1,6 +1,9 @@
 // Naming a sandbox, and exceptions to it.
+import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import which from "which";
 import { scriptedRig, USERS } from "./helpers";
 
 const BUILD = "echo made >made.txt";
@@ -30,4 +33,16 @@ test("a denied write is explained with its flag, and exceptions open it", async 
 test("a repository cannot loosen the sandbox", async () => {
   const { run } = await scriptedRig(BUILD, { config: { sandbox: "off" } });
   expect((await run()).json.error.message).toContain('can only be "strict"');
+});
+
+test("a socket that goes while the sandbox starts costs no attempt", async () => {
+  const { rig, run } = await scriptedRig(BUILD, { user });
+  const socket = path.join(rig.env.HOME, "passing.sock");
+  const service = createServer().listen(socket);
+  onTestFinished(() => void service.close());
+  const late = `case "$*" in *passing.sock*) rm "${socket}" ;; esac\nexec "${which.sync("bwrap")}" "$@"`;
+  writeFileSync(path.join(rig.folder, "bin/bwrap"), `#!/bin/sh\n${late}\n`, { mode: 0o755 });
+
+  expect((await run("--sandbox", "strict")).json).toMatchObject({ state: "done", notices: [] });
+  expect(existsSync(socket)).toBe(false);
 });

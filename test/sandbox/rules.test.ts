@@ -148,6 +148,8 @@ test.each([
   ["Error: EROFS: read-only file system, rename '/w/a' -> '/a/c'", "/a/c"],
   ['{"content":"ok\\nOSError: [Errno 30] Read-only file system: \\"/a/c\\"\\nend"}', "/a/c"],
   ["error: could not lock config file /a/.gitconfig: Read-only file system", "/a/.gitconfig"],
+  ['{"command":"/bin/sh -c \'x\'","output":"/bin/sh: 1: /a/c: Read-only file system"}', "/a/c"],
+  ["/bin/bash: line 1: here.txt: Read-only file system", undefined],
   ["cat: /a/c: No such file or directory", undefined],
 ])("the refused path is read from: %s", (line, path) => {
   expect(refusedPaths(line)[0]).toBe(path);

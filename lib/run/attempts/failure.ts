@@ -9,6 +9,7 @@ export type Failure =
   | { reason: "agent-error"; message: string }
   | { reason: "no-change" }
   | { reason: "conflict-markers"; paths: string[] }
+  | { reason: "secret"; paths: string[] }
   | { reason: "nested-repository"; paths: string[] }
   | { reason: "strayed"; how: string }
   | { reason: "outside-claims"; paths: string[] }
@@ -35,6 +36,8 @@ export function headline(failure: Failure): string {
       return "The agent said it was done, but no file changed.";
     case "conflict-markers":
       return `Conflict markers were left in ${listed(failure.paths)}.`;
+    case "secret":
+      return `It adds a key or token, which must not be committed: ${listed(failure.paths)}. Read it from the environment, or generate it when it is needed. The user can let a file through with \`allowFiles\` in weft.json.`;
     case "nested-repository":
       return `Changes inside a submodule or nested repository cannot land: ${listed(failure.paths)}.`;
     case "strayed":

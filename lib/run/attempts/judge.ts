@@ -16,6 +16,8 @@ export interface Snapshot {
   edits: Edits;
   /** Files with conflict markers. */
   markers: string[];
+  /** Where the edits add a key or token, as "src/a.js:3 (github)". */
+  secrets?: string[];
   /** Submodules that were edited, and repositories made inside the worktree. */
   nested: string[];
   /** Files in which a resolver lost lines that one side had added. */
@@ -136,6 +138,9 @@ export function faultInEdits(run: Run, work: Work, snapshot: Snapshot): Failure 
   if (snapshot.strayed) return { reason: "strayed", how: snapshot.strayed };
   if (snapshot.nested.length > 0) return { reason: "nested-repository", paths: snapshot.nested };
   if (snapshot.markers.length > 0) return { reason: "conflict-markers", paths: snapshot.markers };
+  // What a merge of the target brings in, the user has committed already.
+  const { secrets = [] } = snapshot;
+  if (secrets.length > 0 && work.kind !== "merge") return { reason: "secret", paths: secrets };
   const paths = outsideClaims(run, work, snapshot.edits.files);
   return paths.length > 0 ? { reason: "outside-claims", paths } : null;
 }

@@ -23,6 +23,7 @@ import {
 import { type Edits, PERSON, type Run, type Sha, type Work } from "@/lib/run/state";
 import { waitOf } from "@/lib/run/waits";
 import { shellWord } from "@/lib/words";
+import type { Sieve } from "@/server/git/junk";
 import { mergeEdits } from "@/server/git/merge";
 import { branchRef, isAncestor, resolveCommit } from "@/server/git/refs";
 import { type Context, defineOperation } from "@/server/operations/define";
@@ -32,16 +33,25 @@ import { catchUp, parentWorktree, part } from "@/server/operations/tasks/life-cy
 import { isDriverAlive, type RunHandle } from "@/server/store/open-run";
 import { ask, send } from "@/server/store/send";
 import { HeldWorktree } from "@/server/workshop/held-worktree";
+import { lookingSieve } from "@/server/workshop/sieve";
 import { Slot } from "@/server/workshop/slot";
 import { taskName } from "./task-start";
 
 /** The worktree of its latest claim, if that is still there. */
-function worktreeOf(run: Run, work: Work): { claim: string; slot: Slot; base: Sha } | null {
+function worktreeOf(
+  run: Run,
+  work: Work,
+): { claim: string; slot: Slot; base: Sha; sieve: Sieve } | null {
   const attempt = lastAttemptOf(run, work);
   const slot =
     attempt && attempt.by !== "agent" && attempt.placement && Slot.open(attempt.placement.worktree);
   return slot && attempt.placement
-    ? { claim: attempt.id, slot, base: attempt.placement.base }
+    ? {
+        claim: attempt.id,
+        slot,
+        base: attempt.placement.base,
+        sieve: lookingSieve(run, attempt.placement),
+      }
     : null;
 }
 
@@ -115,7 +125,9 @@ async function headsFor({ repository, log }: RunHandle, work: Work): Promise<Sha
   const parent = destinationOf(run, work);
   if (parent !== null) {
     const held = worktreeOf(run, workOf(run, parent));
-    const head = held ? (await held.slot.read(held.base)).edits.head : tipOf(run, parent);
+    const head = held
+      ? (await held.slot.read(held.base, { sieve: held.sieve })).edits.head
+      : tipOf(run, parent);
     return head === null ? [] : [head];
   }
   const target = await resolveCommit(repository, branchRef(run.target));
@@ -127,7 +139,7 @@ async function currentEdits(run: Run, work: Work): Promise<Edits | null> {
   const kept = work.task.readOnly ? null : worktreeOf(run, work);
   // Subtasks may have landed that the worktree has not been given.
   const isComplete = subtasksOf(run, work).length === 0 || work.phase === "running";
-  const inWorktree = (await kept?.slot.read(kept.base))?.edits;
+  const inWorktree = (await kept?.slot.read(kept.base, { sieve: kept.sieve }))?.edits;
   if (!inWorktree || !work.saved || isComplete) return inWorktree ?? work.saved;
   return { ...work.saved, files: [...new Set([...work.saved.files, ...inWorktree.files])] };
 }

@@ -262,7 +262,10 @@ export class RemoteExecutor implements Executor {
     }
     if (!saved || !edits) return { ending, snapshot: null };
     const dropped = await droppedSides(repository, this.log.read(), attempt, edits.head);
-    const { markers, nested, remarks, strayed, fault } = saved;
-    return { ending, snapshot: { edits, markers, nested, remarks, strayed, fault, dropped } };
+    const { markers, secrets, nested, remarks, strayed, fault } = saved;
+    return {
+      ending,
+      snapshot: { edits, markers, secrets, nested, remarks, strayed, fault, dropped },
+    };
   }
 }

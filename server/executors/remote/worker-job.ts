@@ -16,6 +16,7 @@ import { type AttemptHost, type AttemptOrder, runAttempt } from "@/server/worksh
 import { saveSlot } from "@/server/workshop/attempt-worktree";
 import { clearDesk, type Desk } from "@/server/workshop/desk";
 import { type GateRequest, runGate } from "@/server/workshop/gate-job";
+import { lookingSieve, savingSieve } from "@/server/workshop/sieve";
 import type { Slot } from "@/server/workshop/slot";
 import type { RunFacts, Workshop } from "@/server/workshop/workshop";
 import { type Lease, repeat } from "./lease";
@@ -36,6 +37,7 @@ export interface Site {
 
 /** An attempt's surroundings on a worker: whatever the driver must know goes through the lease. */
 class RemoteHost implements AttemptHost<Outcome> {
+  readonly hasLog = false;
   private isPlaced = false;
   private sent: { tree: Sha; bundle: Parcel } | null = null;
   stopCheckpoints: () => Promise<void> = async () => {};
@@ -101,16 +103,18 @@ class RemoteHost implements AttemptHost<Outcome> {
     const ref = attemptRef(run, order.id);
     const folder = path.join(this.site.yard.folder, "copied", `${run.id}-${order.id}`);
     const places = { checkout: run.origin.checkout, folder };
-    const { edits, ...found } = await saveSlot(slot, { ...order.point, ref }, places);
     const { repository } = this.workshop;
+    const sieve = savingSieve(repository, run, order.id, order.point);
+    const { edits, ...found } = await saveSlot(slot, { ...order.point, ref, sieve }, places);
     const aside = found.strayed ? await resolveCommit(repository, `${ref}-aside`) : null;
     const remarks = [...ofJob, ...found.remarks].map((remark) => `on ${this.site.name}, ${remark}`);
     return { ...found, remarks, ...(await this.sendEdits("edits", edits.head, aside)) };
   }
 
   private async checkpoint(slot: Slot): Promise<void> {
-    const { base } = this.job.order.point;
-    const { head } = (await slot.read(base)).edits;
+    const { point } = this.job.order;
+    const { head } = (await slot.read(point.base, { sieve: lookingSieve(this.job.run, point) }))
+      .edits;
     const tree = await git(slot.worktree, ["rev-parse", `${head}^{tree}`]);
     const earlier = this.sent;
     if (tree === earlier?.tree || this.lease.isLost) return;

@@ -4,45 +4,23 @@ import { constants } from "node:os";
 import path from "node:path";
 import which from "which";
 import { bubblewrapPrefix } from "@/lib/sandbox/bubblewrap";
-import { explainDenial, refusedPaths } from "@/lib/sandbox/denials";
 import { type Profile, profileFor, type Subject } from "@/lib/sandbox/profile";
-import { seatbeltProfile } from "@/lib/sandbox/seatbelt";
+import { bringsOwnSandbox, seatbeltProfile } from "@/lib/sandbox/seatbelt";
 import { shipped } from "@/server/paths";
 import type { Enclosure, Job, ProcessEnd } from "@/server/process/supervise";
 import { find, machineFor } from "./machine";
+import { OutputReader } from "./output-reader";
 import { type Means, probe, SANDBOX_EXEC } from "./probe";
 
 /** All that a profile needs and the process itself does not say. */
 export type Bounds = Omit<Subject, "env" | "agent" | "programs">;
 
-const MOST_DENIALS = 3;
-const LONGEST_CARRIED = 500;
+const ONLY_ONE =
+  "macOS cannot put its own sandbox inside the strict one. Pass --permissions full to turn its own off.";
+const MOST_TRIES = 4;
 /** Every Linux allows process ids up to this. */
 const HIGHEST_PID = 32_000;
 const FATAL_SIGNALS = ["SIGHUP", "SIGINT", "SIGABRT", "SIGKILL", "SIGSEGV", "SIGTERM"] as const;
-
-/** Reads a process's output for writes that its profile refused. */
-class DenialReader {
-  readonly explanations = new Set<string>();
-  private unfinished = "";
-
-  constructor(
-    private readonly profile: Profile,
-    private readonly cwd: string,
-  ) {}
-
-  read(piece: string): void {
-    if (this.explanations.size >= MOST_DENIALS) return;
-    const text = this.unfinished + piece;
-    const end = text.lastIndexOf("\n") + 1;
-    this.unfinished = text.slice(end).slice(-LONGEST_CARRIED);
-    const whole = text.length - end > LONGEST_CARRIED ? text : text.slice(0, end);
-    for (const refused of refusedPaths(whole)) {
-      const explanation = explainDenial(this.profile, path.resolve(this.cwd, refused), find);
-      if (explanation && this.explanations.size < MOST_DENIALS) this.explanations.add(explanation);
-    }
-  }
-}
 
 /** Bubblewrap reports a death by signal as a shell does. */
 function asSeenInside(end: ProcessEnd): ProcessEnd {
@@ -70,6 +48,15 @@ function programOf({ command: [name = ""], cwd, env }: Job): string | ProcessEnd
   return { kind: "not-started", message };
 }
 
+function profileOf(bounds: Bounds, { command, env }: Job, program: string): Profile {
+  const scripts = command.flatMap((word) => word.match(/(?<![^\s"'=])\/[^\s"';&|]+/g) ?? []);
+  const programs = [program, process.execPath, shipped(), ...scripts];
+  const agent = path.basename(program);
+  const profile = profileFor({ ...bounds, env, agent, programs }, machineFor(env));
+  for (const folder of profile.toMake) tryToMake(folder);
+  return profile;
+}
+
 /** Runs a process within bounds, or not at all. A denied write is explained after its output. */
 export function enclosure(bounds: Bounds, onDenial: (explanation: string) => void): Enclosure {
   return async (job, run) => {
@@ -79,29 +66,31 @@ export function enclosure(bounds: Bounds, onDenial: (explanation: string) => voi
     }
     const program = programOf(job);
     if (typeof program !== "string") return program;
-
-    const scripts = job.command.flatMap((word) => word.match(/(?<![^\s"'=])\/[^\s"';&|]+/g) ?? []);
-    const programs = [program, process.execPath, shipped(), ...scripts];
-    const agent = path.basename(program);
-    const profile = profileFor({ ...bounds, env: job.env, agent, programs }, machineFor(job.env));
-    for (const folder of profile.toMake) tryToMake(folder);
-    const denials = new DenialReader(profile, job.cwd);
-    const end = await run({
-      ...job,
-      command: [...prefixFor(means.value, profile, bounds, job.cwd), ...job.command],
-      env: profile.env,
-      onOutput(text, stream) {
-        denials.read(text);
-        job.onOutput(text, stream);
-      },
-      onEnd: (outside) => job.onEnd?.(asSeenInside(outside)),
-    });
-    denials.read("\n");
-    for (const explanation of denials.explanations) {
-      job.onOutput(`weft: ${explanation}\n`, "stderr");
-      onDenial(explanation);
+    if (means.value === "seatbelt" && bringsOwnSandbox(path.basename(program), job.command)) {
+      return bounds.mode === "guard" ? run(job) : { kind: "not-started", message: ONLY_ONE };
     }
-    return asSeenInside(end);
+
+    for (let tries = 1; ; tries += 1) {
+      const profile = profileOf(bounds, job, program);
+      const output = new OutputReader(profile, job);
+      const end = await run({
+        ...job,
+        command: [...prefixFor(means.value, profile, bounds, job.cwd), ...job.command],
+        env: profile.env,
+        onOutput: (text, stream) => output.read(text, stream),
+        onEnd: (outside) => job.onEnd?.(asSeenInside(outside)),
+      });
+      // A socket or folder that was to be covered may have gone in the meantime.
+      if (output.complaint && end.kind === "exited") {
+        if (tries < MOST_TRIES) continue;
+        return { kind: "not-started", message: `its sandbox failed (${output.complaint.trim()})` };
+      }
+      for (const explanation of output.denials()) {
+        job.onOutput(`weft: ${explanation}\n`, "stderr");
+        onDenial(explanation);
+      }
+      return asSeenInside(end);
+    }
   };
 }
 

@@ -1,6 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { messageOf } from "@/lib/refusal";
+import { DOOR_VARIABLE } from "@/lib/sandbox/door";
 import {
   type ConfiningMode,
   joinExceptions,
@@ -12,6 +14,7 @@ import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
 import type { Enclosure } from "@/server/process/supervise";
 import { appendNotice } from "@/server/process/transcript";
+import { type Caller, openDoor } from "./door";
 import { enclosure } from "./enclose";
 import { storedExceptions } from "./exceptions";
 import { guardedPlaces, secretPlaces } from "./guarded";
@@ -31,6 +34,7 @@ export class JobSandbox {
   /** What the run should be told, in words that follow the task's name. */
   readonly remarks: string[] = [];
   private scratchFolder: string | null = null;
+  private closeDoor = (): void => {};
 
   constructor(
     private readonly repository: Repository,
@@ -39,7 +43,7 @@ export class JobSandbox {
   ) {}
 
   /** The job's own temporary folder, which `close` removes. */
-  get scratch(): string {
+  private get scratch(): string {
     if (this.scratchFolder === null) {
       this.scratchFolder = realpathSync(mkdtempSync(path.join(tmpdir(), "weft-job-")));
       mkdirSync(path.join(this.scratchFolder, "tmp"));
@@ -57,7 +61,21 @@ export class JobSandbox {
     return this.enclose(this.modeOf("agent"), worktree, folders);
   }
 
+  /** Gives a confined agent's `weft` a way to the run's log, and returns the variable that names it. */
+  async doorFor(caller: Omit<Caller, "checkout">): Promise<Record<string, string>> {
+    if (modeFor(this.run.settings, "agent") === null) return {};
+    const file = path.join(this.scratch, "weft");
+    try {
+      this.closeDoor = await openDoor(file, { ...caller, checkout: this.run.origin.checkout });
+      return { [DOOR_VARIABLE]: file };
+    } catch (error) {
+      appendNotice(this.logFolder, `The agent cannot call \`weft\`: ${messageOf(error)}`);
+      return {};
+    }
+  }
+
   async close(): Promise<void> {
+    this.closeDoor();
     // What a process left there must not fail its job.
     if (this.scratchFolder !== null) await discardFolder(this.scratchFolder).catch(() => {});
     this.scratchFolder = null;

@@ -13,12 +13,17 @@ import { startModel } from "./server";
 /** The two quick ones always; `npm run test:agents` names all four. */
 export const REAL_AGENTS = (process.env.WEFT_TEST_AGENTS ?? "claude,codex").split(",");
 
+/** `npm run test:agents` tries them in both sandboxes. */
+export const IS_LONG_SUITE = process.env.WEFT_TEST_AGENTS !== undefined;
+
 const FAKE_KEY = "scripted-model-key";
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 const BRIDGE = fileURLToPath(new URL("bridge.mjs", import.meta.url));
 const GIT = which.sync("git");
+/** Root needs a user namespace to get a network of its own inside Weft's sandbox. */
 const CAN_ISOLATE =
-  spawnSync("unshare", ["-n", "ip", "link", "set", "lo", "up"], { env: { PATH: SYSTEM_PATH } })
+  process.getuid?.() === 0 &&
+  spawnSync("unshare", ["-rn", "ip", "link", "set", "lo", "up"], { env: { PATH: SYSTEM_PATH } })
     .status === 0;
 
 function write(file: string, content: string): void {
@@ -85,8 +90,10 @@ const SET_UP = {
 /**
  * A real agent CLI wired to a scripted model, for the length of one test. `env` is a whole
  * environment: its PATH finds the CLI, and it holds no variable or login of the developer's.
+ * Where it can, the CLI gets a network with only the model in it. With `isolatesCaller` that is
+ * left to whoever starts Weft behind `isolation`, so that only Weft's sandbox is around the CLI.
  */
-export async function realAgent(name: string, script: Script) {
+export async function realAgent(name: string, script: Script, { isolatesCaller = false } = {}) {
   const programs = installAgent(name);
   const model = await startModel(script);
   const folder = realpathSync(mkdtempSync(path.join(tmpdir(), `weft-${name}-`)));
@@ -97,8 +104,9 @@ export async function realAgent(name: string, script: Script) {
   const [home, temporary, bin] = ["home", "tmp", "bin"].map((part) => path.join(folder, part));
   for (const each of [home, temporary, bin]) mkdirSync(each);
 
-  const isolation = ["unshare", "-n", process.execPath, BRIDGE, model.socket, String(model.port)];
-  const command = [...(CAN_ISOLATE ? isolation : []), path.join(programs, name)];
+  const bridge = [process.execPath, BRIDGE, model.socket, String(model.port)];
+  const isolation = CAN_ISOLATE ? ["unshare", isolatesCaller ? "-n" : "-rn", ...bridge] : [];
+  const command = [...(isolatesCaller ? [] : isolation), path.join(programs, name)];
   write(
     path.join(bin, name),
     `#!/bin/sh\nPATH=${shellWord(programs)}:$PATH exec ${command.map(shellWord).join(" ")} "$@"\n`,
@@ -114,7 +122,7 @@ export async function realAgent(name: string, script: Script) {
     TMPDIR: temporary,
     ...SET_UP[name](`http://127.0.0.1:${model.port}`, home),
   };
-  return { model, folder, home, env };
+  return { model, folder, home, env, isolation };
 }
 
 /** Makes `env` this process's whole environment until the test ends. */

@@ -1,0 +1,31 @@
+// A confined agent cannot open the run's log, so its `weft` asks for the command to be run outside.
+
+/** Names the socket of the agent's job. */
+export const DOOR_VARIABLE = "WEFT_SOCKET";
+
+/**
+ * The commands that work on a run's log. What an agent may do with them is decided outside, as for
+ * any other caller. Commands that start programs or write files stay inside.
+ */
+const ON_THE_LOG = [
+  ...["status", "list", "logs", "wait", "report", "task", "mcp"],
+  ...["stop", "skip", "retry", "answer", "tell", "review"],
+];
+
+export function goesOutside([command = ""]: readonly string[]): boolean {
+  return ON_THE_LOG.includes(command);
+}
+
+/** The first line that a caller sends. Whatever follows it is the command's input. */
+export interface Knock {
+  args: string[];
+  /** The top folder of the repository that it was called in. */
+  root: string;
+}
+
+/** Each is one line. `elsewhere` sends the caller back: its repository is not the run's. */
+export type Answer =
+  | { type: "elsewhere" }
+  | { type: "started" }
+  | { type: "stdout" | "stderr"; text: string }
+  | { type: "exit"; code: number };
