@@ -12,12 +12,14 @@ import { useKept } from "@/components/ui/use-kept";
 import type { Commands } from "@/lib/config/detect";
 import type { PlanCheck } from "@/lib/plan/report";
 import type { OtherRun } from "@/lib/plan/same-tasks";
+import type { SandboxMode } from "@/lib/sandbox/mode";
 import { featureBranch } from "@/lib/view/feature-branch";
 import { headingOf } from "@/lib/view/run-card";
 import { AgentFields, type AgentValue } from "./agent-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
 import type { PlanValue } from "./plan-fields";
+import { SandboxField } from "./sandbox-field";
 
 /** What the user changed; the rest comes from the repository's config. */
 interface Choices {
@@ -26,6 +28,7 @@ interface Choices {
   humanReview?: boolean;
   allowRedBase?: boolean;
   into?: string;
+  sandbox?: SandboxMode;
   /** The detected gate, taken where weft.json names none. */
   gate?: Commands;
 }
@@ -35,6 +38,7 @@ function overridesOf({
   concurrency,
   humanReview,
   allowRedBase,
+  sandbox,
   gate,
 }: Choices): InputOf<"start-run">["settings"] {
   return {
@@ -43,6 +47,8 @@ function overridesOf({
     concurrency: concurrency === undefined ? undefined : Number(concurrency),
     humanReview,
     allowRedBase,
+    sandbox,
+    defaultSandbox: "strict",
     ...gate,
   };
 }
@@ -216,6 +222,12 @@ export function RunForm({
                     />
                   </Field>
                 </div>
+                <SandboxField
+                  workspace={workspace}
+                  named={settings.sandbox}
+                  value={choices.sandbox}
+                  onChange={(sandbox) => choose({ sandbox })}
+                />
                 <Switch
                   label="Human review"
                   hint="Pause for your approval before anything is applied."

@@ -8,12 +8,21 @@ export const DOOR_VARIABLE = "WEFT_SOCKET";
  * any other caller. Commands that start programs or write files stay inside.
  */
 const ON_THE_LOG = [
-  ...["status", "list", "logs", "wait", "report", "task", "mcp"],
+  ...["status", "list", "logs", "wait", "report", "add", "task", "mcp"],
   ...["stop", "skip", "retry", "answer", "tell", "review"],
 ];
 
 export function goesOutside([command = ""]: readonly string[]): boolean {
   return ON_THE_LOG.includes(command);
+}
+
+/** Only the caller may read the file of `weft add --file`, so its text travels as the input. */
+export function withFileAsInput(args: readonly string[]): { args: string[]; file?: string } {
+  const words = args.flatMap((word) => /^(--file)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const last = words.lastIndexOf("--file");
+  if (args[0] !== "add" || last === -1) return { args: [...args] };
+  const dashed = words.map((word, index) => (words[index - 1] === "--file" ? "-" : word));
+  return { args: dashed, file: words[last + 1] };
 }
 
 /** The first line that a caller sends. Whatever follows it is the command's input. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { attemptOf, attemptRef, isApplied, isSettled, nameOf, workOf } from "@/lib/run/queries";

@@ -22,10 +22,10 @@ import { send } from "@/server/store/send";
 import { keepEditedCopies, keptFolder } from "./copy-files";
 import { jobFault } from "./faults";
 import { type Occupant, prepare } from "./setup/prepare";
+import { savingSieve } from "./sieve";
 import { Slot } from "./slot";
 import { keepSwallowed } from "./swallowed-files";
 import type { CommandFailure, Job, Workshop } from "./workshop";
-import { savingSieve } from "./sieve";
 
 export type StartingPoint = Omit<Placement, "worktree">;
 

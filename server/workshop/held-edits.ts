@@ -152,12 +152,13 @@ export async function rescueHeld(
 ): Promise<string | null> {
   const { placement } = attempt;
   if (!placement) return null;
-  const { remark, isWhole } = await keepOnRefs(repository, slot, run, { ...attempt, placement }).catch(
-    (error: unknown) => ({
-      remark: `its worktree was not read: ${jobFault(error)}`,
-      isWhole: false,
-    }),
-  );
+  const { remark, isWhole } = await keepOnRefs(repository, slot, run, {
+    ...attempt,
+    placement,
+  }).catch((error: unknown) => ({
+    remark: `its worktree was not read: ${jobFault(error)}`,
+    isWhole: false,
+  }));
   if (isWhole || !slot.isIntact) return remark;
   const kept = `worktree held more than git can save, such as a repository of its own, so its files are kept in ${slot.setAside()}.`;
   return remark ? `${remark} Its ${kept}` : `its ${kept}`;

@@ -5,6 +5,7 @@ import { messageOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
+import type { Sieve } from "@/server/git/junk";
 import {
   copyEntries,
   lendGitFolder,
@@ -18,7 +19,6 @@ import {
   keepSideWork,
   takeIndex,
 } from "@/server/git/private/take-back";
-import type { Sieve } from "@/server/git/junk";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Saved, saveEdits } from "@/server/git/snapshot";
@@ -224,7 +224,12 @@ export class Slot {
     await this.takeBack();
     const sideWork = own ? await keepSideWork(worktree, own, ref) : [];
     const asideRef = `${ref}-aside`;
-    const strayed = await bringBack(worktree, own ?? worktree, { base, asideRef, leftovers, sieve });
+    const strayed = await bringBack(worktree, own ?? worktree, {
+      base,
+      asideRef,
+      leftovers,
+      sieve,
+    });
     const saved = await saveEdits(worktree, { base, ref, leftovers, sieve, flatten: true });
     saved.remarks.push(...sideWork);
     // Whoever looks in, or saves it again, finds it as it was saved.

@@ -9,13 +9,13 @@ import { NEVER, scratch } from "../process/helpers";
 import { adoptEnvironment } from "../rig/model/real-agent";
 import { expectExampleApplied, weft } from "./example";
 
-/** A machine with Node and git, but no agent and no git identity. */
+/** A machine with Node, git and bubblewrap, but no agent and no git identity. */
 function bareMachine() {
   const { cwd } = scratch();
   const bin = path.join(cwd, "bin");
   mkdirSync(bin);
   symlinkSync(process.execPath, path.join(bin, "node"));
-  symlinkSync(which.sync("git"), path.join(bin, "git"));
+  for (const name of ["git", "bwrap"]) symlinkSync(which.sync(name), path.join(bin, name));
   const home = path.join(cwd, "data folder");
   return { cwd, env: { PATH: bin, HOME: cwd, WEFT_HOME: home, WEFT_DEMO_FAST: "1" } };
 }

@@ -1,5 +1,5 @@
 // Stands in for an agent or a gate: it tells the test that it started, then does as it is told.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 
@@ -8,6 +8,7 @@ const { WEFT_CONTEXT } = process.env;
 const hello = {
   kind,
   pid: process.pid,
+  namespace: existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : null,
   cwd: process.cwd(),
   env: process.env,
   prompt: kind === "agent" ? readFileSync(0, "utf8") : "",

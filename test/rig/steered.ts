@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
 
@@ -24,6 +32,22 @@ export function resultBlock(fields: object = {}) {
   return `<orchestrator_result>\n${result}\n</orchestrator_result>\n`;
 }
 
+/** In a sandbox a process has another id than the one by which the test can find it. */
+function pidOutside({ pid, namespace }) {
+  if (namespace === null || namespace === readlinkSync("/proc/self/ns/pid")) return pid;
+  const isIt = (name: string) => {
+    try {
+      if (readlinkSync(`/proc/${name}/ns/pid`) !== namespace) return false;
+      return new RegExp(`^NSpid:.*\\t${pid}$`, "m").test(
+        readFileSync(`/proc/${name}/status`, "utf8"),
+      );
+    } catch {
+      return false;
+    }
+  };
+  return Number(readdirSync("/proc").find(isIt));
+}
+
 /** A real child process, as an agent or a gate, that waits for the test to say how it ends. */
 export class Steered {
   kind: "agent" | "gate";
@@ -39,7 +63,7 @@ export class Steered {
     private socket: Socket,
     hello,
   ) {
-    Object.assign(this, hello);
+    Object.assign(this, hello, { pid: pidOutside(hello) });
     this.exited = new Promise((resolve) =>
       socket.on("close", () => {
         this.running = false;

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, chmodSync, cpSync } from "node:fs";
+import { appendFileSync, chmodSync, cpSync, existsSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
@@ -23,7 +23,10 @@ function copyOfWeft(folder: string) {
     ...["node_modules/bindings", "node_modules/file-uri-to-path"],
     ...sqlite.map((part) => `node_modules/better-sqlite3/${part}`),
   ];
-  for (const part of parts) cpSync(shipped(part), path.join(folder, part), { recursive: true });
+  // Where Node can load the prebuilt SQLite, the other one may not have been compiled.
+  parts.push("node_modules/better-sqlite3-prebuilt");
+  for (const part of parts.filter((each) => existsSync(shipped(each))))
+    cpSync(shipped(part), path.join(folder, part), { recursive: true });
   return path.join(folder, "dist/cli.js");
 }
 

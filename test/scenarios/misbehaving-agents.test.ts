@@ -116,7 +116,8 @@ describe("agents that misbehave without failing", () => {
     const leaveGroup = `require("child_process").spawn("sleep", ["600"], { detached: true, stdio: "inherit" })`;
     const script = `sleep 600 & echo $! > "$HOME/pids"
       "${process.execPath}" -e 'const child = ${leaveGroup}; child.unref(); console.log(child.pid)' >> "$HOME/pids"`;
-    const { rig, code } = await runScript(`${script}; ${DONE}`);
+    const prepare = (rig) => Object.assign(rig.env, { WEFT_SANDBOX: "off" });
+    const { rig, code } = await runScript(`${script}; ${DONE}`, { prepare });
 
     expect(code).toBe(0);
     const pids = rig.read("../home/pids").trim().split("\n").map(Number);

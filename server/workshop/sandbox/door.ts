@@ -4,7 +4,7 @@ import { createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { parseJson } from "@/lib/json";
-import { type Answer, goesOutside, type Knock } from "@/lib/sandbox/door";
+import { type Answer, goesOutside, type Knock, withFileAsInput } from "@/lib/sandbox/door";
 import { shipped } from "@/server/paths";
 import { childEnvironment } from "@/server/process/environment";
 import { markerVariable } from "@/server/process/tree";
@@ -29,11 +29,15 @@ function say(socket: Socket, answer: Answer): void {
 }
 
 function runOutside(socket: Socket, args: string[], { checkout, env, marker }: Caller): void {
-  const child = spawn(process.execPath, [shipped("dist", "cli.js"), ...args], {
-    // Not the worktree, whose git config the agent can write.
-    cwd: checkout,
-    env: childEnvironment({ ...env, [markerVariable(marker)]: "door" }) as NodeJS.ProcessEnv,
-  });
+  const child = spawn(
+    process.execPath,
+    [shipped("dist", "cli.js"), ...withFileAsInput(args).args],
+    {
+      // Not the worktree, whose git config the agent can write.
+      cwd: checkout,
+      env: childEnvironment({ ...env, [markerVariable(marker)]: "door" }) as NodeJS.ProcessEnv,
+    },
+  );
   say(socket, { type: "started" });
   for (const type of ["stdout", "stderr"] as const) {
     child[type].setEncoding("utf8").on("data", (text: string) => say(socket, { type, text }));

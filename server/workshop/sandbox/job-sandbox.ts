@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
@@ -11,7 +12,6 @@ import {
 } from "@/lib/sandbox/mode";
 import type { Worktree } from "@/server/git/git";
 import type { Repository } from "@/server/git/repository";
-import { discardFolder } from "@/server/git/worktree";
 import type { Enclosure } from "@/server/process/supervise";
 import { appendNotice } from "@/server/process/transcript";
 import { type Caller, openDoor } from "./door";
@@ -77,7 +77,8 @@ export class JobSandbox {
   async close(): Promise<void> {
     this.closeDoor();
     // What a process left there must not fail its job.
-    if (this.scratchFolder !== null) await discardFolder(this.scratchFolder).catch(() => {});
+    if (this.scratchFolder !== null)
+      await rm(this.scratchFolder, { recursive: true }).catch(() => {});
     this.scratchFolder = null;
   }
 

@@ -64,7 +64,6 @@ export function defaultOnThisMachine(): {
   sandbox: Exclude<SandboxInForce, "strict">;
   why: string;
 } {
-  if (process.platform === "linux") return { sandbox: "off", why: "" };
   if (process.platform === "darwin") {
     return { sandbox: "off", why: "On macOS it is untested, so it needs `--sandbox guard`." };
   }
