@@ -20,6 +20,7 @@ import { Jobs } from "./jobs";
 import { apply } from "./landing/apply";
 import { Branch } from "./landing/branch";
 import { dependsOnTarget, followTarget } from "./landing/follow-target";
+import { holdOnFault } from "./landing/hold-on-fault";
 import { push } from "./landing/push";
 import { Notifier } from "./notifier";
 import { stoppable } from "./stoppable";
@@ -32,6 +33,11 @@ const LOCK_WAIT_MS = 500;
 
 function isFinished(run: Run): boolean {
   return run.dropped || standing(run, { now: Date.now(), driverAlive: true }).state === "done";
+}
+
+/** Once the result is applied, the branch is the user's to move or delete. */
+function isDelivered(run: Run): boolean {
+  return isApplied(run) && isFinished(run);
 }
 
 type ExecutorKind = new (workshop: Workshop, log: RunLog) => Executor;
@@ -87,7 +93,7 @@ class Driver {
     this.jobs.sync(this.handle.log.read(), "adopt");
     if (!this.executor.outlivesDriver) await this.jobs.settle();
     this.throwFault();
-    await this.lookAtGit();
+    if (!isDelivered(this.handle.log.read())) await this.branch.reconcile();
     await this.branch.rebuildPruned();
   }
 
@@ -98,7 +104,7 @@ class Driver {
     if (this.signal.aborted) send(log, { type: "stop" });
     const before = log.read();
     if (before.stopRequested || before.dropped) return false;
-    if (dependsOnTarget(before)) await followTarget(this.handle);
+    if (dependsOnTarget(before)) await this.followTarget();
     this.throwFault();
 
     const { run, effects, wakeAt } = this.decide();
@@ -129,7 +135,7 @@ class Driver {
     if (effect.type === "land") return this.branch.land(effect.work);
     if (effect.type === "push") return push(this.handle, this.signal);
     if (effect.type === "check-target") {
-      await followTarget(this.handle);
+      await this.followTarget();
       return void send(this.handle.log, { type: "conclude-target-check" });
     }
     if (effect.type === "revoke")
@@ -137,11 +143,16 @@ class Driver {
     return this.applyIfCurrent();
   }
 
+  private async followTarget(): Promise<void> {
+    await holdOnFault(this.handle.log, "apply", () => followTarget(this.handle));
+  }
+
   /** What is applied must be what the branch holds at this moment. */
   private async applyIfCurrent(): Promise<void> {
     const { seq } = this.handle.log.read();
     await this.lookAtGit();
-    if (this.handle.log.read().seq === seq) await apply(this.handle);
+    if (this.handle.log.read().seq !== seq) return;
+    await holdOnFault(this.handle.log, "apply", () => apply(this.handle));
   }
 
   /**
@@ -158,17 +169,13 @@ class Driver {
 
   /** One last look before resting: what held the run may have gone since the last. */
   private async findsNewsInGit(run: Run): Promise<boolean> {
-    if (holdOf(run, "branch")) await this.branch.holdWhileCheckedOut();
+    if (holdOf(run, "branch")) await this.lookAtGit();
     return this.handle.log.read().seq !== run.seq;
   }
 
   private async lookAtGit(): Promise<void> {
     this.lookedAtGit = Date.now();
-    const run = this.handle.log.read();
-    // Once the result is applied, the branch is the user's to move or delete.
-    if (isApplied(run) && isFinished(run)) return;
-    await this.branch.reconcile();
-    if (holdOf(run, "branch")) await this.branch.holdWhileCheckedOut();
+    if (!isDelivered(this.handle.log.read())) await this.branch.look();
   }
 
   private async waitForNews({ seq }: Run, wakeAt: number | null): Promise<void> {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createRig, eventually, isAlive, taskIn, writesOwnFile } from "../rig/rig";
 import { readIn } from "../rig/steered";
@@ -84,6 +84,25 @@ test("git that hangs ends with its filter, at a stop and at its time limit", asy
 
   rig.git("config", "--unset", "filter.slow.smudge");
   expect((await rig.weft("resume")).code).toBe(0);
+});
+
+test("a run's branch that git cannot move holds the landings, and the agents work on", async () => {
+  const rig = await createRig({ tasks: { a: [], b: [] }, config: { review: false } });
+  const running = rig.start();
+  const [a, b] = await Promise.all([rig.started("a"), rig.started("b")]);
+  const lock = `.git/refs/heads/${(await rig.status()).branch}.lock`;
+  rig.write({ [lock]: "" });
+  await writesOwnFile(a);
+  await eventually(async () => expect((await rig.weft("status")).stdout).toContain(".lock"));
+  await writesOwnFile(b);
+  const { code, json } = await running.ended;
+  expect([code, json.waitingFor]).toEqual([3, "branch"]);
+  expect(json.message).toContain(lock);
+
+  rmSync(`${rig.root}/${lock}`);
+  expect((await rig.weft("resume")).code).toBe(0);
+  expect(rig.landed("main")).toEqual(["a", "b"]);
+  expect(rig.count("worker")).toBe(2);
 });
 
 test("a target that git cannot move holds the apply, and names the cause", async () => {

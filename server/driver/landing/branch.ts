@@ -1,5 +1,5 @@
 import { refusalOf } from "@/lib/refusal";
-import { attemptRef, forksAtBase, workOf } from "@/lib/run/queries";
+import { attemptRef, forksAtBase, holdOf, workOf } from "@/lib/run/queries";
 import type { Build, Hold, Run, Sha, Work } from "@/lib/run/state";
 import { commitMessage } from "@/lib/run/train/commit-message";
 import { isBeingRebased } from "@/server/git/checkout-update";
@@ -17,12 +17,17 @@ import type { RunLog } from "@/server/store/run-log";
 import { offer, send } from "@/server/store/send";
 import { jobFault } from "@/server/workshop/faults";
 import type { Workshop } from "@/server/workshop/workshop";
+import { holdOnFault } from "./hold-on-fault";
 import { observeBranch } from "./target";
+
+/** How long a hold for git's own failure stands before the landing is tried again. */
+const RETRY_MS = 60_000;
 
 /** Builds the train's commits, moves the run's branch, and keeps the log true to it. */
 export class Branch {
   private readonly repository: Repository;
   private signs: boolean | null = null;
+  private retryAt = 0;
 
   constructor(
     private readonly workshop: Workshop,
@@ -50,29 +55,58 @@ export class Branch {
   }
 
   async land(id: string): Promise<void> {
-    const intoParent = this.log.read().train.some((car) => car.work === id && car.into !== null);
-    if (!intoParent && (await this.holdWhileCheckedOut())) return;
-    const announcing = offer(this.log, { type: "announce-landing", work: id });
-    if (!announcing.ok || !announcing.value.announced) return;
-    const run = announcing.value;
-    const { commit, onto } = announcing.value.announced;
-    if (intoParent) {
-      await setRef(
-        this.repository,
-        attemptRef(run, `${workOf(run, id).attempts.at(-1)}-landed`),
-        commit,
-      );
+    if (this.log.read().train.some((car) => car.work === id && car.into !== null)) {
+      return this.landInParent(id);
     }
-    const move = { from: onto, to: commit, why: `weft: land ${id}` };
-    if (intoParent || (await swapRef(this.repository, branchRef(run.branch), move))) {
+    // A call that failed or was cut short may still have moved the branch.
+    if (!(await this.orHold(() => this.landOnBranch(id)))) await this.look();
+  }
+
+  /** Brings the log, and any hold on the branch, up to date with git. */
+  async look(): Promise<void> {
+    await this.orHold(async () => {
+      await this.reconcile();
+      const isHeld = holdOf(this.log.read(), "branch");
+      if (isHeld && Date.now() >= this.retryAt) await this.holdWhileCheckedOut();
+    });
+  }
+
+  private async orHold(action: () => Promise<void>): Promise<boolean> {
+    const succeeded = await holdOnFault(this.log, "branch", action);
+    if (!succeeded) this.retryAt = Date.now() + RETRY_MS;
+    return succeeded;
+  }
+
+  private announce(work: string): Run["announced"] {
+    const announcing = offer(this.log, { type: "announce-landing", work });
+    return announcing.ok ? announcing.value.announced : null;
+  }
+
+  private async landOnBranch(id: string): Promise<void> {
+    const landing = !(await this.holdWhileCheckedOut()) && this.announce(id);
+    if (!landing) return;
+    const move = { from: landing.onto, to: landing.commit, why: `weft: land ${id}` };
+    if (await swapRef(this.repository, branchRef(this.log.read().branch), move)) {
       send(this.log, { type: "conclude-landing", landed: true });
     } else {
       await this.reconcile();
     }
   }
 
+  private async landInParent(id: string): Promise<void> {
+    const landing = this.announce(id);
+    if (!landing) return;
+    const run = this.log.read();
+    const ref = attemptRef(run, `${workOf(run, id).attempts.at(-1)}-landed`);
+    const fault = await setRef(this.repository, ref, landing.commit).then(() => null, jobFault);
+    send(this.log, { type: "conclude-landing", landed: fault === null });
+    if (fault === null) return;
+    const build = { onto: landing.onto, kind: "fault", message: fault } as const;
+    offer(this.log, { type: "record-build", work: id, build });
+  }
+
   /** Moving a branch under someone's checkout would show there as edits that undo the landing. */
-  async holdWhileCheckedOut(): Promise<boolean> {
+  private async holdWhileCheckedOut(): Promise<boolean> {
     const use = await this.useOf(this.log.read().branch);
     if (use) send(this.log, { type: "place-hold", hold: { kind: "branch", ...use } });
     else if (this.log.read().holds.length > 0)
