@@ -16,6 +16,8 @@ export interface GitPlace {
   gitDir?: string;
   /** An index file to use in place of its own. */
   index?: string;
+  /** A folder that stands in for the shared part of its git folder, which holds the config. */
+  configDir?: string;
   /** `cwd` is known to be a git folder, which `safe.bareRepository` would take for a stranger's. */
   isGitFolder?: true;
 }
@@ -49,6 +51,7 @@ export interface GitResult {
 const SAFE_CONFIG = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
+  "submodule.recurse=false",
   "log.showSignature=false",
   "core.quotePath=false",
 ];
@@ -124,7 +127,7 @@ export async function tryGit(
   const listsNames = args.includes("-z");
   const child = spawn(program, words, {
     cwd: place.cwd,
-    env: { ...gitEnvironment(), GIT_INDEX_FILE: place.index, WEFT_GIT_CALL: id, ...options.env },
+    env: { ...gitEnvironment(), GIT_INDEX_FILE: place.index, GIT_COMMON_DIR: place.configDir, WEFT_GIT_CALL: id, ...options.env },
     // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
     detached: true,
     stdio: [

@@ -19,6 +19,7 @@ import { findJunk, keepJunk, type Sieve, untrackedJunk } from "./junk";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
 import { addedSecrets } from "./secrets";
+import { tryAdd } from "./staging";
 import { isKnownPointer, setSubmoduleEditsAside } from "./submodule-edits";
 
 /** What Weft itself put in a worktree, which is nobody's edit. */
@@ -54,7 +55,7 @@ async function stageEverything(
     "--",
     ...except.map((junk) => `:(exclude,literal)${junk.path}`),
   ];
-  const result = await tryGit(worktree, args, { config: ["core.safecrlf=false"] });
+  const result = await tryAdd(worktree, args, { config: ["core.safecrlf=false"] });
   if (result.code > 1) throw gitFailure(args, result);
   const named = (pattern: RegExp): string[] =>
     [...result.stderr.matchAll(pattern)].flatMap((match) => match[1] ?? []);

@@ -6,14 +6,14 @@ import { type GitPlace, git, tryGit, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
 import { withIndexCopy } from "./spare-index";
+import { tryAdd } from "./staging";
 import {
+  cloneIn,
   entriesOf,
   hasSubmodules,
-  holds,
   keptInside,
   type Submodule,
   sourceOf,
-  submoduleAt,
   submodulesIn,
   usersCheckouts,
 } from "./submodules";
@@ -45,28 +45,22 @@ async function restorePointers(worktree: Worktree, changes: Change[]): Promise<C
 async function writePatch(
   worktree: Worktree,
   { path: folder, commit }: Submodule,
-  { keep, output }: { keep: readonly string[]; output: string },
+  { clone, keep, output }: { clone: Worktree | null; keep: readonly string[]; output: string },
 ): Promise<void> {
-  const place = submoduleAt(worktree.cwd, folder);
-  const isFilled = await holds(place, commit);
-  // Files may have been written into the empty folder of one that is not checked out.
-  const inside = isFilled ? place : { cwd: place.cwd, gitDir: `${output}.git` };
-  if (!isFilled) await git(inside, ["init", "-q"]);
   const spared = keptInside(folder, keep).map((file) => `:(exclude,literal)${file}`);
   const prefixes = [`--src-prefix=a/${folder}/`, `--dst-prefix=b/${folder}/`];
   const flags = ["--cached", "--binary", "--no-renames", "--ignore-submodules=all"];
   const diff = ["diff", ...PLAIN_DIFF, ...prefixes, ...flags, `--output=${output}`];
-  const write = async (staging: Worktree): Promise<void> => {
-    await tryGit(staging, ["add", "-A", "--ignore-errors", "--", ".", ...spared]);
-    await git(staging, isFilled ? [...diff, commit] : diff);
+  const write = async (staging: Worktree, since: Sha[]): Promise<void> => {
+    await tryAdd(staging, ["add", "-A", "--ignore-errors", "--", ".", ...spared]);
+    await git(staging, [...diff, ...since]);
   };
-  if (isFilled) {
-    const gitDir = await git(inside, ["rev-parse", "--absolute-git-dir"]);
-    await withIndexCopy({ ...inside, gitDir }, write);
-  } else {
-    await write(inside);
-  }
-  rmSync(`${output}.git`, { recursive: true, force: true });
+  if (clone) return withIndexCopy(clone, (copy) => write(copy, [commit]));
+  // Files may have been written into the empty folder of one that is not checked out.
+  const standIn = { cwd: path.join(worktree.cwd, folder), gitDir: `${output}.git` };
+  await git(standIn, ["init", "-q"]);
+  await write(standIn, []);
+  rmSync(standIn.gitDir, { recursive: true, force: true });
 }
 
 export interface SubmoduleEdits {
@@ -92,17 +86,15 @@ export async function setSubmoduleEditsAside(
   const edited: string[] = [];
   const queue = await submodulesIn(worktree, await git(worktree, ["write-tree"]));
   for (const submodule of queue) {
-    const place = submoduleAt(worktree.cwd, submodule.path);
-    if (entriesOf(place.cwd).length === 0) continue;
-    await writePatch(worktree, submodule, { keep, output });
+    if (entriesOf(path.join(worktree.cwd, submodule.path)).length === 0) continue;
+    const clone = await cloneIn(worktree, submodule);
+    await writePatch(worktree, submodule, { clone, keep, output });
     const patch = readFileSync(output);
     if (patch.length > 0) {
       edited.push(submodule.path);
       appendFileSync(whole, patch);
     }
-    if (await holds(place, submodule.commit)) {
-      queue.push(...(await submodulesIn(place, submodule.commit, submodule.path)));
-    }
+    if (clone) queue.push(...(await submodulesIn(clone, submodule.commit, submodule.path)));
   }
   if (!existsSync(whole)) return { changes, edited, remarks: [] };
 

@@ -6,6 +6,7 @@ import { worktreeRoots } from "@/server/paths";
 import { GITLINK_MODE } from "./changes";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 import { NO_PUSHING } from "./private/config";
+import { disarmedSubmodule } from "./private/submodule";
 
 export interface Submodule {
   /** From the root of the outermost repository. */
@@ -18,7 +19,7 @@ export function hasSubmodules({ cwd }: GitPlace): boolean {
 }
 
 /** Names the git folder, so that git never takes the repository around it for this one. */
-export function submoduleAt(root: string, submodule: string): Worktree {
+function submoduleAt(root: string, submodule: string): Worktree {
   const cwd = path.join(root, submodule);
   return { cwd, gitDir: path.join(cwd, ".git") };
 }
@@ -35,9 +36,15 @@ export async function submodulesIn(
   });
 }
 
-export async function holds(place: Worktree, commit: Sha): Promise<boolean> {
+async function holds(place: Worktree, commit: Sha): Promise<boolean> {
   if (!existsSync(place.gitDir)) return false;
   return (await tryGit(place, ["cat-file", "-e", `${commit}^{commit}`])).code === 0;
+}
+
+/** The worktree's clone of a submodule, if that has the submodule's commit. */
+export async function cloneIn(worktree: Worktree, submodule: Submodule): Promise<Worktree | null> {
+  const clone = await disarmedSubmodule(worktree, submodule.path);
+  return clone && (await holds(clone, submodule.commit)) ? clone : null;
 }
 
 /** The folders of the user's own checkouts of this repository. */
@@ -105,7 +112,7 @@ async function borrow(source: GitPlace, place: Worktree, commit: Sha): Promise<v
  * out stays empty, as it is for them.
  */
 export async function fillSubmodules(
-  worktree: GitPlace,
+  worktree: Worktree,
   commit: Sha,
   keep: readonly string[],
   reset: (place: Worktree, commit: Sha, keep: string[]) => Promise<void>,
@@ -113,9 +120,10 @@ export async function fillSubmodules(
   const checkouts = await usersCheckouts(worktree);
   const queue = await submodulesIn(worktree, commit);
   for (const submodule of queue) {
-    const place = submoduleAt(worktree.cwd, submodule.path);
+    const clone = await cloneIn(worktree, submodule);
+    const place = clone ?? submoduleAt(worktree.cwd, submodule.path);
     const kept = keptInside(submodule.path, keep);
-    if (!(await holds(place, submodule.commit))) {
+    if (!clone) {
       const source = await sourceOf(checkouts, submodule);
       if (source === "stale") {
         const { code, message, hint } = staleSubmodule(submodule);
@@ -138,19 +146,26 @@ export function entriesOf(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-/** What is untracked inside the worktree's submodules, such as what setup built there. */
-export async function untrackedInSubmodules(worktree: GitPlace, commit: Sha): Promise<string[]> {
-  if (!hasSubmodules(worktree)) return [];
-  const found: string[] = [];
-  const queue = await submodulesIn(worktree, commit);
+/** What is untracked or modified inside the worktree's submodules, such as by setup. */
+export async function statusOfSubmodules(
+  worktree: Worktree,
+  commit: Sha,
+): Promise<Record<"untracked" | "modified", string[]>> {
+  const untracked: string[] = [];
+  const modified: string[] = [];
+  const queue = hasSubmodules(worktree) ? await submodulesIn(worktree, commit) : [];
   for (const submodule of queue) {
-    const place = submoduleAt(worktree.cwd, submodule.path);
-    const isFilled = await holds(place, submodule.commit);
-    const names = isFilled
-      ? nulSeparated(await git(place, ["ls-files", "-z", "--others", "--directory"]))
-      : entriesOf(place.cwd);
-    found.push(...names.map((name) => `${submodule.path}/${name}`));
-    if (isFilled) queue.push(...(await submodulesIn(place, submodule.commit, submodule.path)));
+    const inside = (name: string): string => `${submodule.path}/${name}`;
+    const clone = await cloneIn(worktree, submodule);
+    if (!clone) {
+      untracked.push(...entriesOf(path.join(worktree.cwd, submodule.path)).map(inside));
+      continue;
+    }
+    const args = ["ls-files", "-z", "-t", "--modified", "--others", "--directory"];
+    for (const line of nulSeparated(await git(clone, args))) {
+      (line.startsWith("?") ? untracked : modified).push(inside(line.slice(2)));
+    }
+    queue.push(...(await submodulesIn(clone, submodule.commit, submodule.path)));
   }
-  return found;
+  return { untracked, modified };
 }

@@ -1,13 +1,12 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
 import type { Sha } from "@/lib/run/state";
 import { withLock } from "@/server/store/lock";
-import { onDisk } from "./file-names";
-import { git, nulSeparated, tryGit, type Worktree } from "./git";
+import { git, tryGit, type Worktree } from "./git";
 import { copyEntries } from "./private/folder";
 import { unpin } from "./private/refs";
 import type { Repository } from "./repository";
@@ -37,7 +36,10 @@ export function addWorktree(repository: Repository, folder: string, at: Sha): Pr
   });
 }
 
-/** Whether git's record is there, and has not been given to another folder of the same name. */
+/**
+ * Whether git's record is there, and has not been given to another folder of the same name. The
+ * record is read, because `git worktree list` does not say which one belongs to which folder.
+ */
 export function isRegistered({ cwd, gitDir }: Worktree): boolean {
   try {
     const pointer = path.resolve(gitDir, readFileSync(path.join(gitDir, "gitdir"), "utf8").trim());
@@ -65,28 +67,9 @@ export async function removeWorktree(repository: Repository, folder: string): Pr
   );
 }
 
-/** Changes whenever anyone writes the worktree's index. */
-export function indexStamp({ gitDir }: Worktree): string {
-  const stats = statSync(path.join(gitDir, "index"), { bigint: true, throwIfNoEntry: false });
-  return `${stats?.ino}:${stats?.mtimeNs}`;
-}
-
 /** For a worktree whose processes are all dead: nobody holds these any more. */
 export function clearLocks({ gitDir }: Worktree): void {
   for (const name of ["index.lock", "HEAD.lock"]) rmSync(path.join(gitDir, name), { force: true });
-}
-
-/** Clears the index bits that hide an edit from `git add` and shield it from `git checkout`. */
-export async function revealHiddenEdits(worktree: Worktree): Promise<void> {
-  const hidden = nulSeparated(await git(worktree, ["ls-files", "-v", "-z"]))
-    .filter((line) => /^[Sa-z]/.test(line))
-    .map((line) => line.slice(2))
-    // A sparse checkout marks the files it leaves out the same way.
-    .filter((file) => existsSync(onDisk(worktree.cwd, file)));
-  if (hidden.length === 0) return;
-  for (const flag of ["--no-skip-worktree", "--no-assume-unchanged"]) {
-    await git(worktree, ["update-index", flag, "-z", "--stdin"], { input: hidden.join("\0") });
-  }
 }
 
 function asPattern(file: string): string {

@@ -6,6 +6,7 @@ import { buffer } from "node:stream/consumers";
 import type { Sha } from "@/lib/run/state";
 import { type GitOptions, type GitPlace, git, type Worktree } from "@/server/git/git";
 import { withIndexCopy } from "@/server/git/spare-index";
+import { tryAdd } from "@/server/git/staging";
 
 const MOST_BYTES = 5_000_000;
 
@@ -17,6 +18,7 @@ const DIFF = [
   "--no-color",
   "--find-renames",
   "--submodule=short",
+  "--ignore-submodules=dirty",
   "--src-prefix=a/",
   "--dst-prefix=b/",
 ];
@@ -64,7 +66,7 @@ export function patchBetween(
 /** What a worktree holds now, new files too. */
 export function patchSoFar(worktree: Worktree, base: Sha, signal: AbortSignal): Promise<Patch> {
   return withIndexCopy(worktree, async (copy) => {
-    await git(copy, ["add", "--intent-to-add", "--ignore-removal", "--", "."], {
+    await tryAdd(copy, ["add", "--intent-to-add", "--ignore-removal", "--", "."], {
       signal,
       config: ["core.splitIndex=false"],
     });

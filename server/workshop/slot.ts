@@ -8,6 +8,8 @@ import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
 import type { Sieve } from "@/server/git/junk";
 import {
   copyEntries,
+  disown,
+  jobsView,
   lendGitFolder,
   link,
   moveJobsHead,
@@ -23,17 +25,16 @@ import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { type Saved, saveEdits } from "@/server/git/snapshot";
 import { withIndexCopy, withIndexOf } from "@/server/git/spare-index";
+import { tryAdd } from "@/server/git/staging";
 import { bringBack } from "@/server/git/strayed";
-import { untrackedInSubmodules } from "@/server/git/submodules";
+import { statusOfSubmodules } from "@/server/git/submodules";
 import {
   addWorktree,
   checkOut,
   clearLocks,
   discardFolder,
-  indexStamp,
   isRegistered,
   removeWorktree,
-  revealHiddenEdits,
 } from "@/server/git/worktree";
 import { worktreeRoots } from "@/server/paths";
 import { copyFiles } from "./copy-files";
@@ -62,8 +63,6 @@ function sealFile(folder: string): string {
 /** A reused, detached worktree that remembers what setup left in it. */
 export class Slot {
   readonly worktree: Worktree;
-  /** The index as Weft last left it. If it differs, someone else has run git here. */
-  private stamp: string | null = null;
   private written = "";
 
   private constructor(
@@ -121,7 +120,6 @@ export class Slot {
     const { gitDir } = await addWorktree(repository, folder, at);
     const slot = new Slot(folder, { gitDir, ...NOTHING_LEFT });
     slot.remember({});
-    slot.stamp = indexStamp(slot.worktree);
     return slot;
   }
 
@@ -164,9 +162,10 @@ export class Slot {
   }
 
   private async restore(commit: Sha): Promise<void> {
-    if (changedSparseness(this.worktree))
+    // Whoever had it as a linked worktree shared this index, and may have shielded files in it.
+    if (!jobsView(this.worktree) || changedSparseness(this.worktree))
       rmSync(path.join(this.record.gitDir, "index"), { force: true });
-    await this.takeBack();
+    clearLocks(this.worktree);
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
     await lendGitFolder(this.worktree, commit);
@@ -174,7 +173,6 @@ export class Slot {
     if (bySetup.some(({ before }) => exists(before))) {
       this.remember({ bySetup: bySetup.filter(({ before }) => !exists(before)) });
     }
-    this.stamp = indexStamp(this.worktree);
   }
 
   /** Copies ignored files of the user's in. */
@@ -192,15 +190,16 @@ export class Slot {
   /** What differs from `commit`, apart from the copies. A wholly new folder is one entry. */
   async status(commit: Sha): Promise<Record<"ignored" | "untracked" | "modified", string[]>> {
     const args = ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
-    const lines = nulSeparated(await git(this.worktree, args)).filter(
+    const inside = await statusOfSubmodules(this.worktree, commit);
+    const lines = nulSeparated(await git(this.worktree, [...args, "--ignore-submodules=dirty"])).filter(
       (line) => !this.record.copied.includes(line.slice(3)),
     );
     const marked = (mark: RegExp): string[] =>
       lines.filter((line) => mark.test(line)).map((line) => line.slice(3));
     return {
-      ignored: [...marked(/^!!/), ...(await untrackedInSubmodules(this.worktree, commit))],
+      ignored: [...marked(/^!!/), ...inside.untracked],
       untracked: marked(/^\?\?/),
-      modified: marked(/^[^!?]/),
+      modified: [...marked(/^[^!?]/), ...inside.modified],
     };
   }
 
@@ -221,7 +220,7 @@ export class Slot {
     const { worktree, record: leftovers } = this;
     const own = disarmed(worktree);
     if (own) await takeIndex(worktree, own, base);
-    await this.takeBack();
+    clearLocks(this.worktree);
     const sideWork = own ? await keepSideWork(worktree, own, ref) : [];
     const asideRef = `${ref}-aside`;
     const strayed = await bringBack(worktree, own ?? worktree, {
@@ -235,7 +234,6 @@ export class Slot {
     // Whoever looks in, or saves it again, finds it as it was saved.
     if (own && (strayed || sideWork.length > 0)) await lendGitFolder(worktree, base);
     else if (own) copyEntries(worktree.gitDir, own.gitDir, ["index"]);
-    this.stamp = indexStamp(this.worktree);
     return { ...saved, strayed };
   }
 
@@ -248,7 +246,6 @@ export class Slot {
     { ref, tracked = [], sieve }: { ref?: string; tracked?: string[]; sieve: Sieve },
   ): Promise<Saved> {
     return withIndexCopy(this.worktree, async (copy) => {
-      await revealHiddenEdits(copy);
       const input = tracked.filter((file) => existsSync(path.join(this.folder, file))).join("\0");
       if (input) await tryGit(copy, ["update-index", "--add", "-z", "--stdin"], { input });
       return saveEdits(copy, { base, ref: ref ?? null, leftovers: this.record, sieve });
@@ -261,13 +258,8 @@ export class Slot {
     const kept = path.join(worktreeRoots()[0], "kept", `${name}-${Date.now()}`);
     mkdirSync(path.dirname(kept), { recursive: true });
     renameSync(this.folder, kept);
-    rmSync(path.join(kept, ".git"), { recursive: true, force: true });
+    disown(kept);
     return kept;
-  }
-
-  private async takeBack(): Promise<void> {
-    clearLocks(this.worktree);
-    if (this.stamp !== indexStamp(this.worktree)) await revealHiddenEdits(this.worktree);
   }
 
   private async whatSetupLeft(commit: Sha): Promise<Partial<SlotRecord>> {
@@ -275,7 +267,7 @@ export class Slot {
     if (untracked.length + modified.length === 0) return { ignored };
 
     const bySetup = await withIndexCopy(this.worktree, async (copy) => {
-      await git(copy, ["add", "-A", "--sparse"]);
+      await tryAdd(copy, ["add", "-A", "--sparse", "--ignore-errors"]);
       return stagedChanges(copy, commit);
     });
     return { ignored, untracked, bySetup };

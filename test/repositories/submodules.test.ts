@@ -44,6 +44,34 @@ describe("submodules", () => {
     expect(rig.git("status", "--porcelain", "-uno")).toBe("");
   });
 
+  test("no program that an agent names in a repository inside is run by Weft", async () => {
+    const rig = await withSubmodule({ on: {} });
+    const running = rig.start();
+    const first = await rig.started("a");
+    gitIn(rig, first.cwd, "init", "-q", "nested");
+    writeFiles(first.cwd, { "nested/file": "one\n" });
+    gitIn(rig, `${first.cwd}/nested`, "add", "file");
+    gitIn(rig, `${first.cwd}/nested`, "commit", "-qm", "Nested");
+    gitIn(rig, first.cwd, "add", "nested");
+    const noting = `touch '${rig.env.HOME}/ran'; cat`;
+    for (const folder of ["nested", LIB, `${LIB}/inner`].map((name) => `${first.cwd}/${name}`)) {
+      writeFiles(folder, { ".git/info/attributes": "* filter=noting\n" });
+      for (const key of ["filter.noting.clean", "filter.noting.smudge", "core.fsmonitor"]) {
+        gitIn(rig, folder, "config", key, noting);
+      }
+    }
+    // Git must read an edit of the same size to notice it.
+    const edits = { [`${LIB}/lib.txt`]: "LIB\n", [`${LIB}/inner/inner.txt`]: "INNER\n" };
+    await first.finish({ ...edits, "nested/file": "two\n" });
+
+    const second = await rig.started("a");
+    expect([second.cwd, second.read(`${LIB}/lib.txt`)]).toEqual([first.cwd, "lib\n"]);
+    await second.finish();
+    expect((await running.ended).code).toBe(0);
+    expect(rig.read("nested/file")).toBe("two\n");
+    expect(rig.read("../home/ran")).toBeNull();
+  });
+
   test("edits inside one fail the attempt, are kept as a patch, and reach no later attempt", async () => {
     const rig = await withSubmodule({ on: {} });
     const running = rig.start();

@@ -34,6 +34,7 @@ test("a fault in one job fails that job", async () => {
     new RegExp(`${id}: .* kept in (.*)\\.`).exec(json.notices.join("\n"))[1];
   expect(readIn(keptFor("unaddable"), "fixtures/.Git/config")).toBe("odd");
   expect(readIn(keptFor("unsaved"), "a.broken")).toBe("precious");
+  expect(rig.git("-C", keptFor("unsaved"), "rev-parse", "--git-dir")).toBe(".git");
 });
 
 test("a gate without a worktree, or a merge that git gives up on, fails only its candidate", async () => {

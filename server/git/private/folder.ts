@@ -72,6 +72,13 @@ export function link({ cwd, gitDir }: Worktree): void {
   writeFileSync(path.join(cwd, ".git"), `gitdir: ${gitDir}\n`);
 }
 
+/** Cuts a folder's tie to the user's repository. A job's git folder stays, for its commits and stash. */
+export function disown(folder: string): void {
+  const gitDir = path.join(folder, ".git");
+  const isFolder = lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory();
+  rmSync(isFolder ? path.join(gitDir, MARKER) : gitDir, { force: true });
+}
+
 /** The job's commits meet the user's hooks, and what it installs replaces only the copies. */
 function lendHooks(own: Worktree, commonDir: string, hooksPath = ""): { isRedirected: boolean } {
   const named = hooksPath.replace(/^~(?=\/)/, os.homedir());
