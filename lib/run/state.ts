@@ -320,6 +320,8 @@ export interface Hold {
   kind: "branch" | "apply" | "login" | "signing";
   message: string;
   hint: string;
+  /** Git itself failed. */
+  isFault?: true;
 }
 
 export interface ProviderPause {

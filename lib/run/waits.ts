@@ -7,7 +7,8 @@ import type { Hold, Run, Work } from "./state";
 
 export const WAITS_FOR_GATE = "waits for a free gate";
 
-function holdText({ branch }: Run, { kind }: Hold): string {
+function holdText({ branch }: Run, { kind, message, isFault }: Hold): string {
+  if (isFault) return `waits until git can move ${branch} (${message.split("\n")[0]})`;
   if (kind === "branch") return `waits until ${branch} is not checked out`;
   return kind === "signing" ? "waits for a signing key" : "waits for a login";
 }

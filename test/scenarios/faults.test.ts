@@ -94,7 +94,7 @@ test("a run's branch that git cannot move holds the landings, and the agents wor
   const lock = `.git/refs/heads/${(await rig.status()).branch}.lock`;
   rig.write({ [lock]: "" });
   await writesOwnFile(a);
-  await eventually(async () => expect((await rig.weft("status")).stdout).toContain(".lock"));
+  await rig.statusWhen((status) => taskIn(status, "a").waitsFor?.includes(lock));
   await writesOwnFile(b);
   const { code, json } = await running.ended;
   expect([code, json.waitingFor]).toEqual([3, "branch"]);

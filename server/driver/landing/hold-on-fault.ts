@@ -14,7 +14,7 @@ export async function holdOnFault(
   } catch (error) {
     const { code, message, hint } = refusalOf(error);
     if (code !== "git-failed" && code !== "git-timed-out") throw error;
-    send(log, { type: "place-hold", hold: { kind, message, hint } });
+    send(log, { type: "place-hold", hold: { kind, message, hint, isFault: true } });
     return false;
   }
 }
