@@ -1,12 +1,4 @@
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-} from "node:fs";
+import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sha } from "@/lib/run/state";
@@ -14,33 +6,9 @@ import { type Change, changesBetween, exists, GITLINK_MODE } from "./changes";
 import { namesFrom, onDisk } from "./file-names";
 import { type GitOptions, type GitPlace, type GitResult, git, nulSeparated, tryGit } from "./git";
 import { type NameKey, nameKeyIn, respellings } from "./letter-case";
-import { branchRef } from "./refs";
-import type { Repository } from "./repository";
 import { withIndexOf } from "./spare-index";
 
 const MOST_LOCK_TRIES = 20;
-
-const OPERATIONS = {
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-};
-
-export function operationIn(gitDir: string): string | null {
-  const found = Object.entries(OPERATIONS).find(([file]) => existsSync(path.join(gitDir, file)));
-  return found?.[1] ?? null;
-}
-
-/** A branch that is being rebased shows as checked out nowhere, yet must not move. */
-export function isBeingRebased({ commonDir }: Repository, branch: string): boolean {
-  const linked = path.join(commonDir, "worktrees");
-  const gitDirs = existsSync(linked) ? readdirSync(linked).map((n) => path.join(linked, n)) : [];
-  return [commonDir, ...gitDirs]
-    .flatMap((gitDir) => ["merge", "apply"].map((kind) => `${gitDir}/rebase-${kind}/head-name`))
-    .some((file) => existsSync(file) && readFileSync(file, "utf8").trim() === branchRef(branch));
-}
 
 function statOf(checkout: GitPlace, file: string): Stats | null {
   try {

@@ -127,7 +127,13 @@ export async function tryGit(
   const listsNames = args.includes("-z");
   const child = spawn(program, words, {
     cwd: place.cwd,
-    env: { ...gitEnvironment(), GIT_INDEX_FILE: place.index, GIT_COMMON_DIR: place.configDir, WEFT_GIT_CALL: id, ...options.env },
+    env: {
+      ...gitEnvironment(),
+      GIT_INDEX_FILE: place.index,
+      GIT_COMMON_DIR: place.configDir,
+      WEFT_GIT_CALL: id,
+      ...options.env,
+    },
     // Its own group keeps Ctrl+C from killing git while it saves an agent's edits.
     detached: true,
     stdio: [

@@ -2,11 +2,10 @@ import { lstatSync } from "node:fs";
 import path from "node:path";
 import type { Edits, Sha } from "@/lib/run/state";
 import { changesBetween, exists, GITLINK_MODE } from "./changes";
-import { operationIn } from "./checkout-update";
 import { git, nulSeparated, tryGit, type Worktree } from "./git";
 import { commitTree, mergeEdits } from "./merge";
 import { withIndexOf } from "./spare-index";
-import { beforeRebase } from "./strayed";
+import { beforeRebase, operationIn } from "./under-way";
 
 /**
  * The commit that holds a person's work, given the files that were `found`. Half a rebase is not
@@ -16,7 +15,7 @@ export async function ownWork(
   worktree: Worktree,
   found: Edits,
 ): Promise<{ head: Sha; fault?: string }> {
-  const operation = operationIn(worktree.gitDir);
+  const operation = await operationIn(worktree);
   if (operation) {
     const fault = `A ${operation} is under way in ${worktree.cwd}. Finish or abort it.`;
     return { head: beforeRebase(worktree) ?? found.head, fault };

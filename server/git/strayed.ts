@@ -1,28 +1,13 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
-import { operationIn } from "./checkout-update";
 import { git, tryGit, type Worktree } from "./git";
 import type { Sieve } from "./junk";
 import { mergeEdits } from "./merge";
 import { fetchFromJob } from "./private/take-back";
 import { currentBranch, isAncestor } from "./refs";
 import { type Leftovers, saveEdits } from "./snapshot";
-
-const REBASE_FOLDERS = ["rebase-merge", "rebase-apply"];
-
-function gitFile({ gitDir }: Worktree, name: string): string | null {
-  const file = path.join(gitDir, name);
-  return existsSync(file) ? readFileSync(file, "utf8").trim() : null;
-}
-
-/** The work as it was before the rebase began. */
-export function beforeRebase(worktree: Worktree): Sha | null {
-  const files = ["autostash", "orig-head"].flatMap((name) =>
-    REBASE_FOLDERS.map((folder) => gitFile(worktree, `${folder}/${name}`)),
-  );
-  return files.find((sha) => sha !== null) ?? null;
-}
+import { beforeRebase, operationIn, REBASE_FOLDERS } from "./under-way";
 
 /** The last commit that HEAD was on while it still built on `base`. */
 async function beforeLeaving(worktree: Worktree, base: Sha): Promise<Sha> {
@@ -48,7 +33,7 @@ export async function bringBack(
     sieve,
   }: { base: Sha; asideRef: string; leftovers: Leftovers; sieve: Sieve },
 ): Promise<string | null> {
-  const operation = operationIn(seenByAgent.gitDir);
+  const operation = await operationIn(seenByAgent);
   const asked = await tryGit(seenByAgent, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
   const [head = base, name = ""] = asked.code === 0 ? asked.stdout.split("\n") : [];
   const branch = name === "HEAD" ? null : await currentBranch(seenByAgent);

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { type Change, GITLINK_MODE, PLAIN_DIFF } from "./changes";
-import { type GitPlace, git, tryGit, type Worktree } from "./git";
+import { type GitPlace, git, type Worktree } from "./git";
 import { commitTree } from "./merge";
 import { setRef } from "./refs";
 import { withIndexCopy } from "./spare-index";

@@ -7,12 +7,12 @@ import { attemptRef, subtasksOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Edits, Placement, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { changesBetween, exists, filesBetween } from "@/server/git/changes";
-import { operationIn } from "@/server/git/checkout-update";
 import { git, type Worktree } from "@/server/git/git";
 import { giveFiles, holdsRepositories, ownWork } from "@/server/git/held";
 import { commitTree, mergeEdits } from "@/server/git/merge";
 import { currentBranch, resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { operationIn } from "@/server/git/under-way";
 import { droppedSides, unsaved } from "./attempt-worktree";
 import { jobFault } from "./faults";
 import { savingSieve } from "./sieve";
@@ -130,7 +130,7 @@ async function keepOnRefs(
   const own = await ownWork(worktree, late.edits);
   const known = edits?.head ?? placement.head;
   const hasNews =
-    operationIn(worktree.gitDir) || (await filesBetween(worktree, known, own.head))[0];
+    (await operationIn(worktree)) || (await filesBetween(worktree, known, own.head))[0];
   if (!hasNews) await git(worktree, ["update-ref", "-d", ref]);
   const isWhole =
     !late.fault &&

@@ -6,14 +6,15 @@ import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
 import type { Sieve } from "@/server/git/junk";
+import { type ResolvedSetting, resolvedSettings } from "@/server/git/private/config";
 import {
-  copyEntries,
+  copyIndex,
   disown,
   jobsView,
   lendGitFolder,
   link,
-  moveJobsHead,
   removeGitFolder,
+  showToJob,
 } from "@/server/git/private/folder";
 import {
   changedSparseness,
@@ -64,6 +65,7 @@ function sealFile(folder: string): string {
 export class Slot {
   readonly worktree: Worktree;
   private written = "";
+  private settings: ResolvedSetting[] | null = null;
 
   private constructor(
     readonly folder: string,
@@ -146,29 +148,33 @@ export class Slot {
     return sealFile(this.folder);
   }
 
-  /** Makes the slot exactly `commit`, but for the paths in `keep`: by default, what setup made. */
+  /**
+   * Makes the slot exactly `commit`, but for the paths in `keep`. By default it keeps what setup
+   * made, with the hooks and config that it wrote to the job's git folder.
+   */
   async reset(commit: Sha, keep?: string[]): Promise<void> {
     if (keep) this.record = { ...this.record, ...NOTHING_LEFT, ignored: keep };
     try {
-      await this.restore(commit);
+      await this.restore(commit, !keep);
     } catch (error) {
       if (!/Permission denied|Operation not permitted/.test(messageOf(error))) throw error;
       this.remember(NOTHING_LEFT);
       await discardFolder(this.folder);
       mkdirSync(this.folder);
-      await this.restore(commit);
+      await this.restore(commit, false);
     }
     this.remember({});
   }
 
-  private async restore(commit: Sha): Promise<void> {
+  private async restore(commit: Sha, keepsGitFolder: boolean): Promise<void> {
     // Whoever had it as a linked worktree shared this index, and may have shielded files in it.
     if (!jobsView(this.worktree) || changedSparseness(this.worktree))
       rmSync(path.join(this.record.gitDir, "index"), { force: true });
     clearLocks(this.worktree);
     const { ignored, untracked, bySetup } = this.record;
     await checkOut(this.worktree, commit, [...ignored, ...untracked]);
-    await lendGitFolder(this.worktree, commit);
+    if (keepsGitFolder && jobsView(this.worktree)) showToJob(this.worktree, commit);
+    else await this.renewGitFolder(commit);
     // The checkout has undone what setup did to tracked files.
     if (bySetup.some(({ before }) => exists(before))) {
       this.remember({ bySetup: bySetup.filter(({ before }) => !exists(before)) });
@@ -191,9 +197,9 @@ export class Slot {
   async status(commit: Sha): Promise<Record<"ignored" | "untracked" | "modified", string[]>> {
     const args = ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
     const inside = await statusOfSubmodules(this.worktree, commit);
-    const lines = nulSeparated(await git(this.worktree, [...args, "--ignore-submodules=dirty"])).filter(
-      (line) => !this.record.copied.includes(line.slice(3)),
-    );
+    const lines = nulSeparated(
+      await git(this.worktree, [...args, "--ignore-submodules=dirty"]),
+    ).filter((line) => !this.record.copied.includes(line.slice(3)));
     const marked = (mark: RegExp): string[] =>
       lines.filter((line) => mark.test(line)).map((line) => line.slice(3));
     return {
@@ -206,7 +212,7 @@ export class Slot {
   /** Moves HEAD back to `base`, so that earlier edits show as uncommitted. */
   async showAsEditsOf(base: Sha): Promise<void> {
     await git(this.worktree, ["update-ref", "--no-deref", "HEAD", base]);
-    moveJobsHead(this.worktree, base);
+    showToJob(this.worktree, base);
   }
 
   /** Makes it an ordinary linked worktree, as a person expects. Setup has run by now. */
@@ -232,8 +238,8 @@ export class Slot {
     const saved = await saveEdits(worktree, { base, ref, leftovers, sieve, flatten: true });
     saved.remarks.push(...sideWork);
     // Whoever looks in, or saves it again, finds it as it was saved.
-    if (own && (strayed || sideWork.length > 0)) await lendGitFolder(worktree, base);
-    else if (own) copyEntries(worktree.gitDir, own.gitDir, ["index"]);
+    if (own && (strayed || sideWork.length > 0)) await this.renewGitFolder(base);
+    else if (own) copyIndex(worktree, own);
     return { ...saved, strayed };
   }
 
@@ -260,6 +266,11 @@ export class Slot {
     renameSync(this.folder, kept);
     disown(kept);
     return kept;
+  }
+
+  private async renewGitFolder(head: Sha): Promise<void> {
+    this.settings ??= await resolvedSettings(this.worktree);
+    await lendGitFolder(this.worktree, head, this.settings);
   }
 
   private async whatSetupLeft(commit: Sha): Promise<Partial<SlotRecord>> {

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect, test } from "vitest";
-import { CLI, type Rig } from "../rig/rig";
+import { CLI, type Rig, taskIn } from "../rig/rig";
 import { writeFiles } from "../rig/steered";
 import { gitIn, oneTask, repositoryBeside, writeScript } from "./helpers";
 
@@ -68,6 +68,27 @@ test("an agent, setup or gate changes nothing of the user's repository or checko
   const [, stashed] = /in a stash .* kept on (\S+)\./.exec(notices.join("\n"));
   expect(rig.git("show", `${stashed}:idea`)).toBe("idea");
   rig.git("fsck", "--no-dangling");
+});
+
+test("the hooks that setup installs check the commits of a worker and of a resolver", async () => {
+  const config = { setup: "git config core.hooksPath checks" };
+  const rig = await oneTask({ tasks: { a: [], b: [] }, on: {}, config });
+  writeScript(rig.root, "checks/pre-commit", "echo Refused by the hook >&2; exit 1");
+  rig.git("add", "checks");
+  rig.git("commit", "-qm", "Add a hook");
+  const commitIn = (agent) => () => gitIn(rig, agent.cwd, "commit", "--allow-empty", "-m", "Mine");
+  const running = rig.start();
+  const [a, b] = await Promise.all([rig.started("a"), rig.started("b")]);
+  expect(commitIn(a)).toThrow("Refused by the hook");
+  await a.finish({ list: "a\n" });
+  await rig.statusWhen((status) => taskIn(status, "a").state === "done");
+  await b.finish({ list: "b\n" });
+
+  const resolver = await rig.started("resolver");
+  expect(commitIn(resolver)).toThrow("Refused by the hook");
+  expect(gitIn(rig, resolver.cwd, "status", "--porcelain")).toBe("M  list");
+  await resolver.finish({ list: "a\nb\n" });
+  expect((await running.ended).code).toBe(0);
 });
 
 test("a branch or tag that the user deletes and prunes stays whole for a working agent", async () => {

@@ -1,13 +1,7 @@
 import { refusalOf } from "@/lib/refusal";
 import type { Hold, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
-import {
-  fastForward,
-  findOverlap,
-  isBeingRebased,
-  operationIn,
-  writeUncommitted,
-} from "@/server/git/checkout-update";
+import { fastForward, findOverlap, writeUncommitted } from "@/server/git/checkout-update";
 import { git, tryGit } from "@/server/git/git";
 import {
   branchRef,
@@ -18,6 +12,7 @@ import {
   swapRef,
 } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { isBeingRebased, operationIn } from "@/server/git/under-way";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
 import { jobFault } from "@/server/workshop/faults";
@@ -32,7 +27,8 @@ async function applyToCheckout(
   target: Sha,
 ): Promise<Obstacle | "moved" | null> {
   const checkout = { cwd: folder };
-  const operation = operationIn(await git(checkout, ["rev-parse", "--absolute-git-dir"]));
+  const gitDir = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
+  const operation = await operationIn({ ...checkout, gitDir });
   if (operation) {
     return { message: `A ${operation} is under way in ${folder}.`, hint: "Finish or abort it." };
   }

@@ -2,7 +2,6 @@ import { refusalOf } from "@/lib/refusal";
 import { attemptRef, forksAtBase, holdOf, workOf } from "@/lib/run/queries";
 import type { Build, Hold, Run, Sha, Work } from "@/lib/run/state";
 import { commitMessage } from "@/lib/run/train/commit-message";
-import { isBeingRebased } from "@/server/git/checkout-update";
 import { commitSigned, commitTree, wantsSigning } from "@/server/git/merge";
 import {
   branchRef,
@@ -13,6 +12,7 @@ import {
   swapRef,
 } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { isBeingRebased } from "@/server/git/under-way";
 import type { RunLog } from "@/server/store/run-log";
 import { offer, send } from "@/server/store/send";
 import { jobFault } from "@/server/workshop/faults";

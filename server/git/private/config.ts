@@ -5,6 +5,12 @@ export interface Setting {
   value: string;
 }
 
+export interface ResolvedSetting extends Setting {
+  /** It comes from outside the repository, as from the user's global config. */
+  isOuter: boolean;
+  origin: string;
+}
+
 /** Git quotes it when it refuses, so it says why. */
 const NOWHERE = "Weft lands your work, so this worktree cannot push";
 
@@ -32,9 +38,7 @@ const OWN: Record<string, string> = {
 };
 
 /** Every setting as it holds in the user's repository, in git's order. */
-export async function resolvedSettings(
-  worktree: Worktree,
-): Promise<(Setting & { isOuter: boolean; origin: string })[]> {
+export async function resolvedSettings(worktree: Worktree): Promise<ResolvedSetting[]> {
   const listing = await git(worktree, ["config", "--list", "-z", "--show-scope", "--show-origin"]);
   return [...listing.matchAll(/([^\0]*)\0([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].flatMap(
     ([, scope, origin = "", key = "", value = "true"]) =>
@@ -48,7 +52,7 @@ export async function resolvedSettings(
  * The job's git reads the global config by itself, but `includeIf` no longer matches there. So what
  * included files set is written out, beside the repository's own settings.
  */
-export function carriedSettings(all: Awaited<ReturnType<typeof resolvedSettings>>): Setting[] {
+export function carriedSettings(all: ResolvedSetting[]): Setting[] {
   const outer = all.filter(({ isOuter }) => isOuter);
   const includers = outer.filter(({ key }) => key.startsWith("includeif.")).map((s) => s.origin);
   const last = [...new Map(outer.map((setting) => [setting.key, setting])).values()];

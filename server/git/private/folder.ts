@@ -14,7 +14,7 @@ import os from "node:os";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { tryGit, type Worktree } from "@/server/git/git";
-import { carriedSettings, configText, resolvedSettings } from "./config";
+import { carriedSettings, configText, type ResolvedSetting } from "./config";
 import { commonDirOf, lenderOf, MARKER } from "./marker";
 import { lendRefs } from "./refs";
 
@@ -23,7 +23,7 @@ export const AS_LENT = { config: "job-config", refs: "job-refs" };
 
 const FOLDERS = ["objects/info", "objects/pack", "refs/heads", "refs/tags", "hooks", "info"];
 const OF_REPOSITORY = ["shallow", "info/exclude", "info/attributes"];
-const OF_WORKTREE = ["index", "info/sparse-checkout", "git-crypt"];
+const OF_WORKTREE = ["info/sparse-checkout", "git-crypt"];
 
 /** The worktree as its job sees it; null if it has no git folder of its own, or no longer. */
 export function jobsView({ cwd }: Worktree): Worktree | null {
@@ -39,6 +39,12 @@ export function copyEntries(from: string, to: string, names: readonly string[]):
     const options = { recursive: true, dereference: true, preserveTimestamps: true };
     cpSync(path.join(from, name), path.join(to, name), options);
   }
+}
+
+/** With `core.splitIndex` an index is several files. */
+export function copyIndex(from: Worktree, to: Worktree): void {
+  const parts = readdirSync(from.gitDir).filter((name) => name.startsWith("sharedindex."));
+  copyEntries(from.gitDir, to.gitDir, ["index", ...parts]);
 }
 
 /** `git submodule update` keeps its clones inside the git folder. Each moves into its checkout. */
@@ -90,13 +96,20 @@ function lendHooks(own: Worktree, commonDir: string, hooksPath = ""): { isRedire
   return { isRedirected };
 }
 
-export function moveJobsHead(worktree: Worktree, commit: Sha): void {
+/** Gives the job's git folder Weft's index, with `head` for its HEAD. */
+export function showToJob(worktree: Worktree, head: Sha): void {
   const own = jobsView(worktree);
-  if (own) writeFileSync(path.join(own.gitDir, "HEAD"), `${commit}\n`);
+  if (!own) return;
+  writeFileSync(path.join(own.gitDir, "HEAD"), `${head}\n`);
+  copyIndex(worktree, own);
 }
 
 /** Gives a worktree at `head` a new git folder, which borrows the user's objects and cannot push. */
-export async function lendGitFolder(worktree: Worktree, head: Sha): Promise<void> {
+export async function lendGitFolder(
+  worktree: Worktree,
+  head: Sha,
+  resolved: ResolvedSetting[],
+): Promise<void> {
   await removeGitFolder(worktree);
   const commonDir = commonDirOf(worktree.gitDir);
   const own = { cwd: worktree.cwd, gitDir: path.join(worktree.cwd, ".git") };
@@ -107,10 +120,9 @@ export async function lendGitFolder(worktree: Worktree, head: Sha): Promise<void
   // Git LFS looks for its objects beside these too.
   write("objects/info/alternates", `${path.join(commonDir, "objects")}\n`);
   copyEntries(commonDir, own.gitDir, OF_REPOSITORY);
-  const indexParts = readdirSync(worktree.gitDir).filter((name) => name.startsWith("sharedindex."));
-  copyEntries(worktree.gitDir, own.gitDir, [...OF_WORKTREE, ...indexParts]);
+  copyEntries(worktree.gitDir, own.gitDir, OF_WORKTREE);
+  copyIndex(worktree, own);
 
-  const resolved = await resolvedSettings(worktree);
   const settings = carriedSettings(resolved);
   const hooksPath = resolved.findLast(({ key }) => key === "core.hookspath")?.value;
   if (lendHooks(own, commonDir, hooksPath).isRedirected) {

@@ -55,6 +55,8 @@ function isOnDisk({ cwd }: Worktree, file: string): boolean {
 export async function takeIndex(worktree: Worktree, own: Worktree, base: Sha): Promise<void> {
   const index = path.join(own.gitDir, "index");
   if (!lstatSync(index, { throwIfNoEntry: false })?.isFile()) return;
+  const lent = path.join(worktree.gitDir, "index");
+  if (existsSync(lent) && readFileSync(index).equals(readFileSync(lent))) return;
   // Weft's own index serves where the job's cannot be read.
   const changes = await stagedChanges({ ...worktree, index }, base).catch((error: unknown) => {
     if (refusalOf(error).code !== "git-failed") throw error;
