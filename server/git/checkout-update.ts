@@ -1,22 +1,14 @@
-import { lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
+import { readdirSync, rmdirSync, rmSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sha } from "@/lib/run/state";
 import { type Change, changesBetween, exists, GITLINK_MODE } from "./changes";
-import { namesFrom, onDisk } from "./file-names";
+import { namesFrom, onDisk, statOf } from "./file-names";
 import { type GitOptions, type GitPlace, type GitResult, git, nulSeparated, tryGit } from "./git";
 import { type NameKey, nameKeyIn, respellings } from "./letter-case";
 import { withIndexOf } from "./spare-index";
 
 const MOST_LOCK_TRIES = 20;
-
-function statOf(checkout: GitPlace, file: string): Stats | null {
-  try {
-    return lstatSync(onDisk(checkout.cwd, file));
-  } catch {
-    return null;
-  }
-}
 
 /** Which of these files differ on disk from `commit`. One with two names must differ under both. */
 async function differingFrom(
@@ -26,7 +18,7 @@ async function differingFrom(
   oldNames: Map<string, string>,
 ): Promise<string[]> {
   if (files.length === 0) return [];
-  return withIndexOf(checkout, commit, async (env) => {
+  return withIndexOf(checkout, commit, async (spare) => {
     const update = [
       "update-index",
       "--add",
@@ -36,9 +28,9 @@ async function differingFrom(
       "-z",
       "--stdin",
     ];
-    await git(checkout, update, { env, input: files.join("\0") });
+    await git(spare, update, { input: files.join("\0") });
     const args = ["diff-index", "--cached", "--name-only", "-z", commit];
-    const differing = new Set(nulSeparated(await git(checkout, args, { env })));
+    const differing = new Set(nulSeparated(await git(spare, args)));
     for (const [newName, oldName] of oldNames) {
       if (!differing.has(newName)) differing.delete(oldName);
       if (!differing.has(oldName)) differing.delete(newName);
@@ -185,7 +177,7 @@ export async function writeUncommitted(
     if (!exists(after) && isFile) removeWithEmptyFolders(checkout, file);
   }
   const written = changes.filter(({ after }) => exists(after)).map(({ path }) => path);
-  await withIndexOf(checkout, to, (env) =>
-    git(checkout, ["checkout-index", "-f", "-z", "--stdin"], { env, input: written.join("\0") }),
+  await withIndexOf(checkout, to, (spare) =>
+    git(spare, ["checkout-index", "-f", "-z", "--stdin"], { input: written.join("\0") }),
   );
 }

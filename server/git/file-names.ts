@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { lstatSync, type Stats } from "node:fs";
 import path from "node:path";
 import { shellWord } from "@/lib/words";
 
@@ -11,7 +12,7 @@ function byteOf(standIn: string): number {
   return (standIn.codePointAt(0) ?? 0) - FIRST_STAND_IN;
 }
 
-export function hasRawBytes(name: string): boolean {
+function hasRawBytes(name: string): boolean {
   return STAND_IN.test(name);
 }
 
@@ -45,4 +46,13 @@ export function withRawBytes(command: [string, ...string[]]): [string, ...string
     index % 2 ? `"$(printf '\\${byteOf(part).toString(8)}')"` : shellWord(part);
   const words = command.map((word) => word.split(STAND_IN).map(quoted).join(""));
   return ["/bin/sh", "-c", `exec ${words.join(" ")}`];
+}
+
+/** Null if nothing is there, also where a file lies in place of one of its folders. */
+export function statOf({ cwd }: { cwd: string }, file: string): Stats | null {
+  try {
+    return lstatSync(onDisk(cwd, file));
+  } catch {
+    return null;
+  }
 }

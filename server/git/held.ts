@@ -55,10 +55,10 @@ export async function giveFiles(worktree: Worktree, from: Sha, to: Sha): Promise
     .map((change) => change.path)
     .filter((file) => isTaken(path.join(worktree.cwd, file)) && !replaces(file));
   if (inTheWay.length > 0) return inTheWay;
-  return withIndexOf(worktree, from, async (env) => {
-    await tryGit(worktree, ["update-index", "-q", "--refresh"], { env });
+  return withIndexOf(worktree, from, async (spare) => {
+    await tryGit(spare, ["update-index", "-q", "--refresh"]);
     const args = ["read-tree", "-u", "-m", "--no-recurse-submodules", from, to];
-    const { code } = await tryGit(worktree, args, { env });
+    const { code } = await tryGit(spare, args);
     return code === 0 ? [] : changes.map((change) => change.path);
   });
 }

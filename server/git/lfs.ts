@@ -70,8 +70,8 @@ export async function withWholePointers(
 
   const landed = ["ls-tree", "-z", onto, "--", ...pointers];
   const input = await git(place, landed, { env: LITERAL_PATHS });
-  return withIndexOf(place, tree, async (env) => {
-    await git(place, ["update-index", "-z", "--index-info"], { env, input });
-    return git(place, ["write-tree"], { env });
+  return withIndexOf(place, tree, async (spare) => {
+    await git(spare, ["update-index", "-z", "--index-info"], { input });
+    return git(spare, ["write-tree"]);
   });
 }

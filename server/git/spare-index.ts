@@ -5,17 +5,17 @@ import path from "node:path";
 import { type GitPlace, git, type Worktree } from "./git";
 
 /** Runs git on a throw-away index that holds `treeish`, leaving the checkout's own alone. */
-export async function withIndexOf<Value>(
-  checkout: GitPlace,
+export async function withIndexOf<Place extends GitPlace, Value>(
+  checkout: Place,
   treeish: string,
-  action: (env: Record<string, string>) => Promise<Value>,
+  action: (spare: Place) => Promise<Value>,
 ): Promise<Value> {
-  const env = { GIT_INDEX_FILE: path.join(os.tmpdir(), `weft-index-${randomUUID()}`) };
+  const spare = { ...checkout, index: path.join(os.tmpdir(), `weft-index-${randomUUID()}`) };
   try {
-    await git(checkout, ["read-tree", treeish], { env });
-    return await action(env);
+    await git(spare, ["read-tree", treeish]);
+    return await action(spare);
   } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
+    rmSync(spare.index, { force: true });
   }
 }
 

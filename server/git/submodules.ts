@@ -37,7 +37,6 @@ export async function submodulesIn(
 }
 
 async function holds(place: Worktree, commit: Sha): Promise<boolean> {
-  if (!existsSync(place.gitDir)) return false;
   return (await tryGit(place, ["cat-file", "-e", `${commit}^{commit}`])).code === 0;
 }
 

@@ -104,8 +104,8 @@ export class Slot {
     const slot = Slot.recordedAt(folder);
     if (!slot || slot.isIntact) return null;
     const place = { cwd: folder, gitDir: repository.commonDir };
-    const { edits } = await withIndexOf(place, base, ({ GIT_INDEX_FILE: index }) =>
-      saveEdits({ ...place, index }, { base, ref: null, leftovers: slot.record }),
+    const { edits } = await withIndexOf(place, base, (spare) =>
+      saveEdits(spare, { base, ref: null, leftovers: slot.record }),
     );
     if (!edits.files.some((file) => existsSync(path.join(folder, file)))) return null;
     await setRef(repository, ref, edits.head);

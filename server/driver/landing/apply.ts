@@ -1,4 +1,3 @@
-import { refusalOf } from "@/lib/refusal";
 import type { Hold, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { fastForward, findOverlap, writeUncommitted } from "@/server/git/checkout-update";
@@ -15,7 +14,6 @@ import type { Repository } from "@/server/git/repository";
 import { isBeingRebased, operationIn } from "@/server/git/under-way";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
-import { jobFault } from "@/server/workshop/faults";
 import { takeUpTarget } from "./target";
 
 type Obstacle = Omit<Hold, "kind">;
@@ -87,11 +85,6 @@ async function moveTarget(
   return (await swapRef(repository, branchRef(run.target), move)) ? null : "moved";
 }
 
-/** Agents of an open run may be at work, and git's trouble with the target is not theirs. */
-function gitsObstacle(error: unknown): Obstacle {
-  return { message: jobFault(error), hint: refusalOf(error).hint };
-}
-
 /** Brings the result to the target, or records what stands in the way. */
 export async function apply(handle: RunHandle): Promise<void> {
   const { repository, log } = handle;
@@ -101,7 +94,7 @@ export async function apply(handle: RunHandle): Promise<void> {
     const target = await resolveCommit(repository, branchRef(run.target));
     const isThere = target !== null && (await isAncestor(repository, run.tip, target));
     if (!isThere && target !== null && (await takeUpTarget(handle, target))) return;
-    const obstacle = isThere ? null : await moveTarget(handle, run, target).catch(gitsObstacle);
+    const obstacle = isThere ? null : await moveTarget(handle, run, target);
     if (obstacle === "moved") return;
     if (target === null && !obstacle) {
       const text = `${run.target} was deleted or renamed during the run, and is made again.`;

@@ -1,6 +1,7 @@
 import { refusalOf } from "@/lib/refusal";
 import type { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
+import { jobFault } from "@/server/workshop/faults";
 
 /** Git's trouble with a branch is not the agents', so it holds the run and they work on. False if so. */
 export async function holdOnFault(
@@ -12,9 +13,8 @@ export async function holdOnFault(
     await action();
     return true;
   } catch (error) {
-    const { code, message, hint } = refusalOf(error);
-    if (code !== "git-failed" && code !== "git-timed-out") throw error;
-    send(log, { type: "place-hold", hold: { kind, message, hint, isFault: true } });
+    const hold = { kind, message: jobFault(error), hint: refusalOf(error).hint };
+    send(log, { type: "place-hold", hold: { ...hold, isFault: true } });
     return false;
   }
 }

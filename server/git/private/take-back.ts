@@ -4,6 +4,7 @@ import { refusalOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { exists, GITLINK_MODE, stagedChanges } from "@/server/git/changes";
+import { statOf } from "@/server/git/file-names";
 import { git, tryGit, type Worktree } from "@/server/git/git";
 import { setRef } from "@/server/git/refs";
 import { AS_LENT, copyEntries, jobsView } from "./folder";
@@ -40,14 +41,6 @@ export async function fetchFromJob(
   if (existsSync(large)) cpSync(large, store, { recursive: true, filter });
 }
 
-function isOnDisk({ cwd }: Worktree, file: string): boolean {
-  try {
-    return Boolean(lstatSync(path.join(cwd, file)));
-  } catch {
-    return false;
-  }
-}
-
 /**
  * Takes over the job's index, which says what it added by force or stopped tracking. Whatever it
  * staged is read from the files again, through the user's own filters.
@@ -64,9 +57,9 @@ export async function takeIndex(worktree: Worktree, own: Worktree, base: Sha): P
   });
   if (!changes) return;
   const staged = changes.filter(({ after }) => exists(after) && after.mode !== GITLINK_MODE);
-  const present = staged.filter((change) => isOnDisk(worktree, change.path));
+  const present = staged.filter((change) => statOf(worktree, change.path));
   // A sparse checkout has such files only in the index.
-  const absent = staged.filter((change) => !isOnDisk(worktree, change.path));
+  const absent = staged.filter((change) => !statOf(worktree, change.path));
   await fetchFromJob(
     worktree,
     own,
