@@ -7,7 +7,12 @@ const PAGE_SIZE = 20;
 const PAST = ["done", "cancelled", "aborted", "fixed", "resolved"];
 
 function isPast(item: unknown): boolean {
-  return !isObject(item) || PAST.includes(String(item.state ?? item.status));
+  if (!isObject(item)) return true;
+  // A failed run, unlike a failed task, is often left for good.
+  return (
+    ("branch" in item && item.state === "failed") ||
+    PAST.includes(String(item.state ?? item.status))
+  );
 }
 
 /** The first page has all that is unfinished. What is past comes newest first, a page at a time. */

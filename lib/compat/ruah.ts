@@ -11,6 +11,7 @@ import { commandFor, hasPrompt, moveOf } from "@/lib/run/moves";
 import {
   ancestorsOf,
   awaitsApply,
+  commitOf,
   isSettled,
   lastAttemptOf,
   userTasks,
@@ -133,7 +134,7 @@ export function taskRow(run: Run, id: TaskId, now: number): TaskRow {
     changed: work.saved?.files ?? [],
     holder: work.phase === "running" ? (attempt?.holder ?? null) : null,
     worktree: isOutside ? (attempt?.placement?.worktree ?? null) : null,
-    commit: work.commit,
+    commit: commitOf(run, work),
     gateSkipped: work.skipGate,
   };
 }

@@ -114,7 +114,9 @@ function gateSection(run: Run, most: number): string[] {
   const advisory = result.kind === "passed" ? result.warnings : [];
   const notes = [
     ...advisory.map((command) => `An advisory command failed: ${inert(command)}`),
-    ...workWhere(run, isGateWaived).map(({ id }) => `The gate was off for task ${inert(id)}.`),
+    ...workWhere(run, (work) => isGateWaived(run, work)).map(
+      ({ id }) => `The gate was off for task ${inert(id)}.`,
+    ),
     ...flaky,
   ];
   const list = notes.slice(0, most).map((note) => `- ${note}`);

@@ -1,3 +1,4 @@
+import type { TaskId } from "@/lib/plan/plan";
 import { ok, type Result } from "@/lib/refusal";
 import type { Acceptors, Decision } from "./acceptors";
 import { type Actor, actorName, type Capacity, capacityOf, forbidden, RIGHTS } from "./actors";
@@ -12,9 +13,10 @@ import { type FleetIntent, fleetAcceptors } from "./fleet/fleet";
 import { after } from "./fold";
 import { type GraphIntent, graphAcceptors } from "./graph/accept";
 import { gateChanges } from "./graph/gate-changes";
-import { ancestorsOf, isGateRed } from "./queries";
+import { differs } from "./graph/task-edit";
+import { isGateRed } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
-import type { Run } from "./state";
+import type { Origin, Run } from "./state";
 import { type TrainIntent, trainAcceptors } from "./train/accept";
 
 export type Intent =
@@ -47,13 +49,24 @@ function hasRight(actor: Actor, right: string): boolean {
   return (rights[right] ?? ["driver"]).includes(capacityOf(actor));
 }
 
+/** An agent reaches only the subtasks that were added below its own, and none of the user's plan. */
 function isWithinReach(run: Run, actor: Actor, intent: Intent): boolean {
   if (actor.kind !== "agent") return true;
   if (actor.run !== run.id) return false;
-  if (intent.type === "add-tasks") return true;
-  const attempt = "attempt" in intent ? run.attempts.get(intent.attempt) : undefined;
-  const work = run.work.get(attempt?.work ?? ("work" in intent ? (intent.work ?? "") : ""));
-  return work !== undefined && ancestorsOf(run, work).some(({ id }) => id === actor.task);
+  const isOwn = (id: TaskId | null | undefined): boolean => {
+    const work = run.work.get(id ?? "");
+    if (!work || work.planned || work.joined) return false;
+    return work.task.parent === actor.task || isOwn(work.task.parent);
+  };
+  if (intent.type === "add-tasks") {
+    // A task that waits for a person's word costs nothing and lands nothing.
+    const waits = intent.control.starts === "manual" && intent.control.lands === "manual";
+    return intent.tasks.every(
+      ({ parent }) => parent === actor.task || isOwn(parent) || (waits && parent === undefined),
+    );
+  }
+  if ("attempt" in intent) return isOwn(run.attempts.get(intent.attempt)?.work);
+  return "work" in intent && isOwn(intent.work);
 }
 
 /** The one way in: gives the events that an actor's intent comes to, or a refusal. */
@@ -62,7 +75,7 @@ export function accept(run: Run, actor: Actor, intent: Intent, now: number): Dec
   const verb = intent.type.replace("-", " the ");
   if (!hasRight(actor, intent.type)) return mayNot(verb);
   if (!isWithinReach(run, actor, intent))
-    return mayNot(`${verb} what is not the agent's own subtask`);
+    return mayNot("steer a task that is not the agent's own subtask");
 
   const decide = ACCEPTORS[intent.type] as (run: Run, intent: Intent, now: number) => Decision;
   const decision = decide(run, intent, now);
@@ -73,8 +86,11 @@ export function accept(run: Run, actor: Actor, intent: Intent, now: number): Dec
     return mayNot("approve a result that fails the gate");
   }
   const changes = gateChanges(run, events, intent.type === "add-tasks" ? intent.tasks : []);
-  // A refresh takes up the user's own weft.json, whoever's call it came with.
-  const isFromFile = intent.type === "refresh";
+  // What is read again from disk is the user's own, unless a flag came with it.
+  const flagged = (origin: Origin): unknown => origin.overrides.validate;
+  const isFromFile =
+    "reread" in intent &&
+    !differs(flagged(run.origin), flagged(intent.reread?.origin ?? run.origin));
   if (changes.length > 0 && !isFromFile && !hasRight(actor, "change-gate")) {
     return mayNot("change a gate");
   }
@@ -82,7 +98,7 @@ export function accept(run: Run, actor: Actor, intent: Intent, now: number): Dec
   const notices = changes.map(
     ({ what, work }): RunEvent => ({
       type: "noticed",
-      text: `${isFromFile ? "An edit of weft.json" : by} ${what}.`,
+      text: `${isFromFile ? "An edit on disk" : by} ${what}.`,
       work,
     }),
   );

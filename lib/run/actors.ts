@@ -43,6 +43,7 @@ export const RIGHTS = {
   start: USERS_AND_AGENTS,
   recall: USERS,
   take: [...MANAGERS, "agent"],
+  checkpoint: [...USERS_AND_AGENTS, "driver"],
   submit: [...USERS, "worker", "integrator", "agent"],
   release: [...MANAGERS, "agent", "driver"],
   entrust: MANAGERS,

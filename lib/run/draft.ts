@@ -36,6 +36,11 @@ export class Draft {
     this.patch("work", id, change);
   }
 
+  renameWork(id: TaskId, to: TaskId): void {
+    this.work(id, { id: to });
+    (this.run.work as Table<Work>).rename(id, to);
+  }
+
   attempt(id: AttemptId, change: Partial<Attempt>): void {
     this.patch("attempts", id, change);
   }

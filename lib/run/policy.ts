@@ -1,6 +1,13 @@
 import type { Refusal } from "@/lib/refusal";
 import type { RunEvent } from "./events";
-import { dependenciesOf, destinationOf, isStuck, joinedTo, workWhere } from "./queries";
+import {
+  ancestorsOf,
+  destinationOf,
+  hasDependenciesDone,
+  isStuck,
+  joinedTo,
+  workWhere,
+} from "./queries";
 import type { Policy, Run, Work } from "./state";
 
 export const POLICIES: Record<Policy["name"], Policy> = {
@@ -22,13 +29,16 @@ export function isUngated(run: Run): boolean {
   return run.settings.validate.length === 0;
 }
 
-export function isGateWaived({ skipGate, task }: Work): boolean {
-  return skipGate || task.validate === false;
+/** One task's `validate: false` says nothing of those that were joined to it. */
+export function isGateWaived(run: Run, work: Work): boolean {
+  return (
+    work.skipGate || [work, ...joinedTo(run, work)].every(({ task }) => task.validate === false)
+  );
 }
 
 /** The commands its candidate must pass; none when the user turned the gate off for it. */
 export function gateCommandsOf(run: Run, work: Work): string[] {
-  if (isGateWaived(work) || work.joined) return [];
+  if (isGateWaived(run, work) || work.joined) return [];
   const { validate, validateAt } = run.settings;
   const own = [work, ...joinedTo(run, work)].flatMap(
     ({ task }) => (task.validate ?? (validateAt === "task" ? validate : [])) || [],
@@ -54,7 +64,7 @@ export function budgetRenewal(run: Run): RunEvent[] {
   const isForAgents = (work: Work): boolean =>
     work.control.starts === "auto" &&
     (work.phase === "pending"
-      ? !dependenciesOf(run, work).some(isStuck)
+      ? hasDependenciesDone(run, work) && !ancestorsOf(run, work).some(isStuck)
       : ["running", "landing"].includes(work.phase));
   return workWhere(run, isForAgents).length > 0 ? [] : [{ type: "budget-renewed" }];
 }

@@ -199,6 +199,8 @@ export function joinedTo(run: Run, work: Work): Work[] {
 
 /** Whether the work's commit, if it has one, has yet to reach the target. */
 export function awaitsApply(run: Run, work: Work): boolean {
+  const host = hostOf(run, work);
+  if (host) return !isSettled(host) || awaitsApply(run, host);
   const landing = work.commit && unappliedLandings(run).find((each) => each.work === work.id);
   const { applied } = run;
   return Boolean(landing && !(applied?.mode === "none" && applied.at >= landing.at));
@@ -211,4 +213,14 @@ export function ownLiveAttempts(run: Run): number {
 /** Whether the gate failed on the result as it is now. */
 export function isGateRed(run: Run): boolean {
   return currentRound(run)?.gateVerdict === "failed";
+}
+
+/** For a joined task that is done, the one in whose commit it lands. */
+function hostOf(run: Run, work: Work): Work | undefined {
+  return work.joined && work.phase === "done" ? run.work.get(work.task.parent ?? "") : undefined;
+}
+
+export function commitOf(run: Run, work: Work): Sha | null {
+  const host = hostOf(run, work);
+  return host && work.commit !== null ? commitOf(run, host) : work.commit;
 }

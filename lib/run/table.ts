@@ -44,6 +44,11 @@ export class Table<Row> {
     this.#rows.push(row);
   }
 
+  /** Only for a copy that nobody else has seen yet. The row keeps its place. */
+  rename(id: string, to: string): void {
+    this.#index = indexOf([...this.keys()].map((each) => (each === id ? to : each)));
+  }
+
   get size(): number {
     return this.#rows.length;
   }
@@ -77,4 +82,4 @@ export class Table<Row> {
   }
 }
 
-export type ReadonlyTable<Row> = Omit<Table<Row>, "set">;
+export type ReadonlyTable<Row> = Omit<Table<Row>, "set" | "rename">;

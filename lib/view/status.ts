@@ -6,6 +6,7 @@ import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
   attemptsOf,
+  commitOf,
   currentRound,
   isApplied,
   userTasks,
@@ -137,12 +138,6 @@ function attemptStatus(run: Run, attempt: Attempt): AttemptStatus {
   return { id, role, provider, model, worker, ref, error: attemptError(attempt), ...usage };
 }
 
-/** A joined task lands in the commit of the one that it was joined to. */
-function commitOf(run: Run, work: Work): string | null {
-  const host = work.joined && work.commit !== null && run.work.get(work.task.parent ?? "");
-  return host ? commitOf(run, host) : work.commit;
-}
-
 function taskStatus(
   run: Run,
   work: Work,
@@ -159,7 +154,7 @@ function taskStatus(
     question: work.question,
     waitsFor,
     flaky: work.commit !== null && flaky.has(work.commit),
-    gateSkipped: isGateWaived(work),
+    gateSkipped: isGateWaived(run, work),
     ...totalUsage(attempts),
     attempts: attempts.map((attempt) => attemptStatus(run, attempt)),
   };

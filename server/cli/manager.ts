@@ -1,5 +1,7 @@
 import path from "node:path";
-import { Refused, refusalOf } from "@/lib/refusal";
+import { Refused, refusalOf, refuseFaults } from "@/lib/refusal";
+import { forbidden } from "@/lib/run/actors";
+import { agentBehind } from "@/server/operations/actor";
 import { shipped } from "@/server/paths";
 import { choosePort, DEFAULT_HOST, isLoopback } from "@/server/web/address";
 import { forgetStoredPassword } from "@/server/web/auth/password";
@@ -111,6 +113,9 @@ async function serveInBackground(flags: ManagerFlags): Promise<void> {
 }
 
 export async function manage(flags: ManagerFlags): Promise<void> {
+  // Whoever signs in is taken for a person.
+  const agent = await agentBehind(process.cwd());
+  refuseFaults([agent && forbidden(agent, "open the web app")]);
   if (flags.stop) return stop(flags);
   if (flags.resetPassword) return resetPassword(flags);
   if (flags.background) return serveInBackground(flags);

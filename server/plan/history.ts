@@ -96,7 +96,7 @@ async function holdsResult(repository: Repository, run: Run, revision: string): 
   const log = await tryGit(repository, ["log", `--since=@${from}`, format, revision, "--"]);
   const kept = log.stdout.split("\n").flatMap((line) => {
     const [, time, id] = /^(\d+) (.+)$/.exec(line) ?? [];
-    return Number(time) >= from && Number(time) <= to ? [id] : [];
+    return Number(time) >= from && Number(time) <= to ? (id?.split(" ") ?? []) : [];
   });
   const landed = userTasks(run).filter(({ commit, task }) => commit && task.parent === undefined);
   const ids = new Set(kept);

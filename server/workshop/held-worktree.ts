@@ -62,9 +62,9 @@ export class HeldWorktree {
   }
 
   /** Saves the edits so far, and brings in the subtasks that have landed. */
-  checkpoint(): Promise<void> {
+  checkpoint(actor: Actor = DRIVER): Promise<void> {
     return this.alone(() =>
-      this.report(DRIVER, (found) => [{ type: "checkpoint", attempt: this.id, ...found }]),
+      this.report(actor, (found) => [{ type: "checkpoint", attempt: this.id, ...found }]),
     );
   }
 

@@ -44,8 +44,8 @@ test("a landed task's name can be used again, and an unfinished one's cannot", (
   expect(
     statusOf(model).tasks.map(({ id, state, attempts }) => [id, state, attempts.length]),
   ).toEqual([
-    ["a", "running", 1],
     ["a~1", "done", 1],
+    ["a", "running", 1],
   ]);
 });
 

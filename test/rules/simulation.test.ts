@@ -72,6 +72,12 @@ function checkLanding(event, run, check: Check) {
   check("once", !run.landings.some((old) => old.work === event.work), `${event.work} landed twice`);
 }
 
+const hasGatedGuest = (run, { id }) =>
+  [...run.work.values()].some(
+    ({ joined, task, phase }) =>
+      joined && phase === "done" && task.parent === id && task.validate !== false,
+  );
+
 function checkGateOfApply(run, log, check: Check) {
   const passed = [...run.gates.values()].some(
     ({ commit, result, commands }) =>
@@ -81,7 +87,10 @@ function checkGateOfApply(run, log, check: Check) {
   );
   const last = run.work.get(run.landings.findLast(({ commit }) => commit === run.tip)?.work ?? "");
   const approval = run.approval && log.findLast(({ type }) => type === "approved");
-  const isWaived = last?.skipGate || last?.task.validate === false || approval?.by === "A person";
+  const isWaived =
+    last?.skipGate ||
+    (last?.task.validate === false && !hasGatedGuest(run, last)) ||
+    approval?.by === "A person";
   check("applied", passed || isWaived, `${run.tip} was applied ungated`);
 }
 
@@ -108,6 +117,10 @@ function checkIntent(world: World, { intent, actor, before }, check: Check) {
     const gotAttempts = (spent.worker ?? 0) < (old.spent.worker ?? 0);
     return task.validate !== old.task.validate || (skipGate && !old.skipGate) || gotAttempts;
   };
+  const isOthers = ({ id, planned, joined }) => planned || joined || id === actor.task;
+  const skipsOthers = intent.type === "skip" && isOthers(before.work.get(intent.work));
+  const addsFreely = intent.control?.starts === "auto" && intent.tasks[0].parent === undefined;
+  check("judged", !skipsOthers && !addsFreely, `${intent.type} reached beyond its subtasks`);
   const isSame = judges(before).every((part, index) => part === judges(run)[index]);
   check("judged", isSame && ![...run.work.values()].some(isLoosened), `by ${intent.type}`);
 }

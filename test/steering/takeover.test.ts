@@ -21,6 +21,16 @@ function askingClaude(rig) {
 }
 
 describe("taking over a task", () => {
+  test("a takeover that is refused changes nothing, and leaves a stopped run stopped", async () => {
+    const rig = await createRig({ tasks: { a: [], b: ["a"] } });
+    const run = rig.start();
+    await rig.started("a");
+    const before = (await rig.weft("stop", "--json")).json;
+    await run.ended;
+    expect((await rig.weft("takeover", "b", "--json")).json.error.code).toBe("not-ready");
+    expect(await rig.status()).toMatchObject({ state: "interrupted", updatedAt: before.updatedAt });
+  });
+
   test("a terminal opens the agent's session in its own folder, and the result goes to the gate", async () => {
     const rig = await createRig({
       tasks: { a: { provider: "claude" }, b: [] },

@@ -1,7 +1,7 @@
 import { explain } from "@/lib/run/attempts/failure";
 import { blockerOf } from "@/lib/run/blockers";
 import { landingObstacle } from "@/lib/run/delivery/target";
-import { attemptsOf, awaitsApply, userTasks } from "@/lib/run/queries";
+import { attemptsOf, awaitsApply, commitOf, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { dollars, listed } from "@/lib/words";
 
@@ -74,7 +74,7 @@ export function resultOf(run: Run, work: Work): TaskResult | null {
     summary: work.summary ?? "",
     files_changed: work.saved?.files ?? [],
     message: verdict.message,
-    commit: work.commit,
+    commit: commitOf(run, work),
   };
 }
 

@@ -25,7 +25,7 @@ export type ControlIntent =
   | { type: "land"; work: TaskId }
   | { type: "waive-gate"; work: TaskId };
 
-/** A waiver is for one candidate, so any other word about the task ends it. */
+/** Any other word about the task ends a waiver of its gate. */
 function controlled({ id }: Work, control: Control, skipGate = false): RunEvent {
   return { type: "control-changed", work: id, control, skipGate };
 }

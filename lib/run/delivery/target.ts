@@ -23,7 +23,8 @@ export function askAboutRedTarget(run: Run): RunEvent[] {
 /** A merge that only Weft has seen. A newer one takes its place, so that merges do not pile up. */
 export function replaceableMerge(run: Run): Landing | undefined {
   const last = unappliedLandings(run).at(-1);
-  if (last?.commit !== run.tip || run.pullRequest?.pushed === run.tip) return undefined;
+  if (last?.commit !== run.tip || [run.pullRequest?.pushed, run.applied?.commit].includes(run.tip))
+    return undefined;
   const { kind, attempts, pushed, subject } = workOf(run, last.work);
   const isPlain = kind === "merge" && attempts.length === 0 && !pushed && subject !== last.commit;
   const wasShown = [...run.rounds, ...run.humanReviews, ...run.findings.values()].some(
@@ -41,7 +42,7 @@ function isTipToDeliver(run: Run): boolean {
 /** Whether the branch's tip passed the gate as that is now, or a person said that it need not. */
 function isTipVouchedFor(run: Run): boolean {
   const last = run.landings.at(-1);
-  if (isUngated(run) || (last?.commit === run.tip && isGateWaived(workOf(run, last.work))))
+  if (isUngated(run) || (last?.commit === run.tip && isGateWaived(run, workOf(run, last.work))))
     return true;
   return [...run.gates.values()].some(
     ({ commit, result, commands }) =>

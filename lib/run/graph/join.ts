@@ -57,6 +57,7 @@ export function join(run: Run, one: Work, other: Work): Decision {
       { type: "task-edited", task },
       { type: "task-joined", work: guest.id },
       { type: "control-changed", work: guest.id, control, skipGate: false },
+      { type: "control-changed", work: host.id, control: host.control, skipGate: false },
       ...restart(guest),
       ...restart(host),
       ...(mustCatchUp ? [{ type: "work-outdated", work: host.id } as const] : []),

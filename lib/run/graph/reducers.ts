@@ -8,7 +8,7 @@ function rename(draft: Draft, id: TaskId, to: TaskId): void {
   const { run } = draft;
   const renamed = (each: TaskId): TaskId => (each === id ? to : each);
   const old = workOf(run, id);
-  draft.put("work", to, { ...old, id: to });
+  draft.renameWork(id, to);
   run.tasks = run.tasks.map((task) => {
     if (![task.id, task.parent, ...task.dependencies].includes(id)) return task;
     const next = { ...task, id: renamed(task.id), dependencies: task.dependencies.map(renamed) };

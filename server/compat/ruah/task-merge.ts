@@ -67,7 +67,7 @@ async function finish(
   const result = { status: "done", summary, unchanged: true };
   const name = shellWord(work.id);
   if (work.phase === "ready")
-    return kept ? new HeldWorktree(handle, kept.claim).checkpoint() : undefined;
+    return kept ? new HeldWorktree(handle, kept.claim).checkpoint(context.actor) : undefined;
   if (attempt && isHeldOutside(run, work)) return part(handle, context, attempt.id, { result });
   if (work.phase === "running") {
     const hint = `Wait for it, or run \`weft task takeover ${name} --no-exec\`.`;
@@ -240,7 +240,7 @@ export const mergeTask = defineOperation({
     const before = handle.log.read();
     const work = taskNamed(before, name);
     const kept = work.phase === "ready" && worktreeOf(before, work);
-    if (kept) await new HeldWorktree(handle, kept.claim).checkpoint();
+    if (kept) await new HeldWorktree(handle, kept.claim).checkpoint(context.actor);
     const parent = parentWorktree(handle, name);
     await parent?.checkpoint();
 

@@ -1,23 +1,20 @@
 import { z } from "zod";
 import { briefChanges, briefFields, type TaskRow, taskNamed, taskRow } from "@/lib/compat/ruah";
-import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
-import { acceptAll, type Step } from "@/lib/run/accept";
-import { emit } from "@/lib/run/acceptors";
-import { type Actor, DRIVER, USERS_AND_AGENTS } from "@/lib/run/actors";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import type { Step } from "@/lib/run/accept";
+import { USERS_AND_AGENTS } from "@/lib/run/actors";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
-import { refusalToBegin } from "@/lib/run/attempts/control";
 import { blockerToBegin } from "@/lib/run/blockers";
 import { landingObstacle } from "@/lib/run/delivery/target";
-import { after } from "@/lib/run/fold";
 import { hasPrompt } from "@/lib/run/moves";
 import { workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
-import { type AttemptId, PERSON, type Run, type Work } from "@/lib/run/state";
+import { PERSON, type Run, type Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { providerFault } from "@/server/driver/start/preflight";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { existingOpenRun, refresh } from "@/server/operations/runs/open-run";
-import { catchUp, recall, start, take } from "@/server/operations/tasks/life-cycle";
+import { catchUp, foresee, recall, start, takeByHand } from "@/server/operations/tasks/life-cycle";
 import { observe, type RunHandle } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
 
@@ -48,16 +45,6 @@ function whatRuns(run: Run, work: Work, exec: boolean): string | null {
     : (preferredAgent(run, work).provider ?? "an agent");
 }
 
-/** The run as it would be once whoever works on the task has stopped, and after these steps. */
-function rehearse(run: Run, actor: Actor, steps: Step[], stopping: AttemptId | null): Run {
-  const ending = { kind: "interrupted", why: "Taken over." } as const;
-  const stop: Step[] = stopping
-    ? [{ type: "finish-attempt", attempt: stopping, ending, snapshot: null }]
-    : [];
-  const stopped = after(run, orThrow(acceptAll(run, DRIVER, stop, Date.now())));
-  return after(stopped, orThrow(acceptAll(stopped, actor, steps, Date.now())));
-}
-
 async function runAgent(handle: RunHandle, id: string, context: Context): Promise<void> {
   const run = await start(handle, context, id);
   const work = workOf(run, id);
@@ -80,13 +67,12 @@ async function runAgent(handle: RunHandle, id: string, context: Context): Promis
 async function begin(
   handle: RunHandle,
   { name, exec, dryRun }: Start,
-  { steps, stopping = null }: { steps: Step[]; stopping?: AttemptId | null },
+  steps: Step[],
   context: Context,
 ): Promise<Started> {
   const before = handle.log.read();
-  const foreseen = rehearse(before, context.actor, steps, stopping);
+  const foreseen = foresee(before, context.actor, name, steps);
   const work = workOf(foreseen, name);
-  orThrow(refusalToBegin(foreseen, work, true) ?? emit());
   const runs = whatRuns(foreseen, work, exec);
   if (runs !== null && runs !== work.task.command) {
     const { provider } = preferredAgent(foreseen, work);
@@ -94,13 +80,12 @@ async function begin(
   }
   if (dryRun) return { task: taskRow(before, name, Date.now()), worktree: null, runs, dryRun };
 
-  if (stopping) await recall(handle, context, name);
+  if (workOf(before, name).current) await recall(handle, context, name);
   ask(handle.log, context.actor, steps);
   let worktree: string | null = null;
   if (runs === null) {
     await catchUp(handle, context, name);
-    const [taken] = await take(handle, context, [{ type: "take", work: name, holder: PERSON }]);
-    worktree = taken?.worktree ?? null;
+    worktree = await takeByHand(handle, context, name);
   } else {
     await runAgent(handle, name, context);
   }
@@ -133,11 +118,11 @@ export const startTask = defineOperation({
       return { task, worktree: task.worktree, runs: null, dryRun: given.dryRun };
     }
     const blocker = given.force ? blockerToBegin(run, work) : null;
-    if (blocker?.on !== "dependencies") return begin(handle, given, { steps: [] }, context);
+    if (blocker?.on !== "dependencies") return begin(handle, given, [], context);
     const dependencies = work.task.dependencies.filter((id) => workOf(run, id).phase === "done");
     const note = `was started by force, and no longer depends on ${listed(blocker.ids)}`;
     const steps: Step[] = [{ type: "edit-task", work: work.id, changes: { dependencies }, note }];
-    return begin(handle, given, { steps }, context);
+    return begin(handle, given, steps, context);
   },
 });
 
@@ -152,7 +137,7 @@ export const restartTask = defineOperation({
     const [handle, work] = await openFor(given, context);
     const retry: Step[] =
       work.phase === "pending" ? [] : [{ type: "retry", work: work.id, agent: null }];
-    return begin(handle, given, { steps: [...retry, { type: "recall", work: work.id }] }, context);
+    return begin(handle, given, [...retry, { type: "recall", work: work.id }], context);
   },
 });
 
@@ -166,13 +151,13 @@ export const takeOverTask = defineOperation({
   input: z.strictObject({ ...startFields, ...briefFields }),
   async handler(given, context) {
     const [handle, work] = await openFor(given, context);
-    const { id, current } = work;
+    const { id } = work;
     const steps: Step[] = [
       ...(work.phase === "cancelled" ? [{ type: "retry", work: id, agent: null } as const] : []),
       { type: "recall", work: id },
       { type: "edit-task", work: id, changes: briefChanges(work.task, given) },
     ];
-    return begin(handle, given, { steps, stopping: current }, context);
+    return begin(handle, given, steps, context);
   },
 });
 

@@ -42,9 +42,8 @@ export async function wake(
   const isHeld = run.holds.some(({ kind }) => kind !== "login" || !given.isOnlyLooking);
   if (state !== "running" && state !== "interrupted" && !isHeld) return;
   if (run.stopRequested || (!observed.driverAlive && liveJobs(run).length > 0)) {
-    progress(
-      `Run ${run.id} was stopped, and starts again now. With --no-start it would stay stopped.`,
-    );
+    const flag = given.noStart === false ? " With --no-start it would stay stopped." : "";
+    progress(`Run ${run.id} was stopped, and starts again now.${flag}`);
   }
   await ensureDriver(handle);
 }

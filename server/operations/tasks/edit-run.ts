@@ -43,7 +43,11 @@ export const addToRun = defineOperation({
   async handler({ run, tasks, ...given }, context) {
     const handle = await openRun(context.cwd, run);
     await refuseMissingAgents(handle, tasks);
-    await steer(handle, context, [{ type: "add-tasks", tasks, control: AUTOMATIC }], given);
+    // What one of the run's agents adds is part of its own task, and lands only with that.
+    const { actor } = context;
+    const parent = (actor.kind === "agent" && actor.task) || undefined;
+    const added = tasks.map((task) => ({ ...task, parent: task.parent ?? parent }));
+    await steer(handle, context, [{ type: "add-tasks", tasks: added, control: AUTOMATIC }], given);
     return statusOf(handle);
   },
 });

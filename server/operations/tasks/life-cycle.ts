@@ -1,10 +1,14 @@
 import type { TaskId } from "@/lib/plan/plan";
-import type { Step } from "@/lib/run/accept";
-import { DRIVER } from "@/lib/run/actors";
+import { orThrow } from "@/lib/refusal";
+import { acceptAll, type Step } from "@/lib/run/accept";
+import { emit, findWork } from "@/lib/run/acceptors";
+import { type Actor, DRIVER } from "@/lib/run/actors";
+import { refusalToBegin } from "@/lib/run/attempts/control";
 import { blockerToBegin } from "@/lib/run/blockers";
+import { after } from "@/lib/run/fold";
 import { isByHand } from "@/lib/run/moves";
 import { attemptOf, destinationOf, isHeldOutside, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, AttemptId, Run } from "@/lib/run/state";
+import { type Attempt, type AttemptId, PERSON, type Run } from "@/lib/run/state";
 import { ensureDriver } from "@/server/driver/background";
 import type { Context } from "@/server/operations/define";
 import { withinSeconds } from "@/server/operations/runs/run-input";
@@ -43,6 +47,23 @@ export async function start(handle: RunHandle, context: Context, id: TaskId): Pr
   context.progress(`${nameOf(workOf(run, id))} has started. It goes on if you stop waiting.`);
   const hasEnded = (now: Run): boolean => !["pending", "running"].includes(workOf(now, id).phase);
   return until(handle, hasEnded, context.signal);
+}
+
+/**
+ * The run as it would be once whoever works on the task has stopped, and after these steps. It
+ * refuses if nobody could begin on the task then, so that nothing is stopped or changed in vain.
+ */
+export function foresee(run: Run, actor: Actor, id: TaskId, steps: Step[]): Run {
+  const { current } = orThrow(findWork(run, id));
+  const ending = { kind: "interrupted", why: "Taken over." } as const;
+  const isRecalled = current && steps.some((step) => "type" in step && step.type === "recall");
+  const stop: Step[] = isRecalled
+    ? [{ type: "finish-attempt", attempt: current, ending, snapshot: null }]
+    : [];
+  const stopped = after(run, orThrow(acceptAll(run, DRIVER, stop, Date.now())));
+  const foreseen = after(stopped, orThrow(acceptAll(stopped, actor, steps, Date.now())));
+  orThrow(refusalToBegin(foreseen, workOf(foreseen, id), true) ?? emit());
+  return foreseen;
 }
 
 /** Stops whoever works on a task, and leaves it pending with their edits. */
@@ -84,6 +105,22 @@ export async function take(
       await new HeldWorktree(handle, id).release(DRIVER, "Its worktree could not be made.");
     throw error;
   });
+}
+
+/** Gives a pending task to the person, and names their worktree. */
+export async function takeByHand(
+  handle: RunHandle,
+  context: Context,
+  id: TaskId,
+  folderFor?: () => Promise<string | undefined>,
+): Promise<string | null> {
+  const [taken] = await take(
+    handle,
+    context,
+    [{ type: "take", work: id, holder: PERSON }],
+    folderFor,
+  );
+  return taken?.worktree ?? null;
 }
 
 /** What ends a held attempt: a result as an agent would give it, or the reason for giving it up. */

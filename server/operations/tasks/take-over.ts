@@ -6,15 +6,8 @@ import type { Step } from "@/lib/run/accept";
 import { findWork } from "@/lib/run/acceptors";
 import { commandIn, sessionOf, takeoverOf } from "@/lib/run/attempts/agent-session";
 import { explain } from "@/lib/run/attempts/failure";
-import {
-  attemptsOf,
-  isHeldOutside,
-  isSettled,
-  lastAttemptOf,
-  nameOf,
-  workOf,
-} from "@/lib/run/queries";
-import { PERSON, type Run, type Work } from "@/lib/run/state";
+import { attemptsOf, isHeldOutside, lastAttemptOf, nameOf, workOf } from "@/lib/run/queries";
+import type { Run, Work } from "@/lib/run/state";
 import type { RunStatus } from "@/lib/view/status";
 import { shellWord } from "@/lib/words";
 import { type Context, defineOperation } from "@/server/operations/define";
@@ -24,7 +17,7 @@ import { isLocked } from "@/server/store/lock";
 import { type RunHandle, statusOf } from "@/server/store/open-run";
 import { HeldWorktree } from "@/server/workshop/held-worktree";
 import { aboutTask, runWithTask } from "./find";
-import { parentWorktree, part, recall, take } from "./life-cycle";
+import { foresee, parentWorktree, part, recall, takeByHand } from "./life-cycle";
 
 /** Where a person works on a task that they took over. */
 export interface Takeover {
@@ -91,15 +84,16 @@ export const takeTask = defineOperation({
       throw new Refused("claimed", `${nameOf(work)} is claimed by ${held.holder}.`, hint);
     }
     if (!held?.placement) {
+      foresee(run, context.actor, task, [{ type: "recall", work: task }]);
       try {
         await recall(handle, context, task);
         await parentWorktree(handle, task)?.checkpoint();
         context.progress("Preparing your worktree.");
-        const taking: Step = { type: "take", work: task, holder: PERSON };
-        await take(handle, context, [taking], () => sessionFolder(handle, work));
+        await takeByHand(handle, context, task, () => sessionFolder(handle, work));
       } catch (error) {
-        const wasWefts = work.control.starts === "auto" && !isSettled(work);
-        if (wasWefts) await steer(handle, context, [{ type: "entrust", work: task }], given);
+        const wasWefts = work.control.starts === "auto" && work.control.lands === "auto";
+        const staysStopped = { noStart: given.noStart || run.stopRequested || undefined };
+        if (wasWefts) await steer(handle, context, [{ type: "entrust", work: task }], staysStopped);
         throw error;
       }
     }
