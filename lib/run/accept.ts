@@ -80,7 +80,10 @@ export function accept(run: Run, actor: Actor, intent: Intent, now: number): Dec
   const decide = ACCEPTORS[intent.type] as (run: Run, intent: Intent, now: number) => Decision;
   const decision = decide(run, intent, now);
   if (!decision.ok || actor.kind === "driver") return decision;
-  const events = decision.value;
+  // Work that an agent adds is paid from the budget that the agent is under.
+  const events = decision.value.filter(
+    ({ type }) => actor.kind !== "agent" || type !== "budget-renewed",
+  );
   const approves = events.some(({ type }) => type === "approved");
   if (approves && isGateRed(run) && !hasRight(actor, "approve-red-gate")) {
     return mayNot("approve a result that fails the gate");

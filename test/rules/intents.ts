@@ -150,7 +150,7 @@ export const REPORTS = {
   "open-session": liveAttempt({ session: "s" }),
   "report-setup": ({ random, run }) => ({
     job: random.pick(run.liveGates) ?? "g0",
-    setup: { how: "installed", ms: 1 },
+    setup: { how: "installed", ms: 1, repeatedMs: 0 },
   }),
   "check-target": nothing,
   "see-workers": () => ({ seen: { version: "1", workers: [], trouble: null } }),

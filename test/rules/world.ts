@@ -2,7 +2,7 @@ import { DRIVER } from "@/lib/run/actors";
 import { checkResult } from "@/lib/run/attempts/result-block";
 import { scheduleStarts } from "@/lib/run/attempts/starts";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
-import { isAttemptWanted, pendingMerge } from "@/lib/run/queries";
+import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
 import { effectsOf } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
@@ -123,13 +123,15 @@ export class World {
     const attempt = this.run.attempts.get(id);
     const work = this.run.work.get(attempt.work);
     const { base, head } = this.startingPoint(attempt);
-    const files = work.task.files ?? [`f${this.random.below(3)}`];
+    const claimant = [work, ...ancestorsOf(this.run, work)].find(({ task }) => task.files);
+    const files = claimant?.task.files ?? [`f${this.random.below(3)}`];
     const holds = [work.id, ...(work.saved ? this.added(work.saved) : [])];
     const snapshot = snapshotOf({ base, head: this.commit(head, holds), files });
     return { attempt: id, snapshot, includes: work.saved?.head ?? null };
   }
 
   submission(id: string) {
+    if (this.goesWrong(0.3)) this.model.send({ type: "checkpoint", ...this.found(id) });
     const status = this.goesWrong(0.1) ? "needs_help" : "done";
     return { type: "submit", ...this.found(id), reading: checkResult({ status }) };
   }

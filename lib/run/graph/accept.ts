@@ -81,10 +81,11 @@ function followUp(run: Run, work: Work, commit: string, note: string | null): De
     .filter((other) => other.task.dependencies.includes(work.id))
     .map((other) => ({ ...other.task, dependencies: [...other.task.dependencies, task.id] }))
     // A subtask starts from its parent's edits, and a parent that has begun will never have this.
-    .filter((waiter) => {
-      const parent = destinationOf(run, workOf(run, waiter.id));
-      return parent === null || parent === task.parent || workOf(run, parent).attempts.length === 0;
-    });
+    .filter((waiter) =>
+      ancestorsOf(run, workOf(run, waiter.id)).every(
+        (above) => above.attempts.length === 0 || ancestorsOf(run, work).includes(above),
+      ),
+    );
   const text = `${nameOf(work)} was reopened, and goes on as task ${task.id}.`;
   return ifSound(
     run,

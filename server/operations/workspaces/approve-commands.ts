@@ -61,7 +61,6 @@ const runCommands = defineOperation({
 const approveCommands = defineOperation({
   name: "approve-commands",
   callers: ["person"],
-  paths: ["plan"],
   description: "Approves, for this workspace, the list that `run-commands` gave with this digest.",
   scope: "repository",
   readOnly: false,
