@@ -5,16 +5,20 @@ import type { CardNode } from "./elements";
 import { STATE_LOOK } from "./node-look";
 import { fittingZoom } from "./use-camera";
 
+/** In a smaller frame the map would cover too much of the graph. */
+const LEAST_FRAME_HEIGHT = 380;
+
 function colourOf({ data }: CardNode): string {
   const { tone } = STATE_LOOK[data.state];
-  return `var(--color-${tone === "neutral" ? "faint" : tone})`;
+  return `var(--color-${tone === "neutral" ? "line-strong" : tone})`;
 }
 
 /** The whole graph in small, while part of it is out of view. A click or a drag moves the view. */
 export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void }): ReactNode {
   const { setCenter, getZoom } = useReactFlow();
   const isCutOff = useViewportStore(
-    ({ width, height, transform: [, , zoom] }) => zoom > fittingZoom(layout, width, height) * 1.1,
+    ({ width, height, transform: [, , zoom] }) =>
+      height >= LEAST_FRAME_HEIGHT && zoom > fittingZoom(layout, width, height) * 1.1,
   );
   if (!isCutOff) return null;
   return (
@@ -24,9 +28,14 @@ export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void
         ariaLabel="Map of the whole graph"
         nodeColor={colourOf}
         nodeStrokeColor={colourOf}
-        nodeStrokeWidth={Math.max(layout.width, layout.height) / 150}
+        nodeStrokeWidth={Math.max(layout.width, layout.height) / 600}
+        maskStrokeColor="var(--color-accent)"
+        maskStrokeWidth={1}
         onClick={(_, { x, y }) => setCenter(x, y, { zoom: getZoom() })}
-        style={{ width: 168, height: 112 }}
+        style={{
+          width: 220,
+          height: Math.min(140, Math.max(56, (220 * layout.height) / layout.width)),
+        }}
         className="mr-3! mb-6! overflow-hidden rounded-lg border shadow-card max-sm:hidden"
       />
     </div>

@@ -71,9 +71,12 @@ function TaskFields({
   form,
   isNew = false,
   onChange,
+  children,
 }: {
   form: Form;
   isNew?: boolean;
+  /** A field to go beside the files. */
+  children?: ReactNode;
   onChange(change: Partial<Form>): void;
 }): ReactNode {
   const bound = (key: "id" | "title" | "content" | "files"): object => ({
@@ -83,7 +86,7 @@ function TaskFields({
   return (
     <>
       <Field label="What to build" hint="In Markdown. Say how to know that it is done.">
-        <Textarea required rows={6} {...bound("content")} />
+        <Textarea required rows={5} {...bound("content")} />
       </Field>
       <div className="flex gap-3">
         {isNew && (
@@ -95,19 +98,22 @@ function TaskFields({
           <Input placeholder="The first line of the text" {...bound("title")} />
         </Field>
       </div>
+      <div className="flex gap-3 *:flex-1 max-sm:flex-col">
+        <Field
+          label="Files it owns"
+          hint="One glob a line. No other task changes them while it runs."
+        >
+          <Textarea
+            rows={Math.min(4, form.files.split("\n").length)}
+            spellCheck={false}
+            autoCapitalize="off"
+            className="min-h-8 font-mono"
+            {...bound("files")}
+          />
+        </Field>
+        {children}
+      </div>
       <Needs form={form} onChange={(dependencies) => onChange({ dependencies })} />
-      <Field
-        label="Files it owns"
-        hint="One glob a line. No other task changes them while it runs."
-      >
-        <Textarea
-          rows={2}
-          spellCheck={false}
-          autoCapitalize="off"
-          className="font-mono"
-          {...bound("files")}
-        />
-      </Field>
     </>
   );
 }
@@ -230,12 +236,13 @@ export function EditTaskButton({ work }: { work: Work }): ReactNode {
         onConfirm={() => edit.send({ task: work.id, changes, join: edits?.join || undefined })}
         onCancel={() => setEdits(null)}
       >
-        <TaskFields form={form} onChange={(change) => setEdits({ ...edits, ...change })} />
-        <Join
-          work={work}
-          value={edits?.join ?? ""}
-          onChange={(join) => setEdits({ ...edits, join })}
-        />
+        <TaskFields form={form} onChange={(change) => setEdits({ ...edits, ...change })}>
+          <Join
+            work={work}
+            value={edits?.join ?? ""}
+            onChange={(join) => setEdits({ ...edits, join })}
+          />
+        </TaskFields>
       </ConfirmDialog>
     </>
   );

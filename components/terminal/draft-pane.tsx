@@ -51,7 +51,7 @@ function FileChooser({ title, file }: { title: string; file: FileChoice }): Reac
     },
   }));
   const trigger = (
-    <Button variant="ghost" size="sm" className="-ml-2 min-w-0 shrink! font-normal!">
+    <Button variant="ghost" size="sm" className="-ml-1 min-w-0 shrink! font-normal!">
       <span className={clsx("truncate", file.path && "font-mono")}>{file.path ?? "Choose"}</span>
       <ChevronDown aria-hidden className="size-3.5 shrink-0" />
     </Button>

@@ -69,8 +69,9 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
     const made = new Connection(into, { path, scheme, onStatus: setStatus, ...shortcuts });
     const name = `${terminal.label}. Control Shift Up leaves the terminal.`;
     made.xterm.textarea?.setAttribute("aria-label", name);
-    // Someone stepping through the tabs by keyboard keeps their place.
-    if (!document.querySelector("[role=tab]:focus-visible")) made.xterm.focus();
+    // Someone stepping through the tabs by keyboard, or busy in a dialog, keeps their place.
+    if (!document.querySelector("[role=tab]:focus-visible, [role=dialog] :focus"))
+      made.xterm.focus();
     setConnection(made);
     return made;
   });

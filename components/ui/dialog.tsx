@@ -86,6 +86,11 @@ export function Dialog({
   );
 }
 
+/** A long form would hide its refusal below the fold. */
+function scrollTo(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 /** Asks before an action. The caller closes it once the action has succeeded. */
 export function ConfirmDialog({
   confirmLabel,
@@ -123,7 +128,11 @@ export function ConfirmDialog({
   return (
     <Dialog {...dialog} footer={footer} onSubmit={onConfirm}>
       {children}
-      {refusal && <RefusalPanel refusal={refusal} />}
+      {refusal && (
+        <div key={refusal.message} ref={scrollTo}>
+          <RefusalPanel refusal={refusal} />
+        </div>
+      )}
     </Dialog>
   );
 }

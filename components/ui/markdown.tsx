@@ -15,7 +15,8 @@ function WebLink({ href, children }: { href?: unknown; children?: ReactNode }): 
   );
 }
 
-const INLINE = ["strong", "em", "del", "code"];
+const INLINE = ["strong", "em", "del", "code", "li"];
+const INLINE_COMPONENTS: Components = { li: ({ children }) => <>• {children}</> };
 
 const COMPONENTS: Components = {
   a: WebLink,
@@ -55,7 +56,12 @@ export const Markdown = memo(function Markdown({
 export function InlineMarkdown({ text }: { text: string }): ReactNode {
   return (
     <span className="[&_code]:text-[0.92em] [&_strong]:font-semibold">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} allowedElements={INLINE} unwrapDisallowed>
+      <ReactMarkdown
+        remarkPlugins={[remarkGfm]}
+        components={INLINE_COMPONENTS}
+        allowedElements={INLINE}
+        unwrapDisallowed
+      >
         {text}
       </ReactMarkdown>
     </span>

@@ -78,6 +78,7 @@ function explain(
       .slice(seen)
       .some(({ type, at }) => at <= gap.to && RESTARTS.includes(type));
     const hadDriver = !run.stopRequested && (events[seen] ? !endsInRestart : driverAlive);
+    if (run.driverPid === null && endsInRestart) return { ...gap, label: "Starting" };
     return { ...gap, label: waitLabel(standing(run, { now, driverAlive: hadDriver }), hadDriver) };
   });
 }

@@ -126,7 +126,7 @@ export function NodePanel({
       {!readOnly && work?.phase === "blocked" && <AnswerForm work={work} />}
       {!readOnly && work && <HandInForm work={work} />}
       {!readOnly && work && (
-        <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-11">
+        <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-10">
           <RetryButton work={work} />
           <EditTaskButton work={work} />
           <ReopenButton work={work} />
