@@ -53,7 +53,7 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
   await click("Cancel");
   await click("Edit");
   expect(await page.getByLabel("What to build").inputValue()).toBe("Build api.");
-  await page.getByLabel("Files it owns").fill("api.txt\n\nsrc/api/**");
+  await page.getByLabel("Files it owns").fill("api*.txt\n\nsrc/api/**");
   await page.getByLabel("What to build").fill("Serve JSON.");
   await sees("its agent is stopped");
   await click("Save task");
