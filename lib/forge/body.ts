@@ -4,6 +4,7 @@ import { currentRound, userTasks, workWhere } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import { LIVE_TEST } from "@/lib/run/review/checks";
 import type { Finding, Run, Work } from "@/lib/run/state";
+import { sandboxLabel } from "@/lib/sandbox/mode";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, firstLine, shortSha } from "@/lib/words";
 import { BODY_LIMIT, TITLE_LIMIT } from "./forge";
@@ -185,6 +186,7 @@ function costSection(run: Run): string[] {
     cost,
     tokens > 0 && `${tokens.toLocaleString("en-US")} tokens`,
     `${counted(attempts.length, "agent attempt")}${providers && ` (${inert(providers)})`}`,
+    sandboxLabel(run.settings) && `sandbox ${sandboxLabel(run.settings)}`,
     `Weft run \`${run.id}\``,
   ];
   return ["## Cost", facts.filter(Boolean).join(" · ")];

@@ -14,6 +14,10 @@ export interface FoundSecret {
  */
 const TOO_EAGER = ["basicauth", "database-connection-string"];
 
+/** Secretlint passes a key whose first bytes it does not know, such as an encrypted one. */
+const ANY_PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s+(?:[\w-]+: .*[\r\n]\s*)*(?:[\w+/=]{40,}\s+){2}/g;
+
 const SCANNERS = rules
   .map((rule) => ({ rule, name: rule.meta.id.replace("@secretlint/secretlint-rule-", "") }))
   .filter(({ rule, name }) => rule.meta.type === "scanner" && !TOO_EAGER.includes(name));
@@ -25,17 +29,22 @@ const SCANNERS = rules
 export async function secretsInFile(filePath: string, content: string): Promise<FoundSecret[]> {
   const source = { filePath, content, ext: filePath.endsWith(".json") ? ".json" : "" };
   const found: FoundSecret[] = [];
+  const note = (rule: string, start: number, end: number): void => {
+    const line = content.slice(0, start).split("\n").length;
+    found.push({ rule, line, text: content.slice(start, end) });
+  };
   for (const { rule, name } of SCANNERS) {
     const context: SecretLintRuleContext = {
       sharedOptions: {},
       createTranslator: () => (id) => ({ message: "", messageId: String(id), data: undefined }),
       ignore: () => {},
-      report({ range: [start, end] }) {
-        const line = content.slice(0, start).split("\n").length;
-        found.push({ rule: name, line, text: content.slice(start, end) });
-      },
+      report: ({ range }) => note(name, ...range),
     };
     await rule.create(context, {}).file?.(source as SecretLintSourceCode);
+  }
+  for (const { index, 0: text } of content.matchAll(ANY_PRIVATE_KEY)) {
+    const isKnown = found.some((each) => each.text.startsWith(text.trimEnd()));
+    if (!isKnown) note("privatekey", index, index + text.length);
   }
   return found;
 }

@@ -1,7 +1,10 @@
 // The sandbox that a run gets when nobody names one.
+
 import { chmodSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { DEFAULT_SETTINGS } from "@/lib/config/settings";
+import { checkBaseInSandbox } from "@/server/driver/start/choose-sandbox";
 import { scriptedRig, USERS } from "./helpers";
 
 const BUILD = "echo made >made.txt";
@@ -45,4 +48,33 @@ test("without a sandbox the default runs and says so once, with the cure, and st
     sandbox: "unavailable",
     notices: [cure],
   });
+});
+
+test("where strict is tried first, the run gets the tightest default in which the base gets furthest", async () => {
+  const settings = {
+    ...DEFAULT_SETTINGS,
+    setup: ["install"],
+    validate: ["check"],
+    defaultSandbox: "strict",
+  };
+  const chosen = async (failing: Record<string, string>) => {
+    const check = async ({ defaultSandbox }) => {
+      const command = failing[defaultSandbox];
+      return command ? { kind: "failed", command, tail: "" } : { kind: "passed" };
+    };
+    const checked = await checkBaseInSandbox(settings, check, () => {});
+    return [checked.settings.defaultSandbox, checked.notices.length];
+  };
+
+  expect(await chosen({})).toEqual(["strict", 0]);
+  expect(await chosen({ strict: "check" })).toEqual(["guard", 1]);
+  expect(await chosen({ strict: "install", guard: "install" })).toEqual(["agents-only", 1]);
+  expect(await chosen({ strict: "install", guard: "check", "agents-only": "check" })).toEqual([
+    "guard",
+    1,
+  ]);
+  expect(await chosen({ strict: "check", guard: "check", "agents-only": "check" })).toEqual([
+    "strict",
+    0,
+  ]);
 });

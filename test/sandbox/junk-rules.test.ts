@@ -48,6 +48,14 @@ test("keys and tokens are found with their line, whatever a comment says", async
   ]);
 });
 
+test.each(["pkcs8", "sec1"])("an encrypted %s key is found too", async (type) => {
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const pem = privateKey.export({ type, format: "pem", cipher: "aes-128-cbc", passphrase: "x" });
+  expect(await secretsInFile("key", pem.replaceAll("\n", "\r\n"))).toMatchObject([
+    { rule: "privatekey", line: 1 },
+  ]);
+});
+
 test("placeholders and local connection strings are no secrets", async () => {
   const text =
     "DB=postgres://app:s3cret@db:5432/app\nURL=https://me:pw123@example.com\nGH=ghp_xxx\n";

@@ -47,6 +47,7 @@ test("Start run waits for a sound plan, approved commands and a green base", asy
   await start.click();
   await banner(page).getByText("Applied to feature/csv-export.").waitFor();
   expect(rig.landed("feature/csv-export")).toEqual(["a", "b"]);
+  expect((await rig.status()).sandbox).toBe("strict");
   expect(rig.git("branch", "--show-current")).toBe("main");
 }, 240_000);
 
