@@ -228,6 +228,8 @@ export interface Gate {
   result: GateResult | null;
   /** It repeats one that failed beside others, and nothing starts meanwhile. */
   alone?: true;
+  /** The gates that ran at some time while it did. Empty again once it has ended. */
+  company: readonly GateId[];
   setup?: SetupTime;
   /** The remote worker that took it. */
   worker?: string;

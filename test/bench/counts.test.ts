@@ -18,7 +18,7 @@ import { watchRun } from "./watched-run";
 
 /** Making and setting up a worktree is paid once per slot, and the look at the branch every five seconds. The look at the checkout is only for jobs without a sandbox. */
 const NOT_PER_TASK =
-  / worktree (add|remove) | --absolute-git-dir| fast-import | config --(local|list) |refname:short|refs\/weft\/pins| status --porcelain | rev-parse --quiet .*refs\/heads\/graph\//;
+  / worktree (add|remove) | --absolute-git-dir| fast-import | config --(local|list) |refname:short|refs\/weft\/pins| status --porcelain (?!.*--ignored)| rev-parse --quiet .*refs\/heads\/graph\//;
 
 async function gitCalls(tasks) {
   const { rig, weft } = await createProject(tasks, { config: { setup: "true", validate: "true" } });
@@ -31,13 +31,13 @@ async function gitCalls(tasks) {
   return calls.filter((call) => !NOT_PER_TASK.test(call)).length;
 }
 
-test("a gated task with setup takes 19 git calls, and one more if others landed meanwhile", async () => {
+test("a gated task with setup takes 21 git calls, and one more if others landed meanwhile", async () => {
   const [one, inChain, beside] = await Promise.all(
     [chain(1), chain(13), independent(13)].map(gitCalls),
   );
-  expect((inChain - one) / 12).toBe(19);
+  expect((inChain - one) / 12).toBe(21);
   expect(beside).toBeGreaterThan(inChain);
-  expect((beside - one) / 12).toBeLessThanOrEqual(20);
+  expect((beside - one) / 12).toBeLessThanOrEqual(22);
 });
 
 async function eventsRead(action) {

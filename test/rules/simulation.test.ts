@@ -30,6 +30,7 @@ const NAMES = {
   nonsense: "a reviewer or tester that crashed or answered nonsense has not passed the change",
   contained: "a failure holds back only what depends on it",
   explained: "a run that is not moving says what it waits for, and the command that moves it",
+  alone: "an agent is blamed only for a gate that ran with no other beside it",
   limits: "no more agents and gates run than the settings allow",
   replay: "folding the log again gives the same run, and deciding twice decides nothing more",
 };
@@ -77,6 +78,26 @@ const hasGatedGuest = (run, { id }) =>
     ({ joined, task, phase }) =>
       joined && phase === "done" && task.parent === id && task.validate !== false,
   );
+
+/** `company` holds, for each gate, those that ran beside it on the same machine. */
+function checkTurns(event, before, after, company: Map<string, string[]>, check: Check) {
+  if (event.type === "gate-started") {
+    for (const gate of before.liveGates) company.get(gate)?.push(event.gate);
+    company.set(event.gate, [...before.liveGates]);
+  }
+  if (event.type === "gate-ended") {
+    const isNear = (gate) => after.gates.get(gate).worker === after.gates.get(event.gate).worker;
+    company.set(event.gate, company.get(event.gate)?.filter(isNear));
+  }
+  if (event.type === "gate-started" && (event.alone || before.gatesTakeTurns)) {
+    check("limits", before.liveGates.length === 0, `${event.gate} did not wait for its turn`);
+  }
+  const blaming =
+    event.type === "car-ejected" && event.failure.reason === "gate-failed"
+      ? before.train.find(({ work }) => work === event.work).gate
+      : event.type === "round-gated" && event.verdict === "failed" && before.rounds.at(-1).gate;
+  check("alone", !company.get(blaming)?.length, `${blaming} had company`);
+}
 
 function checkGateOfApply(run, log, check: Check) {
   const passed = [...run.gates.values()].some(
@@ -204,6 +225,7 @@ function checkRest(world: World, check: Check) {
 
 function play(seed: number, check: Check, seen: Set<string>) {
   const world = new World(seed);
+  const company = new Map<string, string[]>();
   world.model.onEvent = (event, before, after) => {
     seen.add(event.type).add(`${event.type}:${event.failure?.reason ?? event.role}`);
     if (event.type === "task-renamed") {
@@ -212,6 +234,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     }
     if (event.type === "attempt-started") checkStart(world, event, before, check);
     if (event.type === "landed") checkLanding(event, before, check);
+    checkTurns(event, before, after, company, check);
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
     const fits = world.agents.length <= concurrency && after.liveGates.length <= gateConcurrency;
@@ -312,6 +335,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "task-renamed",
         "budget-renewed",
         "branch-doubted",
+        "gates-serialized",
       ]),
     );
   });

@@ -104,14 +104,18 @@ export const trainReducers: Reducers<TrainEvent> = {
   },
   "gate-started"(draft, { gate: id, purpose, work, commit, commands, alone, at }) {
     const gate = { id, purpose, work, commit, commands, ...(alone && { alone }), startedAt: at };
-    draft.put("gates", id, { ...gate, endedAt: null, result: null });
+    const company = draft.run.liveGates;
+    for (const other of company) {
+      draft.gate(other, { company: [...(draft.run.gates.get(other)?.company ?? []), id] });
+    }
+    draft.put("gates", id, { ...gate, company, endedAt: null, result: null });
     draft.run.liveGates = [...draft.run.liveGates, id];
     if (purpose === "car") changeCar(draft, work, { gate: id });
     if (purpose === "final") draft.round({ gate: id });
     if (purpose === "branch") draft.run.foreign = { gate: id };
   },
   "gate-ended"(draft, { gate, result, at }) {
-    draft.gate(gate, { result, endedAt: at });
+    draft.gate(gate, { result, company: [], endedAt: at });
     draft.run.liveGates = draft.run.liveGates.filter((live) => live !== gate);
   },
   "gates-serialized"({ run }) {

@@ -5,19 +5,13 @@ import type { Gate, GateResult, Run } from "@/lib/run/state";
 const TAKING_TURNS =
   "A gate failed beside other gates and passed alone, so gates take turns from now on. Your checks may share a port, a database or too little memory. Set `gateConcurrency` to 1 to have this from the start.";
 
-/** A gate that was dropped as this one started may have held a port for a moment longer. */
 function hadCompany(run: Run, gate: Gate): boolean {
-  const overlaps = ({ endedAt, result }: Gate): boolean =>
-    endedAt === null ||
-    endedAt > gate.startedAt ||
-    (endedAt === gate.startedAt && result?.kind === "dropped");
-  // Under a limit of one, the driver waits until a dropped gate's processes are gone.
-  const mayShare = limitOf(run, "gateConcurrency") > 1 || run.liveGates.length > 1;
-  return (
-    mayShare &&
-    [...run.gates.values()].some(
-      (other) => other.id !== gate.id && other.worker === gate.worker && overlaps(other),
-    )
+  // One that was dropped as this one started may have held a port for a moment longer. Under a
+  // limit of one, the driver waits until its processes are gone.
+  const lingered = ({ endedAt, result }: Gate): boolean =>
+    endedAt === gate.startedAt && result?.kind === "dropped" && limitOf(run, "gateConcurrency") > 1;
+  return [...run.gates.values()].some(
+    (other) => other.worker === gate.worker && (gate.company.includes(other.id) || lingered(other)),
   );
 }
 
