@@ -7,7 +7,7 @@ import { explain } from "@/lib/run/attempts/failure";
 import { landingObstacle } from "@/lib/run/delivery/target";
 import { claimsClash } from "@/lib/run/graph/file-claims";
 import type { TaskChanges } from "@/lib/run/graph/task-edit";
-import { commandFor, hasPrompt, moveOf } from "@/lib/run/moves";
+import { commandFor, moveOf } from "@/lib/run/moves";
 import {
   ancestorsOf,
   awaitsApply,
@@ -43,6 +43,11 @@ export const newTaskSchema = z.strictObject({
 });
 
 type Brief = z.output<z.ZodObject<typeof briefFields>>;
+
+/** A task that was given no prompt has its name for one, and is for a person to do. */
+export function hasPrompt(task: Task): boolean {
+  return task.content !== task.id || task.command !== undefined;
+}
 
 function isScriptName(executor = ""): boolean {
   return /^(script|raw)$/i.test(executor);
@@ -118,6 +123,8 @@ export function taskRow(run: Run, id: TaskId, now: number): TaskRow {
   const work = workOf(run, id);
   const { title, parent, dependencies, files = [] } = work.task;
   const attempt = lastAttemptOf(run, work);
+  const move = moveOf(run, work);
+  const isForPerson = move?.to === "start" && !hasPrompt(work.task);
   const isOutside = Boolean(attempt?.holder) && !isSettled(work);
   const cameBack = work.phase !== "running" && work.setback ? explain(work.setback) : null;
   const unapplied = awaitsApply(run, work) ? (landingObstacle(run) ?? "being applied") : null;
@@ -127,7 +134,7 @@ export function taskRow(run: Run, id: TaskId, now: number): TaskRow {
     state: taskState(work),
     unmerged: work.phase === "ready" && work.control.lands === "manual",
     message: work.question ?? work.cancelReason ?? cameBack ?? unapplied ?? waitOf(run, work, now),
-    next: commandFor(run, moveOf(run, work)),
+    next: isForPerson ? `${commandFor(run, move)} --no-exec` : commandFor(run, move),
     parent: parent ?? null,
     dependencies,
     files,

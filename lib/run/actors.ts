@@ -8,7 +8,7 @@ export type SessionRole = (typeof SESSION_ROLES)[number];
 /** Who sends an intent. */
 export type Actor =
   | { kind: "person" }
-  /** An agent of the user's own that runs `weft` in a shell, and says so with WEFT_ROLE. */
+  /** One of the user's agents own that runs `weft` in a shell, and says so with WEFT_ROLE. */
   | { kind: "assistant" }
   /** An MCP client of the user's own. */
   | { kind: "client"; role: SessionRole; name: string }
@@ -100,7 +100,7 @@ export function actorName(actor: Actor): string {
 
 /** `what` follows "may". */
 export function forbidden(actor: Actor, what: string): Refusal {
-  const name = actorName(actor).replace(/^(An?|The) /, (article) => article.toLowerCase());
+  const name = actorName(actor).replace(/^./, (first) => first.toLowerCase());
   return {
     code: actor.kind === "client" ? "wrong-role" : "not-a-person",
     message: `Only a person may ${what}, and this comes from ${name}. Nothing was changed.`,

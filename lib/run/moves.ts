@@ -1,4 +1,4 @@
-import type { Task, TaskId } from "@/lib/plan/plan";
+import type { TaskId } from "@/lib/plan/plan";
 import { shellWord, shortSha } from "@/lib/words";
 import { appliesEachLanding } from "./policy";
 import { isHeldOutside, workOf } from "./queries";
@@ -11,11 +11,6 @@ export type Move =
   | { to: "approve"; commit: Sha }
   | { to: "start-worker"; provider: string | null }
   | { to: "answer" | "retry" | "skip" | "start" | "take" | "submit" | "land"; task: TaskId };
-
-/** A task that was given no prompt has its name for one, and is for a person to do. */
-export function hasPrompt(task: Task): boolean {
-  return task.content !== task.id || task.command !== undefined;
-}
 
 /** It starts and lands at a word, as the tasks of `weft task` do, rather than being Weft's to see through. */
 export function isByHand(run: Run, work: Work): boolean {
@@ -56,7 +51,7 @@ function taskCommand(run: Run, { to, task }: Extract<Move, { task: TaskId }>): s
     case "skip":
       return `weft skip ${about}`;
     case "start":
-      return `weft task start ${name}${hasPrompt(work.task) ? "" : " --no-exec"}`;
+      return `weft task start ${name}`;
     case "take":
       return byHand ? `weft task takeover ${name} --no-exec` : `weft takeover ${about}`;
     case "submit":

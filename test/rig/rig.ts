@@ -184,7 +184,8 @@ export async function createRig(options: RigOptions = {}) {
     if (seen.some(({ running }) => running)) await rig.weft("stop");
     server.close();
     for (const steered of seen) if (steered.running) steered.exit(1);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+    // One that has nothing left to do may still be tidying up.
+    await eventually(() => rmSync(folder, { recursive: true, force: true }));
   });
 
   rig.git("init", "-q", "-b", "main", ...(options.init ?? []));

@@ -1,12 +1,18 @@
 import { z } from "zod";
-import { briefChanges, briefFields, type TaskRow, taskNamed, taskRow } from "@/lib/compat/ruah";
+import {
+  briefChanges,
+  briefFields,
+  hasPrompt,
+  type TaskRow,
+  taskNamed,
+  taskRow,
+} from "@/lib/compat/ruah";
 import { Refused, refuseFaults } from "@/lib/refusal";
 import type { Step } from "@/lib/run/accept";
 import { USERS_AND_AGENTS } from "@/lib/run/actors";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
 import { blockerToBegin } from "@/lib/run/blockers";
 import { landingObstacle } from "@/lib/run/delivery/target";
-import { hasPrompt } from "@/lib/run/moves";
 import { workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import { PERSON, type Run, type Work } from "@/lib/run/state";
