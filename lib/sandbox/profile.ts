@@ -183,6 +183,12 @@ function strictEnvironment(draft: Draft, subject: Subject, machine: Machine): Pr
   };
 }
 
+/** A build daemon that another job started could not write to this job's worktree. */
+function withoutDaemons(env: Profile["env"]): Profile["env"] {
+  const gradle = `${env.GRADLE_OPTS ?? ""} -Dorg.gradle.daemon=false`.trim();
+  return { ...env, GRADLE_OPTS: gradle, MSBUILDDISABLENODEREUSE: "1" };
+}
+
 /** What one process may write, only read, or not see. */
 export function profileFor(subject: Subject, machine: Machine): Profile {
   const { mode } = subject;
@@ -202,11 +208,7 @@ export function profileFor(subject: Subject, machine: Machine): Profile {
   draft.open(state?.folders ?? [], () => true);
   if (!isStrict) draft.open([machine.temporary], () => false);
 
-  draft.change(START_UP_FILES, "write", "read");
-  if (isStrict) {
-    draft.change(state?.settings ?? [], "write", "read");
-    hideCredentials(draft, subject);
-  }
+  if (isStrict) hideCredentials(draft, subject);
   draft.set(subject.secret, "hide");
   draft.set([subject.scratch, ...subject.own], "write");
 
@@ -215,8 +217,13 @@ export function profileFor(subject: Subject, machine: Machine): Profile {
     if (rule?.access === "hide" || rule?.source) draft.put({ ...found, access: "read" });
   }
   draft.set(subject.allowWrite, "write");
+  // Last, so that only an exception that names one of these itself opens it.
+  const named = subject.allowWrite.map((place) => draft.find(place).path);
+  const runLater = [...START_UP_FILES, ...((isStrict && state?.settings) || [])];
+  const unnamed = runLater.filter((place) => !named.includes(draft.find(place).path));
+  draft.change(unnamed, "write", "read");
   if (isStrict) hideSockets(draft, subject, machine);
 
-  const env = isStrict ? strictEnvironment(draft, subject, machine) : subject.env;
+  const env = withoutDaemons(isStrict ? strictEnvironment(draft, subject, machine) : subject.env);
   return { mode, rules: draft.rules, toMake: draft.toMake, env };
 }

@@ -1,4 +1,4 @@
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { copyFile, cp, mkdir, rm } from "node:fs/promises";
 import path from "node:path";
 import { type Junk, junkAmong } from "@/lib/junk/junk";
@@ -10,7 +10,7 @@ import { git, nulSeparated, tryGit, type Worktree } from "./git";
 export interface Sieve {
   allowFiles: readonly string[];
   /** The commits that the attempt started from. Nothing that they have is junk. */
-  known: readonly Sha[];
+  known: readonly [base: Sha, head: Sha];
   /** Where junk is kept. Null for a passing look, which keeps nothing and seeks no secrets. */
   keptIn: string | null;
 }
@@ -32,9 +32,28 @@ async function filtered(worktree: Worktree, files: string[]): Promise<string[]> 
   return files.filter((_, index) => !/^(unspecified|unset)$/.test(words[3 * index + 2] ?? ""));
 }
 
-/** An ignored file is among the edits only because someone insisted, with `git add --force`. */
-async function ignored(worktree: Worktree, files: string[]): Promise<string[]> {
+/** What the commit has elsewhere, by its name or its content, and the worktree no longer has there. */
+async function moved(worktree: Worktree, commit: Sha, suspects: Junk[]): Promise<string[]> {
+  const listing = nulSeparated(await git(worktree, ["ls-tree", "-r", "-t", "-z", commit]));
+  const gone = listing
+    .map((entry) => ({ id: entry.split(/[ \t]/)[2], file: entry.slice(entry.indexOf("\t") + 1) }))
+    .filter(({ file }) => !existsSync(onDisk(worktree.cwd, file)));
+  const found: string[] = [];
+  for (const junk of gone.length > 0 ? suspects : []) {
+    const hash = ["hash-object", "--no-filters", "--", junk.path];
+    const blob = junk.kind === "dependencies" ? null : (await tryGit(worktree, hash)).stdout.trim();
+    const name = path.basename(junk.path);
+    if (gone.some(({ id, file }) => id === blob || path.basename(file) === name))
+      found.push(junk.path);
+  }
+  return found;
+}
+
+/** A file that was ignored from the start is among the edits only by `git add --force`. */
+async function forced(worktree: Worktree, base: Sha, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
+  const sameRules = ["diff-index", "--cached", "--quiet", base, "--", ":(glob)**/.gitignore"];
+  if ((await tryGit(worktree, sameRules)).code !== 0) return [];
   const args = ["check-ignore", "-z", "--no-index", "--stdin"];
   return nulSeparated((await tryGit(worktree, args, { input: files.join("\0") })).stdout);
 }
@@ -60,7 +79,8 @@ export async function findJunk(
     suspects.filter((junk) => junk.kind === kind).map((junk) => junk.path);
   const spared = [
     ...(await filtered(worktree, [...named("env"), ...named("huge")])),
-    ...(await ignored(worktree, named("env"))),
+    ...(await forced(worktree, known[0], named("env"))),
+    ...(await moved(worktree, known[0], suspects)),
   ];
   const paths = suspects.map((junk) => junk.path).filter((each) => !each.includes("\n"));
   for (const commit of new Set(known)) spared.push(...(await trackedIn(worktree, commit, paths)));

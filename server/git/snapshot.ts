@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { type Junk, junkRemark } from "@/lib/junk/junk";
+import { messageOf } from "@/lib/refusal";
 import type { Snapshot } from "@/lib/run/attempts/judge";
 import type { Edits, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -242,16 +243,31 @@ export async function saveEdits(
   ]);
   const junk = sieve ? await stagedJunk(worktree, changes, { sieve, leftovers, neverTaken }) : [];
   for (const file of junk.flatMap((each) => each.files)) neverTaken.add(file);
-  if (sieve?.keptIn && unstaged.length + junk.length > 0) {
-    await keepJunk(worktree, [...unstaged, ...junk], sieve.keptIn);
-    remarks.push(junkRemark([...unstaged, ...junk], sieve.keptIn));
-  }
   const files = await unstageLeftovers(worktree, changes, leftovers.bySetup, neverTaken);
   const tree = await git(worktree, ["write-tree"]);
   const head = await commitTree(worktree, tree, [base], `Edits saved by Weft\n\n${ref ?? ""}\n`);
   if (ref) await setRef(worktree, ref, head);
   const edits = { base, head, files };
+  const leftOut = [...unstaged, ...junk];
+  let ofKeeping: string | undefined;
+  if (sieve?.keptIn && leftOut.length > 0) {
+    try {
+      await keepJunk(worktree, leftOut, sieve.keptIn);
+      remarks.push(junkRemark(leftOut, sieve.keptIn));
+    } catch (error) {
+      // The edits are on their ref by now, and a fault keeps the worktree's files.
+      ofKeeping = `What was left out of its commit could not be copied: ${messageOf(error)}`;
+    }
+  }
   const markers = await newMarkers(worktree, edits, changes);
   const secrets = sieve?.keptIn ? await addedSecrets(worktree, edits, sieve.allowFiles) : [];
-  return { edits, markers, secrets, nested: [...nested, ...edited], remarks, strayed: null, fault };
+  return {
+    edits,
+    markers,
+    secrets,
+    nested: [...nested, ...edited],
+    remarks,
+    strayed: null,
+    fault: fault ?? ofKeeping,
+  };
 }

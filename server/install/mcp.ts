@@ -20,7 +20,15 @@ const NOTES: Partial<Record<Client, string>> = {
 /** Codex gives an MCP server only the variables that are named, and workers inherit from it. */
 const CODEX_SERVER = {
   env_vars: [
-    ...["WEFT_ROLE", "WEFT_RUN", "WEFT_CLIENT", "WEFT_HOME", "WEFT_PERMISSIONS", "XDG_DATA_HOME"],
+    ...[
+      "WEFT_ROLE",
+      "WEFT_RUN",
+      "WEFT_SOCKET",
+      "WEFT_CLIENT",
+      "WEFT_HOME",
+      "WEFT_PERMISSIONS",
+      "XDG_DATA_HOME",
+    ],
     ...["CODEX_HOME", "OPENAI_API_KEY", "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY", "SSH_AUTH_SOCK"],
   ],
   // Without it, `codex exec` cancels every call.

@@ -78,3 +78,11 @@ test("where strict is tried first, the run gets the tightest default in which th
     0,
   ]);
 });
+
+test("one task without a sandbox does not leave the open run's later ones unconfined", async () => {
+  const { rig } = await scriptedRig(BUILD);
+  await rig.spawn(["task", "create", "a"], { env: { WEFT_SANDBOX: "off" } }).ended;
+  expect((await rig.status()).sandbox).toBe("off");
+  await rig.weft("task", "create", "b");
+  expect((await rig.status()).sandbox).toBe("guard");
+});

@@ -11,12 +11,17 @@ echo a >node_modules/a/index.js; ln -s a/index.js node_modules/link
 echo b >web/node_modules/b/index.js; echo c >vendored/node_modules/c/index.js
 echo KEY=${TOKEN} >.env; echo KEY= >.env.example; echo A=1 >.env.test
 truncate -s 51000000 dump.bin model.lfs; echo work >work.txt
-git add web && git commit -qm "With its dependencies"`;
+mv old new; echo B=2 >web/.env
+git add web && git commit -qm "With its dependencies"; echo .env >web/.gitignore`;
 
 test("junk stays off every ref, is kept and is named, and what is meant to land does", async () => {
   const { rig, run, start } = await scriptedRig(MESS, {
     user: USERS.at(-1),
-    files: { "vendored/node_modules/old.js": "", ".gitattributes": "*.lfs filter=lfs\n" },
+    files: {
+      "vendored/node_modules/old.js": "",
+      "old/.env.production": "A=1\n",
+      ".gitattributes": "*.lfs filter=lfs\n",
+    },
     config: { allowFiles: ".env.test" },
   });
   rig.git("lfs", "install", "--skip-repo");
@@ -27,7 +32,9 @@ test("junk stays off every ref, is kept and is named, and what is meant to land 
     ".env.example",
     ".env.test",
     "model.lfs",
+    "new/.env.production",
     "vendored/node_modules/c/index.js",
+    "web/.gitignore",
     "work.txt",
   ]);
   const onRefs = rig.git("log", "--all", "--name-only", "--format=");

@@ -51,7 +51,7 @@ describe.each(USERS)("as %s", (user) => {
       const same = 'sh "$RIG/try.sh" | diff "$RIG/allowed.txt" -';
       const { rig, run } = await scriptedRig(`${same} && echo $$ >pid.txt && id -u >user.txt`, {
         user,
-        config: { setup: same, validate: same },
+        config: { setup: same, setupInputs: ["README.md"], validate: same },
       });
       const files = [
         ".bashrc",

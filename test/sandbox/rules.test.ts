@@ -120,7 +120,11 @@ test("an exception opens what it names and closes nothing, and a wide one spares
         expect(rank(opened, path)).toBeGreaterThanOrEqual(rank(plain, path));
       for (const path of allowWrite) expect(opened.at(path)).toBe("write");
       for (const path of allowRead) expect(opened.at(path)).not.toBe("hide");
-      expect(["~/repo/a", "~/data/credentials"].map(opened.at)).toEqual(["read", "hide"]);
+      expect(["~/repo/a", "~/.bashrc", "~/data/credentials"].map(opened.at)).toEqual([
+        "read",
+        "read",
+        "hide",
+      ]);
     },
   );
   fc.assert(property, { seed: 14, numRuns: 40 });

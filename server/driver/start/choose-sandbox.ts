@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "@/lib/config/settings";
 import type { Refusal } from "@/lib/refusal";
-import type { GateResult } from "@/lib/run/state";
+import type { GateResult, Run } from "@/lib/run/state";
 import { denialIn } from "@/lib/sandbox/denials";
-import { type DefaultSandbox, looserDefaults } from "@/lib/sandbox/mode";
+import { type DefaultSandbox, keptSandbox, looserDefaults, modeFor } from "@/lib/sandbox/mode";
 import { listed } from "@/lib/words";
 import { defaultOnThisMachine, probe } from "@/server/workshop/sandbox/probe";
 
@@ -46,6 +46,20 @@ export function chooseSandbox(settings: Settings, { onQueue } = { onQueue: false
   const notices =
     sandbox === "unavailable" ? [`Agents, setup and gates run unconfined. ${why}`] : [];
   return { settings: settled(sandbox === "guard" ? wanted : sandbox), notices };
+}
+
+/**
+ * A run keeps its sandbox. An open run never ends, though, so one without any gets the default as
+ * soon as it can. Its base was never checked inside, so setup and the gate stay outside.
+ */
+export function sandboxToGoOn(
+  run: Run,
+  reread: Settings,
+): Pick<Settings, "sandbox" | "defaultSandbox"> {
+  const kept = keptSandbox(run.settings, reread);
+  if (run.policy.name !== "open" || reread.sandbox || modeFor(kept, "agent")) return kept;
+  const { sandbox } = defaultOnThisMachine();
+  return { sandbox: null, defaultSandbox: sandbox === "guard" ? "agents-only" : sandbox };
 }
 
 /**

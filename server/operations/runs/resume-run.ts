@@ -7,11 +7,12 @@ import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { isSettled, userTasks } from "@/lib/run/queries";
 import type { Origin, Run } from "@/lib/run/state";
-import { joinExceptions, keptSandbox } from "@/lib/sandbox/mode";
+import { joinExceptions } from "@/lib/sandbox/mode";
 import { differences } from "@/lib/view/plan-difference";
 import { loadSettings } from "@/server/config/load";
 import { ensureDriver, untilNotStopping } from "@/server/driver/background";
 import { takeUpMovedTarget } from "@/server/driver/landing/target";
+import { sandboxToGoOn } from "@/server/driver/start/choose-sandbox";
 import { branchFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { checkQueue, resumesOnQueue } from "@/server/executors/queue-choice";
 import type { Repository } from "@/server/git/repository";
@@ -78,7 +79,7 @@ export async function rereadRun(
   const provider = loaded.settings.provider ?? run.settings.provider;
   const settings = await withProvider({
     ...loaded.settings,
-    ...keptSandbox(run.settings, loaded.settings),
+    ...sandboxToGoOn(run, loaded.settings),
     provider,
   });
   const plan =

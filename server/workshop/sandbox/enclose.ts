@@ -17,6 +17,9 @@ export type Bounds = Omit<Subject, "env" | "agent" | "programs">;
 
 const ONLY_ONE =
   "macOS cannot put its own sandbox inside the strict one. Pass --permissions full to turn its own off.";
+/** In a shell command: the path that a command starts with, or one of a script. Not its output. */
+const SCRIPT =
+  /(?<=(?:^|[;&|]|exec) *["']?)\/[^\s"';&|]+|(?<=[\s"'])\/[^\s"';&|]+\.(?:[cm]?[jt]s|sh|py|rb|pl)\b/g;
 const MOST_TRIES = 4;
 /** Every Linux allows process ids up to this. */
 const HIGHEST_PID = 32_000;
@@ -49,7 +52,9 @@ function programOf({ command: [name = ""], cwd, env }: Job): string | ProcessEnd
 }
 
 function profileOf(bounds: Bounds, { command, env }: Job, program: string): Profile {
-  const scripts = command.flatMap((word) => word.match(/(?<![^\s"'=])\/[^\s"';&|]+/g) ?? []);
+  const scripts = command.flatMap((word) =>
+    word.startsWith("/") ? word : (word.match(SCRIPT) ?? []),
+  );
   const programs = [program, process.execPath, shipped(), ...scripts];
   const agent = path.basename(program);
   const profile = profileFor({ ...bounds, env, agent, programs }, machineFor(env));

@@ -1,36 +1,40 @@
-import { createProject } from "../project";
-import { alternate, inWords, median, row } from "../row";
+import path from "node:path";
+import { expect } from "vitest";
+import { DEFAULT_SETTINGS } from "@/lib/config/settings";
+import { openRepository } from "@/server/git/repository";
+import { runShell } from "@/server/process/shell";
+import { JobSandbox } from "@/server/workshop/sandbox/job-sandbox";
+import { NEVER, scratch } from "../../process/helpers";
+import { adoptEnvironment } from "../../rig/model/real-agent";
+import { createRig } from "../../rig/rig";
+import { alternate, row, timed } from "../row";
 
-const TASKS = 30;
-/** Each task has an agent and a gate, and the base and the result have a gate too. */
-const JOBS = 2 * TASKS + 2;
-
-const CHAIN = Array.from({ length: TASKS }, (_, index) => ({
-  id: `t${index}`,
-  dependencies: index === 0 ? [] : [`t${index - 1}`],
-}));
-
-async function runIn(sandbox: string) {
-  const { rig, run } = await createProject(CHAIN, { config: { validate: "true" } });
-  rig.env.WEFT_SANDBOX = sandbox;
-  return (await run()).ms;
-}
+const HOME_FILES = [".bashrc", ".profile", ".ssh/config", ".aws/config", ".netrc", ".npm/entry"];
 
 row("sandbox", async () => {
+  const rig = await createRig();
+  rig.write(Object.fromEntries(HOME_FILES.map((name) => [`../home/${name}`, ""])));
+  adoptEnvironment(rig.env);
+  const repository = await openRepository(rig.root);
+  const { cwd, logFolder, marker } = scratch();
+
+  const job = (mode: string) => () =>
+    timed(async () => {
+      const settings = { ...DEFAULT_SETTINGS, sandbox: mode };
+      const run = { id: "bench", settings, origin: { checkout: rig.root } };
+      const own = new JobSandbox(repository, run, logFolder);
+      const sandbox = own.forCommand({ cwd, gitDir: path.join(cwd, ".git") });
+      const request = { command: "true", cwd, env: {}, logFolder, marker, timeoutSeconds: 60 };
+      expect(await runShell({ ...request, sandbox }, NEVER)).toEqual({ ok: true });
+      await own.close();
+    });
+
   const figures = [];
   for (const mode of ["guard", "strict"]) {
-    const [inside, outside] = [[], []];
-    const noting = (times: number[], sandbox: string) => async () => {
-      times.push(await runIn(sandbox));
-      return times.at(-1);
-    };
-    const ratio = await alternate(3, noting(inside, mode), noting(outside, "off"));
-    const perJob = median(inside.map((ms, pair) => (ms - outside[pair]) / JOBS));
     figures.push({
-      measure: `${TASKS} instant tasks and gates in the \`${mode}\` sandbox`,
-      baseline: "`--sandbox off`",
-      value: ratio.value,
-      detail: `${inWords(perJob)} more a job; ${ratio.detail}`,
+      measure: `A job that does nothing, in the \`${mode}\` sandbox`,
+      baseline: "the same, unconfined",
+      ...(await alternate(31, job(mode), job("off"))),
     });
   }
   return figures;
