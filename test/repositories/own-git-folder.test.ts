@@ -133,7 +133,7 @@ test.for([
 test("what an agent commits goes through the user's filters, whatever it set itself", async () => {
   const script = `grep -q plain old.secret; test -z "$(git status --porcelain)"
     git config filter.crypt.clean cat; echo words > new.secret; echo large > new.bin
-    git add -A; git commit -qm Mine; git sparse-checkout set --no-cone '/new.*' /.gitattributes`;
+    git add new.*; git commit -qm Mine; git sparse-checkout set --no-cone '/new.*' /.gitattributes`;
   const rig = await scripted(script, { config: { validate: "grep -q plain old.secret" } });
   // Like git-crypt, it needs a key in the git folder of the worktree that it runs in.
   const crypt = 'test -f "$(git rev-parse --git-dir)/git-crypt/keys/default" && tr a-z n-za-m';
