@@ -96,6 +96,7 @@ test("slots stay warm, `copy` takes the worker's own files, and a failed gate is
     init: ["--object-format=sha256"],
     config: {
       setup: 'touch made; echo "$PWD" >> "$HOME/setups"',
+      setupInputs: [".gitignore"],
       validate: "test ! -f bad",
       copy: [".env"],
     },
@@ -112,10 +113,7 @@ test("slots stay warm, `copy` takes the worker's own files, and a failed gate is
   expect((await run.ended).code).toBe(0);
   expect(rig.read("b.txt")).toBe("the worker's");
   const setups = readIn(home, "setups").trim().split("\n");
-  expect(setups.map((folder) => path.basename(folder))).toEqual([
-    "slot-1",
-    expect.stringMatching(/^fresh-/),
-  ]);
+  expect(setups.map((folder) => path.basename(folder))).toEqual(["gate-1"]);
 });
 
 test("a run says which worker it lacks, names another version, and goes on when one comes", async () => {

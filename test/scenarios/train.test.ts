@@ -240,13 +240,13 @@ describe("the merge train", () => {
       files: { "package.json": "{}", "stamp.txt": "old" },
       config: {
         concurrency: 1,
-        setup: 'cp package.json installed.json && echo new > stamp.txt && echo >> "$HOME/setups"',
+        setup: 'cp package.json installed.json && echo new > stamp.txt',
       },
     });
     const running = rig.start("--no-review");
     await writesOwnFile(await rig.started("a"));
     const b = await rig.started("b");
-    expect([b.read("installed.json"), rig.read("../home/setups")]).toEqual(["{}", "\n"]);
+    expect([b.read("installed.json"), b.read("stamp.txt")]).toEqual(["{}", "new\n"]);
     await b.finish({ "package.json": '{"name":"x"}' });
     const c = await rig.started("c");
     expect(c.read("installed.json")).toBe('{"name":"x"}');
