@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { type Junk, junkRemark } from "@/lib/junk/junk";
 import { messageOf } from "@/lib/refusal";
@@ -14,7 +14,7 @@ import {
   PLAIN_DIFF,
   stagedChanges,
 } from "./changes";
-import { onDisk } from "./file-names";
+import { onDisk, statOf } from "./file-names";
 import { git, gitFailure, tryGit, type Worktree } from "./git";
 import { findJunk, keepJunk, type Sieve, untrackedJunk } from "./junk";
 import { commitTree } from "./merge";
@@ -96,7 +96,7 @@ async function stage(
 }
 
 function changedAt(worktree: Worktree, file: string): number {
-  const stats = lstatSync(onDisk(worktree.cwd, file), { throwIfNoEntry: false });
+  const stats = statOf(worktree, file);
   if (!stats) return Infinity;
   // A file that is linked from a package store gets a new ctime with every other install.
   return stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs;
@@ -130,7 +130,7 @@ function phantomEdits(worktree: Worktree, changes: Change[]): string[] {
   if (changes.some((change) => path.basename(change.path) === ".gitattributes")) return [];
   const isAsCommitted = ({ path: file, before, after }: Change): boolean => {
     const location = onDisk(worktree.cwd, file);
-    const stats = lstatSync(location, { throwIfNoEntry: false });
+    const stats = statOf(worktree, file);
     if (before.mode !== after.mode || !stats?.isFile() || stats.size > MOST_HASHED_BYTES)
       return false;
     const hash = createHash(before.blob.length === 40 ? "sha1" : "sha256");
@@ -192,7 +192,7 @@ async function stagedJunk(
 
 function showsMarkers(worktree: Worktree, file: string): boolean {
   const location = onDisk(worktree.cwd, file);
-  const stats = lstatSync(location, { throwIfNoEntry: false });
+  const stats = statOf(worktree, file);
   if (!stats?.isFile() || stats.size > MOST_SCANNED_BYTES) return false;
   return /^(<{7}|>{7}) /m.test(readFileSync(location, "latin1"));
 }

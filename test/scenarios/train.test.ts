@@ -240,7 +240,7 @@ describe("the merge train", () => {
       files: { "package.json": "{}", "stamp.txt": "old" },
       config: {
         concurrency: 1,
-        setup: 'cp package.json installed.json && echo new > stamp.txt',
+        setup: "cp package.json installed.json && echo new > stamp.txt",
       },
     });
     const running = rig.start("--no-review");
