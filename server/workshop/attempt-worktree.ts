@@ -124,7 +124,10 @@ export async function saveSlot(
     saved.remarks.push(`git could not save all of its files. They are kept in ${slot.setAside()}.`);
     return saved;
   }
-  saved.remarks.push(...(await keepSwallowed(slot, base, folder)));
+  const swallowed = await keepSwallowed(slot, base, folder).catch((error: unknown) => [
+    `any new files that git ignores could not be kept: ${jobFault(error)}`,
+  ]);
+  saved.remarks.push(...swallowed);
   const copies = await keepEditedCopies(slot.copied, { checkout, worktree: slot.folder, folder });
   if (copies.length > 0) {
     saved.remarks.push(

@@ -13,10 +13,13 @@ import { commitTree, mergeEdits } from "@/server/git/merge";
 import { currentBranch, resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { operationIn } from "@/server/git/under-way";
+import { logFolder } from "@/server/store/files";
 import { droppedSides, unsaved } from "./attempt-worktree";
+import { keptFolder } from "./copy-files";
 import { jobFault } from "./faults";
 import { savingSieve } from "./sieve";
 import { Slot } from "./slot";
+import { keepSwallowed } from "./swallowed-files";
 
 type Placed = Attempt & { placement: Placement };
 
@@ -137,7 +140,9 @@ async function keepOnRefs(
     late.nested.length === 0 &&
     !(await holdsRepositories(worktree, slot.madeBySetup));
   const remark = `edits made after claim ${id} ended did not land. They are kept on ${ref}.`;
-  return { remark: hasNews ? remark : null, isWhole };
+  const folder = keptFolder(logFolder(repository, run.id, id));
+  const swallowed = isWhole ? await keepSwallowed(slot, placement.base, folder) : [];
+  return { remark: [...(hasNews ? [remark] : []), ...swallowed].join(" ") || null, isWhole };
 }
 
 /**

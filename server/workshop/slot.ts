@@ -139,6 +139,11 @@ export class Slot {
     return this.record.ignored;
   }
 
+  /** When setup ended. Where that is not known, no file counts as younger. */
+  get setUpAt(): number {
+    return this.record.setUpAt ?? Number.POSITIVE_INFINITY;
+  }
+
   get isIntact(): boolean {
     return isRegistered(this.worktree);
   }

@@ -34,8 +34,11 @@ test("the agent and the user see the failing tests, and where the whole output i
 test("a source file that git ignores is kept and named, and a file that git only shows as changed is nobody's edit", async () => {
   const rig = await oneTask({
     tasks: { a: { files: ["web/", ".gitignore"] } },
-    files: { "legacy.txt": "one\r\ntwo\r\n", ".gitignore": "lib/\n", "src/main.ts": "" },
-    config: { validate: "test ! -e web/page.js || test -e web/lib/greet.js" },
+    files: { "legacy.txt": "one\r\ntwo\r\n", ".gitignore": "lib/\nbuild/\n", "src/main.ts": "" },
+    config: {
+      setup: "mkdir -p src/build && touch src/build/by-setup.js",
+      validate: "test ! -e web/page.js || test -e web/lib/greet.js",
+    },
   });
   rig.commit({ ".gitattributes": "*.txt text eol=lf\n" });
   rig.on.worker = (agent) => {
@@ -46,12 +49,15 @@ test("a source file that git ignores is kept and named, and a file that git only
       "web/page.js": "",
       "web/lib/greet.js": greet,
       "lib/main.js": "compiled",
-      ...(kept && { ".gitignore": "/lib/\n" }),
+      ...(!kept && { "build/bundle.js": "", "src/build/command.ts": "" }),
+      ...(kept && { ".gitignore": "/lib/\nbuild/\n" }),
     });
   };
   const { json } = await rig.run();
 
-  expect(json.notices.at(-1)).toContain("ignores the new web/lib/greet.js, so");
+  expect(json.notices.at(-1)).toMatch(
+    /ignores the new src\/build\/command.ts\W+(and )?web\/lib\/greet.js, so/,
+  );
   expect(rig.git("show", "--name-only", "--format=")).toBe(
     ".gitignore\nweb/lib/greet.js\nweb/page.js",
   );
