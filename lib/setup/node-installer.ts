@@ -1,10 +1,10 @@
 import { isObject, type JsonObject, parseJson } from "@/lib/json";
 import { shellWord } from "@/lib/words";
 import { type Installer, type Project, programOf } from "./installer";
-import { joined, type Step } from "./steps";
+import { joined, placeFrom, type Step } from "./steps";
 
 const READS =
-  /(^|\/)(package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.(npmrc|yarnrc|yarnrc\.yml|pnpmfile\.[cm]js|nvmrc|node-version|tool-versions)|(patches|\.yarn)\/.*)$/;
+  /(^|\/)(package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|[^/]+\.prisma|prisma\.config\.\w+|\.(npmrc|yarnrc|yarnrc\.yml|pnpmfile\.[cm]js|nvmrc|node-version|tool-versions)|(patches|\.yarn)\/.*)$/;
 
 const FOLDER_OPTION = /^(--prefix|--dir|--cwd|-C)$/;
 const SOME_PACKAGES = /^(--filter|-F|--workspace|-w)$/;
@@ -81,8 +81,19 @@ function scriptsToRun(manifest: JsonObject, never: string[]): string[] {
 function localDependencies(project: Project, manifests: string[]): string[] {
   return manifests.flatMap((file) =>
     [...project.text(file).matchAll(/"(?:file|link|portal):([^"]+)"/g)].map(([, place = ""]) =>
-      joined(file, "..", place),
+      placeFrom(joined(file, ".."), place),
     ),
+  );
+}
+
+/** The programs that hooks start. What one writes into node_modules is kept with the install. */
+function programsOfHooks(project: Project, manifests: string[]): string[] {
+  const started = /(?:\b(?:node|tsx|bun|sh|bash) +(?:-\S+ +)*|(?:^|[;&|] *)(?=\.\/))([\w./-]+)/g;
+  return manifests.flatMap((file) =>
+    hooksOf(manifestIn(project.text(file)))
+      .flatMap(([, command]) => [...String(command).matchAll(started)])
+      .map(([, program = ""]) => joined(file, "..", program))
+      .filter((program) => project.files.includes(program)),
   );
 }
 
@@ -114,7 +125,11 @@ export const nodeInstaller: Installer = (step, project) => {
   );
   const ofMembers = HOOKS.filter((name) => members.some((file) => scriptsOf(file).includes(name)));
   const local = localDependencies(project, [own, ...members]);
+  const buildsProgram = (file: string): boolean =>
+    scriptsOf(file).length > 0 && manifestIn(project.text(file)).bin !== undefined;
   const cannotRedo =
+    // Only npm's install makes such a program executable.
+    (program === "npm" && members.some(buildsProgram)) ||
     (ofMembers.length > 0 && (isPartial || program === "yarn" || program === "bun")) ||
     // Run across packages, `install` would take in another's `postinstall`, which then runs twice.
     (ofMembers.includes("install") && ofMembers.some((name) => /.install$/.test(name))) ||
@@ -134,7 +149,10 @@ export const nodeInstaller: Installer = (step, project) => {
     runtime: "node",
     fills: "node_modules",
     reads: READS,
-    alsoReads: local.filter((place) => !isLinked(place)),
+    alsoReads: [
+      ...local.filter((place) => !isLinked(place)),
+      ...programsOfHooks(project, [own, ...members]),
+    ],
     again: [
       ...ofMembers.map((name) => `${run} ${inMembers} ${name}`),
       ...scriptsOf(own).map((name) => `${run} run ${name}`),

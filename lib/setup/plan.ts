@@ -37,7 +37,22 @@ export interface SetupPlan {
 type Asked = Pick<Settings, "setup" | "setupInputs">;
 
 function installOf(step: Step, project: Project): Install | null {
-  return INSTALLERS.map((installer) => installer(step, project)).find(Boolean) ?? null;
+  const install = INSTALLERS.map((installer) => installer(step, project)).find(Boolean);
+  // No commit tells whether what it copies from outside the repository has changed.
+  return !install || install.alsoReads.some((place) => /^\.\.(\/|$)/.test(place)) ? null : install;
+}
+
+/** An install is kept as it is after the last kept step, so no repeated step may have added to it. */
+function withOneRowKept(steps: PlannedStep[]): PlannedStep[] {
+  const start = steps.findIndex(({ isKept }) => isKept);
+  const isInRow = (index: number): boolean =>
+    steps.slice(start, index + 1).every(
+      // An earlier step may have filled a virtual environment, which its installers only add to.
+      ({ isKept, install }) => isKept && (start === 0 || install?.fills !== "venv"),
+    );
+  return steps.map((step, index) =>
+    isInRow(index) ? step : { ...step, isKept: false, install: null },
+  );
 }
 
 /** False if no files of a project could make any of its setup reusable. */
@@ -58,7 +73,7 @@ export function filesMatching(files: readonly string[], globs: readonly string[]
 
 export function planSetup({ setup, setupInputs }: Asked, project: Project): SetupPlan {
   const keepsAll = setupInputs !== null;
-  const steps = setup.flatMap((written): PlannedStep[] => {
+  const asWritten = setup.flatMap((written): PlannedStep[] => {
     const links = stepsOf(written).map((step) => ({ ...step, install: installOf(step, project) }));
     const isSplit = links.some(({ install }) => install);
     return (isSplit ? links : [{ ...wholeStep(written), install: null }]).map(
@@ -70,6 +85,7 @@ export function planSetup({ setup, setupInputs }: Asked, project: Project): Setu
       }),
     );
   });
+  const steps = withOneRowKept(asWritten);
   const installs = steps.flatMap(({ install }) => install ?? []);
   const named = new Set(
     filesMatching(project.files, [

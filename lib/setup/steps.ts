@@ -27,6 +27,11 @@ export function joined(...paths: string[]): string {
   return parts.join("/");
 }
 
+/** Where a path that is written in `folder` leads. Any absolute one leads outside, to "..". */
+export function placeFrom(folder: string, written: string): string {
+  return /^[/~]/.test(written) ? ".." : joined(folder, written);
+}
+
 export function wordsOf(text: string): string[] {
   const words = text.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? [];
   return words.map((word) => word.replace(/["']/g, ""));

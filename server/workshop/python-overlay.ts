@@ -41,7 +41,8 @@ print(json.dumps({
 
 const PYTHON_PROJECT = /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt)$/;
 /** The files by which an editable install puts a folder on the import path. */
-const LINK_FILE = /\.pth$|^_+editable_.*\.py$/;
+const LINK_FILE = /\.pth$|^_+editable_.*\.py$|^_.+_editable(_loader)?\.py$/;
+const HAS_OWN_ENVIRONMENT = /\b(venv|virtualenv|uv|poetry|pdm|pipenv)\b/;
 /** Pip writes the second form where the interpreter's path is long or has a space. */
 const SHEBANG = /^#!(?:\/bin\/sh\n'''exec' ["']?)?(\/[^\n"']*?\/python[\d.]*t?)\b/;
 
@@ -78,10 +79,14 @@ export class PythonOverlay {
   ) {}
 
   /** Null where the user's Python neither points at their checkout nor would be changed. */
-  static async ifNeeded(checkout: string, setup: string[]): Promise<PythonOverlay | null> {
+  static async ifNeeded(
+    checkout: string,
+    checkouts: string[],
+    setup: string[],
+  ): Promise<PythonOverlay | null> {
     const env = childEnvironment({});
     const isActivated = env.PATH?.split(":").some((bin) => isVirtualEnvironment(path.dirname(bin)));
-    const usesPip = setup.some((command) => /\bpip3? install\b/.test(command));
+    const usesPip = setup.some((command) => /\bpip[\d.]* install\b/.test(command));
     const isPython =
       existsSync(checkout) && readdirSync(checkout).some((name) => PYTHON_PROJECT.test(name));
     if (!isActivated && !usesPip && !isPython) return null;
@@ -96,8 +101,12 @@ export class PythonOverlay {
         .filter((file) => LINK_FILE.test(path.basename(file)))
         .map((file) => [file, readFileSync(file, "utf8")]),
     );
-    const isLinked = [...links.values()].some((text) => text.includes(checkout));
-    return python.isVirtual || isLinked || usesPip ? new PythonOverlay(python, links) : null;
+    const isLinked = [...links.values()].some((text) =>
+      checkouts.some((each) => text.includes(each)),
+    );
+    // A script or a Makefile may call pip too.
+    const mayInstall = usesPip || (setup.length > 0 && !HAS_OWN_ENVIRONMENT.test(setup.join("\n")));
+    return python.isVirtual || isLinked || mayInstall ? new PythonOverlay(python, links) : null;
   }
 
   /** `redirect` turns a path in the user's checkout into the worktree's. */
@@ -107,6 +116,9 @@ export class PythonOverlay {
     mkdirSync(site, { recursive: true });
     // Python reads the link files only of its own site folder, not of one that such a file names.
     writeFileSync(path.join(site, "00-packages.pth"), `${sites.join("\n")}\n`);
+    // Other link files import from the user's packages, but what they link must come before those.
+    const last = `import sys; sys.path.sort(key=${JSON.stringify(sites)}.__contains__)\n`;
+    writeFileSync(path.join(site, "~packages-last.pth"), last);
     for (const [file, text] of [...this.links].reverse()) {
       const own = file.endsWith(".pth")
         ? text.replace(/^(?!import\s|#).+$/gm, (line) =>

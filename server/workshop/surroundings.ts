@@ -1,11 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { Repository } from "@/server/git/repository";
 import { childEnvironment, type Variables } from "@/server/process/environment";
 import { isVirtualEnvironment, PythonOverlay } from "./python-overlay";
+import { checkoutsOf } from "./sandbox/guarded";
 
 /** In a worktree, and ignored by git: its own copies of what the user's checkouts share. */
 export const LOCAL_FOLDER = ".weft-local";
+
+/** Flake8 reads no .gitignore, but it and its like pass over a folder of this name by default. */
+const OVERLAY_FOLDER = `${LOCAL_FOLDER}/.tox`;
 
 /** Each names one folder for the builds of all checkouts, where one would test another's. */
 const BUILD_FOLDERS = [
@@ -56,14 +61,23 @@ export class Surroundings {
   private readonly buildFolders = sharedBuildFolders(this.inherited);
 
   private constructor(
-    private readonly checkout: string,
+    private readonly checkouts: string[],
     private readonly setup: string,
     private readonly python: PythonOverlay | null,
   ) {}
 
-  static async of(checkout: string, setup: string[]): Promise<Surroundings> {
-    const python = await PythonOverlay.ifNeeded(checkout, setup);
-    return new Surroundings(checkout, setup.join("\n"), python);
+  static async of(
+    repository: Repository,
+    checkout: string,
+    setup: string[],
+  ): Promise<Surroundings> {
+    const checkouts = [...new Set([checkout, ...checkoutsOf(repository)])]
+      // In a checkout that is the home folder lies everything that the user has installed.
+      .filter((each) => below(each, os.homedir()) === null)
+      // One may lie inside another, and then the inner one counts.
+      .sort((a, b) => b.length - a.length);
+    const python = await PythonOverlay.ifNeeded(checkout, checkouts, setup);
+    return new Surroundings(checkouts, setup.join("\n"), python);
   }
 
   /** What to change in the inherited variables for a job in this worktree. */
@@ -79,6 +93,9 @@ export class Surroundings {
     }
     // These install into an activated conda environment.
     if (/\b(poetry|pdm|uv pip)\b/.test(this.setup)) changed.CONDA_PREFIX = undefined;
+    // Their own place for an environment is one that no reset reaches and nothing removes.
+    if (/\bpoetry\b/.test(this.setup)) changed.POETRY_VIRTUALENVS_IN_PROJECT = "true";
+    if (/\bpipenv\b/.test(this.setup)) changed.PIPENV_VENV_IN_PROJECT = "1";
     return { ...changed, ...this.pythonVariables(worktree) };
   }
 
@@ -87,7 +104,7 @@ export class Surroundings {
     if (!this.python && this.buildFolders.length === 0) return;
     mkdirSync(path.join(worktree, LOCAL_FOLDER), { recursive: true });
     writeFileSync(path.join(worktree, LOCAL_FOLDER, ".gitignore"), "*\n");
-    const overlay = path.join(worktree, LOCAL_FOLDER, "python");
+    const overlay = path.join(worktree, OVERLAY_FOLDER);
     if (isVirtualEnvironment(overlay)) return;
     this.python?.write(overlay, (place) => this.redirect(place, worktree));
   }
@@ -98,14 +115,13 @@ export class Surroundings {
   }
 
   private redirect(place: string, worktree: string): string {
-    // In a checkout that is the home folder lies everything that the user has installed.
-    const relative = below(this.checkout, os.homedir()) === null && below(this.checkout, place);
+    const relative = this.checkouts.map((each) => below(each, place)).find((it) => it !== null);
     return typeof relative === "string" ? path.join(worktree, relative) : place;
   }
 
   private pythonVariables(worktree: string): Variables {
     if (!this.python) return {};
-    const overlay = path.join(worktree, LOCAL_FOLDER, "python");
+    const overlay = path.join(worktree, OVERLAY_FOLDER);
     const folders = this.inherited.PATH?.split(":") ?? [];
     const isUsers = (bin: string): boolean => isVirtualEnvironment(path.dirname(bin));
     // Where the user has activated theirs, the one that setup makes is activated.

@@ -17,6 +17,7 @@ import { jobFault } from "./faults";
 import { ignoredInstructions } from "./instruction-files";
 import { JobSandbox } from "./sandbox/job-sandbox";
 import { InstallCache } from "./setup/install-cache";
+import { readSeal } from "./setup/seal";
 import { Slot } from "./slot";
 import { SlotPool } from "./slot-pool";
 import { Surroundings } from "./surroundings";
@@ -115,7 +116,10 @@ export class Workshop {
     };
     const { setup } = run.settings;
     if (this.surroundings?.setup !== setup) {
-      this.surroundings = { setup, found: Surroundings.of(run.origin.checkout, setup) };
+      this.surroundings = {
+        setup,
+        found: Surroundings.of(this.repository, run.origin.checkout, setup),
+      };
     }
     const surroundings = await this.surroundings.found;
     const sandbox = new JobSandbox(this.repository, run, folder);
@@ -169,7 +173,7 @@ export class Workshop {
     }
     const slot = await this.pool.takeForGate(onto);
     try {
-      await slot.reset(onto);
+      await slot.reset(onto, readSeal(slot.sealFile)?.roots ?? []);
       return await mergeEdits(slot.worktree, edits, onto, forkAtBase);
     } finally {
       this.pool.giveBack(slot);

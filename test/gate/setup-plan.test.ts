@@ -67,8 +67,47 @@ test.each([
   ["pip install .", {}],
   ["pip install -r dev.txt", { "dev.txt": "-r dev.txt\r\npytest\r\n.[test] # ours\r\n" }],
   ["uv sync --no-editable", {}],
+  ["uv sync", { "pyproject.toml": '[build-system]\r\nbuild-backend = "maturin"\r\n' }],
+  ["npm ci", { ...WORKSPACES, "packages/a/package.json": { bin: "a.js", ...hooks("prepare") } }],
+  ["pnpm i", { "package.json": { dependencies: { a: "file:/srv/shared" } } }],
+  ["pip install -r dev.txt", { "dev.txt": "/srv/shared\n" }],
 ])("%s runs again for every job, with %j", (setup, files) => {
   expect(repeated(setup, files)).toEqual([setup]);
+});
+
+test("what a repeated step writes is never kept with an install", () => {
+  expect(repeated("npm ci && npm run codegen && cd web && npm ci")).toEqual([
+    "npm run codegen",
+    "cd web && npm ci",
+  ]);
+  for (const start of ["", "python3 -m venv .venv && "]) {
+    expect(repeated(`${start}pip install . && pip install pytest`)).toEqual([
+      "pip install .",
+      "pip install pytest",
+    ]);
+  }
+});
+
+test("an install depends on the files that its scripts and manifests are known to read", () => {
+  const files = {
+    "package.json": { scripts: { postinstall: "node tools/patch.js src/a.js && ./tools/link" } },
+    "tools/patch.js": "",
+    "tools/link": "",
+    "prisma/schema.prisma": "",
+    "requirements.txt": "",
+    "requirements/dev.in": "",
+  };
+  expect(plan("npm ci", files).inputs).toEqual([
+    "package.json",
+    "package-lock.json",
+    "tools/patch.js",
+    "tools/link",
+    "prisma/schema.prisma",
+  ]);
+  expect(plan("pip install -e .", files).inputs).toEqual([
+    "requirements.txt",
+    "requirements/dev.in",
+  ]);
 });
 
 test("a user who has turned install scripts off gets none run", () => {

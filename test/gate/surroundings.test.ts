@@ -54,7 +54,11 @@ test("with an editable install activated, the gate tests the task's code, and th
   const sitePackages = "import site; print(site.getsitepackages()[0])";
   const rig = await oneTask({
     tasks: { breaks: [], deletes: [], sound: [] },
-    files: { ".gitignore": ".venv/\n__pycache__/\n", "src/calc.py": "ANSWER = 42\n" },
+    files: {
+      ".gitignore": ".venv/\n__pycache__/\n",
+      "src/calc.py": "ANSWER = 42\n",
+      "src/shadowed.py": "",
+    },
     config: {
       attempts: 1,
       gateConcurrency: 1,
@@ -67,11 +71,12 @@ test("with an editable install activated, the gate tests the task's code, and th
   const site = execFileSync(`${venv}/bin/python`, ["-c", sitePackages], {
     encoding: "utf8",
   }).trim();
-  const check = "import by_setup, calc, library\nassert calc.ANSWER == library.ANSWER\n";
+  const check = "import by_setup, calc, library, shadowed\nassert calc.ANSWER == library.ANSWER\n";
   writeScript(venv, "bin/check", "");
   rig.write({
     ".venv/bin/check": `#!${venv}/bin/python\n${check}`,
     [path.relative(rig.root, `${site}/library.py`)]: "ANSWER = 42\n",
+    [path.relative(rig.root, `${site}/shadowed.py`)]: "raise Exception('an old copy')\n",
     [path.relative(rig.root, `${site}/__editable__.calc-1.pth`)]: `${rig.root}/src\n`,
   });
   const edits = { breaks: { "src/calc.py": "ANSWER = 0\n" }, deletes: { "src/calc.py": null } };

@@ -156,7 +156,7 @@ async function distance(repository: Repository, { base, target }: Surveyed): Pro
 }
 
 async function environment(repository: Repository, { settings }: Surveyed): Promise<Found> {
-  const names = (await Surroundings.of(repository.cwd, settings.setup)).changedNames;
+  const names = (await Surroundings.of(repository, repository.cwd, settings.setup)).changedNames;
   const remark = `In each worktree, these variables lead to its own files instead of your checkout, your Python environment or a shared build folder: ${listed(names)}.`;
   return names.length > 0 ? { remarks: [remark] } : {};
 }

@@ -5,7 +5,7 @@ import type { Repository } from "@/server/git/repository";
 import { dataFolder, tokenFolder, worktreeRoots } from "@/server/paths";
 
 /** Read from git's own records, which spares each process a call to git. */
-function checkoutsOf({ commonDir }: Repository): string[] {
+export function checkoutsOf({ commonDir }: Repository): string[] {
   const records = path.join(commonDir, "worktrees");
   const linked = (existsSync(records) ? readdirSync(records) : []).flatMap((name) => {
     try {
