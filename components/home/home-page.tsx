@@ -95,7 +95,7 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
         icon={Network}
         title="No runs yet"
         className="mt-[12vh]"
-        description="Open a workspace to write a spec and its tasks, or watch the demo first. Runs that you start in a terminal appear here too."
+        description="Open a workspace to write a spec and its tasks, or watch the demo first. Runs that you start in a workspace from a terminal appear here too."
       >
         <DemoButton />
       </EmptyState>

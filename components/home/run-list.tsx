@@ -28,7 +28,7 @@ export function RunList({ workspace }: { workspace: string }): ReactNode {
         icon={Network}
         title="No runs yet"
         className="flex-1"
-        description="Give Weft a spec and its tasks. Runs that you start in a terminal appear here too."
+        description="Give Weft a spec and its tasks. Runs that you start in a workspace from a terminal appear here too."
       >
         <LinkButton href={urls.start(workspace)} icon={Play}>
           Start the first run

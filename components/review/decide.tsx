@@ -76,7 +76,7 @@ export function RequestChangesButton({ commit }: { commit: Sha }): ReactNode {
         description={
           open.length > 0
             ? `The fixer gets ${open.length === 1 ? "this" : `these ${open.length}`}, with up to ${passes}. Then the result is checked again and comes back to you.`
-            : "Nothing is open, so say here what should change."
+            : "Nothing is waiting to be sent, so say here what should change."
         }
         confirmLabel="Send to the fixer"
         busy={request.isPending}

@@ -73,8 +73,10 @@ export function narrate(run: Run, event: Recorded): string | null {
       const whose = gate ? gateName(run, gate) : name(attemptOf(run, event.job).work);
       return `${whose}${gate?.work ? "," : ":"} ${setupText(event.setup)} in ${duration(ms)}`;
     }
-    case "gate-started":
-      return event.alone ? "A gate failed beside others, and is tried alone" : null;
+    case "gate-started": {
+      const gate = event.alone && run.gates.get(event.gate);
+      return gate ? `${gateName(run, gate)} failed beside other gates, and is tried alone` : null;
+    }
     case "workers-seen":
       return sightingText(event.seen);
     case "gate-ended": {
