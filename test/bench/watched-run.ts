@@ -1,6 +1,6 @@
 import type { Browser } from "playwright-core";
 import { openRun } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { ask } from "@/server/store/send";
 import { newPage, signIn } from "../rig/browser";
 import { node } from "../web/run-rig";
 import { tree } from "./graphs";
@@ -28,7 +28,9 @@ export async function watchRun(browser: Browser, count: number) {
     }));
     const isSkipped = log.read().work.get("leaf").phase === "cancelled";
     const start = Date.now();
-    send(log, { type: isSkipped ? "retry" : "skip", work: "leaf", agent: null });
+    ask(log, { kind: "person" }, [
+      { type: isSkipped ? "retry" : "skip", work: "leaf", agent: null },
+    ]);
     return (await watch.evaluate(({ painted }) => painted)) - start;
   }
   const layouts = () => page.evaluate(() => performance.getEntriesByName("graph-layout").length);

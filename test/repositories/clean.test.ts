@@ -57,13 +57,14 @@ describe("weft clean", () => {
     };
     const failed = await build("bad");
     const unapplied = await build("unapplied", "--no-merge");
-    const old = [await build("a"), await build("b"), await build("c")];
+    const old = [await build("a"), await build("b")];
     expect((await rig.weft("list")).stderr).toBe("");
+    old.push(await build("c"));
     const database = connect(`${rig.root}/.git/weft/runs.db`);
     database.exec(`UPDATE events SET at = at - ${10 * 24 * 60 * 60 * 1000}`).close();
     const recent = await build("d");
     expect((await rig.weft("list")).stderr).toContain(
-      "left 4 merged branches and 1 worktree behind. `weft clean` removes them",
+      "left 4 merged branches and 2 worktrees behind. `weft clean` removes them",
     );
 
     expect(removed((await rig.weft("clean", "--older-than", "11", "--json")).json)).toEqual([]);
