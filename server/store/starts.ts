@@ -40,8 +40,9 @@ export function announce(repository: Repository, start: Start): Lock {
   writeFileAtomic.sync(path.join(folder, "start.json"), JSON.stringify(start));
   return {
     release() {
-      rmSync(folder, EVERYTHING);
+      // A network or FUSE folder cannot be removed while a file in it is open.
       lock?.release();
+      rmSync(folder, { ...EVERYTHING, maxRetries: 5 });
     },
   };
 }
