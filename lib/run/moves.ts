@@ -12,7 +12,10 @@ export type Move =
   | { to: "start-worker"; provider: string | null }
   | { to: "answer" | "retry" | "skip" | "start" | "take" | "submit" | "land"; task: TaskId };
 
-/** It starts and lands at a word, as the tasks of `weft task` do, rather than being Weft's to see through. */
+/**
+ * It starts and lands at a word, as the tasks of `weft task` do, rather than being Weft's to see
+ * through.
+ */
 export function isByHand(run: Run, work: Work): boolean {
   return appliesEachLanding(run) && work.kind === "task" && work.dispatch === null;
 }

@@ -22,7 +22,10 @@ export function refusedPaths(output: string): string[] {
   });
 }
 
-/** Words that follow a name and a colon. Null if the profile allows the write, so that something else refused it. */
+/**
+ * Words that follow a name and a colon. Null if the profile allows the write, so that something
+ * else refused it.
+ */
 export function explainDenial(
   { mode, rules }: Pick<Profile, "mode" | "rules">,
   path: string,

@@ -68,7 +68,10 @@ export function runCard(run: Run, observed: Observed): RunCard {
 /** These pass by themselves, or are up to whoever manages the run from outside. */
 const NOT_UP_TO_ME: readonly (WaitingFor | null)[] = ["usage-limit", "claim", "worker", "tasks"];
 
-/** A run that broke stops asking once the user has moved on to a newer one, or stopped it themselves. */
+/**
+ * A run that broke stops asking once the user has moved on to a newer one, or stopped it
+ * themselves.
+ */
 export function needsPerson(card: RunCard, isLatest: boolean): boolean {
   if (card.dropped) return false;
   if (card.state === "waiting") return !NOT_UP_TO_ME.includes(card.waitingFor);

@@ -64,7 +64,10 @@ function obstacles(checkout: GitPlace, changes: Change[], keyOf: NameKey): strin
   return [...found];
 }
 
-/** Files that a sparse checkout does not show. They are absent, and yet the user did not delete them. */
+/**
+ * Files that a sparse checkout does not show. They are absent, and yet the user did not delete
+ * them.
+ */
 async function leftOutBySparseness(checkout: GitPlace): Promise<Set<string>> {
   const skipped = nulSeparated(await git(checkout, ["ls-files", "-t", "-z"]))
     .filter((line) => line.startsWith("S "))

@@ -32,7 +32,10 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown
   cli?: string;
   /** Its MCP tool. The tool's name says which roles of client may call it. */
   mcp?: ToolName;
-  /** Who else may call it: by default anyone if it only reads, and else the user and their own agents. */
+  /**
+   * Who else may call it: by default anyone if it only reads, and else the user and their own
+   * agents.
+   */
   callers?: readonly Capacity[];
   /** The inputs that name files. Over HTTP they must be inside the workspace. */
   paths?: readonly string[];

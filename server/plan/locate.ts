@@ -49,7 +49,10 @@ export async function locateIn(
   return { format: format ?? "weft", paths: format ? [] : json };
 }
 
-/** The format of the file that lies at `path`. Only its place tells an OpenSpec change from other task lists. */
+/**
+ * The format of the file that lies at `path`. Only its place tells an OpenSpec change from other
+ * task lists.
+ */
 export async function formatOf(file: PlanFile, path: string): Promise<PlanFormat | null> {
   const format = detectFormat(file);
   if (!format || !TASK_LISTS.includes(format) || !/^tasks\.md$/i.test(basename(path)))

@@ -68,7 +68,10 @@ export class HeldWorktree {
     );
   }
 
-  /** `result` is what an agent would put in its result block. `first` is recorded with it, or refuses it. */
+  /**
+   * `result` is what an agent would put in its result block. `first` is recorded with it, or
+   * refuses it.
+   */
   submit(actor: Actor, result: object, first: Step[] = []): Promise<void> {
     return this.end(actor, first, { type: "submit", reading: checkResult(result) });
   }

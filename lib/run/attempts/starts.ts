@@ -14,7 +14,10 @@ import type { Run, Start, Work } from "@/lib/run/state";
 import { type Agent, availableAgent } from "./agent-choice";
 import { roleOf } from "./roles";
 
-/** The pending work whose dependencies have landed: repairs, then the longest chain, then plan order. */
+/**
+ * The pending work whose dependencies have landed: repairs, then the longest chain, then plan
+ * order.
+ */
 export function inStartingOrder(run: Run): Work[] {
   const isRepair = (work: Work): number => Number(work.attempts.length > 0 || work.kind !== "task");
   return workWhere(run, (work) => work.phase === "pending" && hasDependenciesDone(run, work)).sort(
@@ -58,7 +61,10 @@ export function attemptStarted(
   };
 }
 
-/** Starts an agent on each piece of work that nothing blocks. `wakeAt` is when a provider's pause ends. */
+/**
+ * Starts an agent on each piece of work that nothing blocks. `wakeAt` is when a provider's pause
+ * ends.
+ */
 export function scheduleStarts(
   run: Run,
   now: number,

@@ -3,7 +3,10 @@ import type { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
 import { jobFault } from "@/server/workshop/faults";
 
-/** Git's trouble with a branch is not the agents', so it holds the run and they work on. False if so. */
+/**
+ * Git's trouble with a branch is not the agents', so it holds the run and they work on. False if
+ * so.
+ */
 export async function holdOnFault(
   log: RunLog,
   kind: "branch" | "apply",

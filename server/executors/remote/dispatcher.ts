@@ -90,7 +90,10 @@ export class Dispatcher {
     }
   }
 
-  /** Only once the result is in the log: until then the job's id is what keeps it from running twice. */
+  /**
+   * Only once the result is in the log: until then the job's id is what keeps it from running
+   * twice.
+   */
   async forget(id: string): Promise<void> {
     const jobId = this.jobId(id);
     const queue = this.queueOfJob.get(jobId);

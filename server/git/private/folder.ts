@@ -78,7 +78,10 @@ export function link({ cwd, gitDir }: Worktree): void {
   writeFileSync(path.join(cwd, ".git"), `gitdir: ${gitDir}\n`);
 }
 
-/** Cuts a folder's tie to the user's repository. A job's git folder stays, for its commits and stash. */
+/**
+ * Cuts a folder's tie to the user's repository. A job's git folder stays, for its commits and
+ * stash.
+ */
 export function disown(folder: string): void {
   const gitDir = path.join(folder, ".git");
   const isFolder = lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory();

@@ -92,7 +92,10 @@ function isBetweenJobs(run: Run): boolean {
   return underWay.length + unappliedLandings(run).length === 0 && !isLeftOver;
 }
 
-/** The branch that the caller is on. In one of the run's worktrees, that is only how they work there. */
+/**
+ * The branch that the caller is on. In one of the run's worktrees, that is only how they work
+ * there.
+ */
 async function callersBranch(handle: RunHandle, { cwd }: Context): Promise<string | null> {
   const here = await openRepository(cwd);
   const attempts = [...handle.log.read().attempts.values()];
@@ -105,7 +108,8 @@ async function targetFor(handle: RunHandle, context: Context, into?: string): Pr
   const run = handle.log.read();
   if (into) await existingBranch(handle.repository, into);
   const own = into ?? (await callersBranch(handle, context)) ?? run.target;
-  // Clients in several worktrees build on each other's tasks, so they share the first checkout's branch.
+  // Clients in several worktrees build on each other's tasks, so they share the first checkout's
+  // branch.
   const shared = context.actor.kind === "client" ? await currentBranch(handle.repository) : own;
   const wanted = shared === null || shared === run.branch ? run.target : shared;
   const target = isBetweenJobs(run) ? wanted : run.target;
