@@ -8,7 +8,7 @@ export type SessionRole = (typeof SESSION_ROLES)[number];
 /** Who sends an intent. */
 export type Actor =
   | { kind: "person" }
-  /** One of the user's agents own that runs `weft` in a shell, and says so with WEFT_ROLE. */
+  /** An agent of the user's own that runs `weft` in a shell, and says so with WEFT_ROLE. */
   | { kind: "assistant" }
   /** An MCP client of the user's own. */
   | { kind: "client"; role: SessionRole; name: string }
@@ -88,7 +88,7 @@ export function actorName(actor: Actor): string {
     case "person":
       return "A person";
     case "assistant":
-      return "An agent of the user's";
+      return "One of the user's agents";
     case "client":
       return `The ${actor.role} ${actor.name} (MCP)`;
     case "agent":
