@@ -54,11 +54,7 @@ function focusChosenTab(): void {
 
 export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactNode {
   const queries = useQueryClient();
-  const {
-    data: terminals,
-    error,
-    isFetching,
-  } = useOperation(
+  const { data: terminals, error } = useOperation(
     "terminals",
     {},
     {
@@ -69,6 +65,7 @@ export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactN
   );
   const [chosenId, choose] = useQueryState("terminal");
   const [lastUsed, setLastUsed] = useKept<string>(["terminal", workspace]);
+  const [shownId, setShownId] = useState<string | null>(null);
   const [searching, setSearching] = useState(false);
   const [closing, setClosing] = useState<TerminalInfo | null>(null);
   const drafts = useDrafts(workspace);
@@ -85,17 +82,18 @@ export function WorkspaceTerminals({ workspace }: { workspace: string }): ReactN
   const running = terminals?.filter(({ exitCode }) => exitCode === null);
   const chosen =
     terminals?.find(({ id }) => id === chosenId) ??
+    terminals?.find(({ id }) => id === shownId) ??
     running?.find(({ id }) => id === lastUsed) ??
     running?.at(-1) ??
     terminals?.at(-1);
-  // Once shown it is the choice, so that it stays on screen when its program ends.
+  // It stays on screen when its program ends. Writing that to the URL could undo a newer choice.
   const settle = useEffectEvent((id: string) => {
     setLastUsed(id);
-    if (!terminals?.some((terminal) => terminal.id === chosenId) && !isFetching) choose(id);
+    setShownId(id);
   });
   useEffect(() => {
     if (chosen?.id) settle(chosen.id);
-  }, [chosen?.id, isFetching]);
+  }, [chosen?.id]);
 
   /** A tab that is clicked hands the keyboard to its terminal; a new one takes it as it opens. */
   function enter(event: MouseEvent, id: string): void {
