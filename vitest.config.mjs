@@ -16,6 +16,7 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: process.env.WEFT_TEST_LONG ? [] : ["**/*.long.test.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Tests wait for their processes a third of the time, so three keep two cores busy.

@@ -89,7 +89,7 @@ export function readPlan(
   const stopping = [
     ...[...problems, ...(tooBig ? [tooBig] : [])].map((problem) => faultAt(whole, problem)),
     ...reading.faults.filter((fault) => !isIdle(fault)),
-    ...entries.flatMap(taskFaults),
+    ...entries.flatMap((entry) => taskFaults(entry, format)),
     ...placedGraphFaults(entries, whole),
   ];
   const canSpare = canSelect && Boolean(selection.only?.length) && stopping.length === 0;
@@ -188,14 +188,15 @@ function tidied(entries: readonly Entry[], all: readonly Entry[], warnings: stri
   return result;
 }
 
-function taskFaults({ task, place }: Entry): Fault[] {
+function taskFaults({ task, place }: Entry, format: PlanFormat): Fault[] {
   const id = idProblem(task.id);
+  const remedy = format === "ruah" ? ' Give it a "prompt:".' : "";
   const problems = [
     id && `The id ${JSON.stringify(task.id.slice(0, 60))} ${id}.`,
     isTooBigForTask(task.content) && `Task "${task.id}" ${TASK_TOO_BIG}.`,
     !task.done &&
       (task.content === "" || task.command === "") &&
-      `Task "${task.id}" does not say what to do.`,
+      `Task "${task.id}" does not say what to do.${remedy}`,
     task.content.includes("\0") && `Task "${task.id}" holds a NUL character.`,
   ];
   return problems.flatMap((problem) => (problem ? faultAt(place, problem, task.id) : []));

@@ -18,7 +18,7 @@ import {
   workWhere,
 } from "./queries";
 import { blockedMustCases, reviewStage } from "./review/rounds";
-import { schedule } from "./schedule";
+import { type Schedule, schedule } from "./schedule";
 import type { Hold, Round, Run, Work } from "./state";
 import { gateState } from "./train/gates";
 
@@ -191,7 +191,16 @@ function atEnd(run: Run): Standing {
     : stands(run, "done", `Applied to ${run.target} as uncommitted changes.`, { to: "commit" });
 }
 
-function activity(run: Run): string {
+/** For the moment between two jobs, which is when someone who has just steered the run looks. */
+function nextStep(run: Run, { events, effects }: Schedule): string {
+  if (isPushDue(run)) return `Pushing to ${run.pullRequest?.url}.`;
+  if (effects.some(({ type }) => type === "apply")) return `Applying the result to ${run.target}.`;
+  const start = events.find((event) => event.type === "attempt-started");
+  if (start) return `Starting the ${start.role}.`;
+  return run.train.length > 0 ? "Landing finished work." : "Starting the next step.";
+}
+
+function activity(run: Run, next: Schedule): string {
   const jobs = liveJobs(run);
   const started = jobs.filter((job) => !isQueued(run, job));
   const agents = started.filter((job) => "role" in job).length;
@@ -202,8 +211,7 @@ function activity(run: Run): string {
     inLine > 0 && `${inLine} in line for the gate`,
     jobs.length > started.length && `${counted(jobs.length - started.length, "job")} in the queue`,
   ].filter(Boolean);
-  if (parts.length > 0) return `${parts.join(", ")}.`;
-  return isPushDue(run) ? `Pushing to ${run.pullRequest?.url}.` : "Moving on.";
+  return parts.length > 0 ? `${parts.join(", ")}.` : nextStep(run, next);
 }
 
 function atRest(run: Run, now: number, wakeAt: number | null): Standing {
@@ -227,7 +235,8 @@ export function standing(run: Run, { now, driverAlive }: Observed): Standing {
     const message = `Dropped, with nothing applied. Its commits are kept on ${run.branch}.`;
     return stands(run, "failed", message, RESUME);
   }
-  const { events, effects, wakeAt } = schedule({ ...run, stopRequested: false }, now);
+  const next = schedule({ ...run, stopRequested: false }, now);
+  const { events, effects, wakeAt } = next;
   const isBusy =
     events.length + effects.length + ownLiveAttempts(run) + run.liveGates.length > 0 ||
     run.announced !== null;
@@ -241,7 +250,7 @@ export function standing(run: Run, { now, driverAlive }: Observed): Standing {
   if (run.stopRequested) return stands(run, "running", "Stopping, and saving the agents' edits.");
   const shortage = shortageOf(run);
   if (shortage?.isTotal) return waiting(run, "worker", shortage.message, shortage.move);
-  return stands(run, "running", [activity(run), shortage?.message ?? []].flat().join(" "));
+  return stands(run, "running", [activity(run, next), shortage?.message ?? []].flat().join(" "));
 }
 
 /** What the log cannot tell. */

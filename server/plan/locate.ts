@@ -64,16 +64,19 @@ export async function formatOf(file: PlanFile, path: string): Promise<PlanFormat
   return isChange ? "openspec" : format;
 }
 
-/** Finished tasks move to `completed`, and open ones still depend on them. */
+/** Tasks move to `completed` or to the archive, and open ones still depend on them. */
 async function backlogFiles(folder: string, name: RegExp): Promise<string[]> {
   const folders =
     basename(folder) === "tasks"
       ? [folder, join(dirname(folder), "completed")]
       : [folder, join(folder, "tasks"), join(folder, "completed")];
+  const home = basename(folder) === "tasks" ? dirname(folder) : folder;
+  const archived = await pathsIn(join(home, "archive", "tasks"), BACKLOG_FILE);
   const own = await Promise.all(folders.map((each) => pathsIn(each, name)));
   const nested = own.slice(1).flat();
   // The tool's own folder also holds pages that are not tasks.
-  return basename(folder) !== "tasks" && nested.length > 0 ? nested : own.flat();
+  const current = basename(folder) !== "tasks" && nested.length > 0 ? nested : own.flat();
+  return current.length > 0 ? [...current, ...archived] : [];
 }
 
 /** The other tool's own settings, which say how its plan is to be read. */

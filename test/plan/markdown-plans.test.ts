@@ -263,7 +263,7 @@ Add the fields:
     expect((await read(text)).faults).toEqual([
       'tasks.md:2: Duplicate id "a". It is also in tasks.md:5.',
       'tasks.md:4: Unknown key "depends_on". Did you mean "depends"?',
-      'tasks.md:7: Task "b" does not say what to do.',
+      'tasks.md:7: Task "b" does not say what to do. Give it a "prompt:".',
     ]);
   });
 });

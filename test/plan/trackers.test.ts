@@ -77,6 +77,7 @@ describe("Task Master", () => {
     ]);
     expect(result.graph).toEqual({ "1✓": [], 2: ["1"] });
     expect(result.notes).toContain("1 on 99");
+    expect(result.notes).toContain("their open subtasks are not built: 1.");
   });
 
   test("work on hold is left out with what needs it, unless it is named", async () => {
@@ -150,6 +151,11 @@ describe("beads", () => {
     expect((await tracker(family, { epic: "empty" })).faults).toEqual([
       expect.stringMatching(/No task is under "empty".*Labels: api/),
     ]);
+  });
+
+  test("a tracker of epics alone says why it has nothing to run", async () => {
+    const result = await tracker([bead("big", {}, { issue_type: "epic" })]);
+    expect(result.faults).toEqual([expect.stringContaining("It holds only epics (big)")]);
   });
 
   test("only open work runs", async () => {
@@ -226,6 +232,30 @@ describe("Backlog.md", () => {
       config,
     );
     expect(result.graph).toEqual({ "t-1✓": [], "t-3": [] });
+  });
+
+  test("an archived task counts only where an open one needs it", async () => {
+    const archived = (id, matter) => ({
+      [`backlog/archive/tasks/${id} - Old.md`]: backlogTask(id, matter),
+    });
+    const result = await backlog(
+      [
+        ["t-1", "dependencies: [t-7]"],
+        ["t-2", "dependencies: [t-8, t-3]"],
+        ["t-3", "status: To Do"],
+      ],
+      {
+        ...archived("t-3", "status: Done"),
+        ...archived("t-7", "status: To Do"),
+        ...archived("t-8", "status: Done"),
+        ...archived("t-9", "status: [broken"),
+      },
+    );
+    expect(result.faults).toEqual([]);
+    expect(result.graph).toEqual({ "t-2": ["t-8", "t-3"], "t-3": [], "t-8✓": [] });
+    expect(result.notes).toContain(
+      "Left out: t-7 (archived). So are the tasks that need them: t-1",
+    );
   });
 
   test("the body reaches the prompt without the tool's markers", async () => {

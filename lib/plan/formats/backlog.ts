@@ -43,7 +43,10 @@ type Yaml = { ok: true; fields: JsonObject } | { ok: false; line: number; messag
 export function readBacklog({ path, files, toolSettings }: PlanSource): Reading {
   const reading = readingOf();
   const finalStatus = finalStatusIn(toolSettings);
-  const issues = files.flatMap((file) => issueIn(file, finalStatus, reading) ?? []);
+  // The archive is a plan only when it is named itself.
+  const current = files.every(isArchived) ? files : files.filter((file) => !isArchived(file));
+  const issues = current.flatMap((file) => issueIn(file, finalStatus, reading) ?? []);
+  issues.push(...neededFromArchive(issues, files.filter(isArchived), finalStatus));
   const resolve = resolver(issues.map(({ task }) => task.id));
   for (const issue of issues) {
     issue.task.dependencies = issue.task.dependencies.map(resolve);
@@ -75,6 +78,34 @@ export function readBacklog({ path, files, toolSettings }: PlanSource): Reading 
     reading.warnings.push(`A parent runs after its subtasks, to add what they left out: ${ids}.`);
   }
   return { ...reading, entries: issues };
+}
+
+function isArchived({ path }: PlanFile): boolean {
+  return /(^|\/)archive\/tasks\/[^/]*$/.test(path);
+}
+
+/** The archive is no part of the plan, and its ids are used again. It only explains a reference. */
+function neededFromArchive(
+  issues: readonly Issue[],
+  archive: readonly PlanFile[],
+  finalStatus: string | null,
+): Issue[] {
+  const ids = new Set(issues.map(({ task }) => task.id));
+  const missing = issues
+    .flatMap(({ task }) => (task.done ? [] : task.dependencies))
+    .map(resolver([...ids]))
+    .filter((id) => !ids.has(id));
+  if (missing.length === 0) return [];
+  const archived = archive.flatMap((file) => issueIn(file, finalStatus, readingOf()) ?? []);
+  const needed = new Set(missing.map(resolver(archived.map(({ task }) => task.id))));
+  return archived
+    .filter(({ task }) => needed.delete(task.id))
+    .map(({ task, place }) => ({
+      task: { ...task, dependencies: [] },
+      place,
+      parent: null,
+      held: task.done ? undefined : "archived",
+    }));
 }
 
 /** References drift in case, prefix and zeros: BACK-100.1 is also task-100.01. */

@@ -73,8 +73,11 @@ export function readBeads({ path, files }: PlanSource): Reading {
     leaf.task.content = paragraphs(leaf.task.content, ...context);
   }
   const unrun = [...ancestry.keys()].filter(({ task }) => standsFor.has(task.id) && !task.done);
-  if (unrun.length > 0) {
-    const ids = listed(unrun.map(({ task }) => task.id));
+  const ids = listed(unrun.map(({ task }) => task.id));
+  if (unrun.length > 0 && leaves.length === 0) {
+    const message = `It holds only epics (${ids}), and an epic is not run as a task. Add issues under it, or change its type to "task".`;
+    reading.faults.push(faultAt({ file, line: null }, message));
+  } else if (unrun.length > 0) {
     reading.warnings.push(`Epics and parents are not run as tasks; their children are: ${ids}.`);
   }
   return { ...reading, entries: leaves };

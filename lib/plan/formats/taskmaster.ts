@@ -7,6 +7,7 @@ import type { TaskId } from "../plan";
 import {
   type Entry,
   faultAt,
+  noteList,
   type Place,
   type PlanSource,
   type Reading,
@@ -49,6 +50,7 @@ export function readTaskMaster({ path, files, toolSettings, selection }: PlanSou
   }
   const ids = new Set(written.map((task) => (isObject(task) ? idOf(task.id) : "")));
   const subtaskNeeds = new Map<Entry, TaskId[]>();
+  const withOpenSubtasks: TaskId[] = [];
   for (const fields of written) {
     const place = { file, line: json.lineOf(fields) };
     if (!isObject(fields) || idOf(fields.id) === "") {
@@ -59,7 +61,10 @@ export function readTaskMaster({ path, files, toolSettings, selection }: PlanSou
       return unreadable(file, place.line, TOO_MANY_TASKS);
     const entry = entryOf(fields, place, ids);
     reading.entries.push(entry);
-    if (entry.task.done) continue;
+    if (entry.task.done) {
+      if (subtasksOf(fields).some(isOpen)) withOpenSubtasks.push(entry.task.id);
+      continue;
+    }
     subtaskNeeds.set(entry, outsideNeeds(fields, ids));
     for (const part of [fields, ...subtasksOf(fields)]) {
       for (const problem of misspeltDependencies(part)) {
@@ -68,6 +73,11 @@ export function readTaskMaster({ path, files, toolSettings, selection }: PlanSou
     }
   }
   addSubtaskNeeds(reading, subtaskNeeds);
+  noteList(
+    reading,
+    "These tasks are marked as finished, so their open subtasks are not built",
+    withOpenSubtasks,
+  );
   return reading;
 }
 
@@ -88,6 +98,11 @@ function currentTag(state: string): string | undefined {
 
 function subtasksOf(task: JsonObject): JsonObject[] {
   return listOf(task.subtasks).map((each) => (isObject(each) ? each : { title: each }));
+}
+
+function isOpen(subtask: JsonObject): boolean {
+  const status = textOf(subtask.status);
+  return !isDoneStatus(status) && !isHeldStatus(status);
 }
 
 function referencesOf(fields: JsonObject): string[] {
