@@ -11,6 +11,7 @@ const LOOKS: Record<Check["state"], { icon: LucideIcon; tone: Tone }> = {
   failed: { icon: CircleX, tone: "danger" },
   running: { icon: CircleDashed, tone: "accent" },
   passed: { icon: CircleCheck, tone: "success" },
+  cancelled: { icon: CircleSlash, tone: "warning" },
   skipped: { icon: CircleSlash, tone: "neutral" },
 };
 

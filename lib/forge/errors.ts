@@ -83,7 +83,7 @@ export function explainReply(address: ForgeAddress, reply: FailedReply, now: num
       hint: `It needs ${needs}. ${reconnectHint(address)}`,
     };
   }
-  if (status === 404) {
+  if (status === 404 || status === 410) {
     return {
       code: "not-found",
       message: `${forge} has no such thing, or hides it from this token.`,
@@ -98,6 +98,9 @@ export function explainReply(address: ForgeAddress, reply: FailedReply, now: num
     BY_TEXT.find(([pattern]) => pattern.test(text)) ?? [];
   return { code, message: `${forge} refused${said}`, hint };
 }
+
+const NO_ANSWER =
+  /Could not resolve host|(Failed|Couldn't) (to )?connect|Connection (refused|reset|timed out)|Empty reply|Operation too slow|hung up unexpectedly/i;
 
 /** Says why git could not clone, fetch or push, from what it printed. */
 export function explainGit(action: string, output: string, address: ForgeAddress | null): Refusal {
@@ -124,6 +127,10 @@ export function explainGit(action: string, output: string, address: ForgeAddress
   if (/protected branch|hook declined|repository rule/i.test(output)) {
     return because("push-declined", "Meet the rule it names, or ask an admin of the repository.");
   }
+  if (/Permission to \S+ denied|not allowed to push/i.test(output)) {
+    const hint = "Without write access, fork it and add your fork with `git remote add fork URL`.";
+    return because("git-auth", hint);
+  }
   if (/Authentication failed|could not read (Username|Password)|error: 40[13]/.test(output)) {
     const connect = "Check the URL. If it is private, connect its forge in Settings.";
     return because("git-auth", address ? reconnectHint(address) : connect);
@@ -136,6 +143,12 @@ export function explainGit(action: string, output: string, address: ForgeAddress
   }
   if (/certificate/i.test(output)) {
     return because("certificate", "For a private certificate authority, set git's http.sslCAInfo.");
+  }
+  if (/error: (429|5\d\d)|HTTP (429|5\d\d)/.test(output)) {
+    return because("forge-down", "Nothing was lost. Try again in a moment.");
+  }
+  if (NO_ANSWER.test(output)) {
+    return because("unreachable", "Check the address and your network, then try again.");
   }
   return because("git-failed", "Check the address and your network, then try again.");
 }

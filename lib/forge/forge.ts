@@ -42,6 +42,10 @@ export interface RemoteRepository {
   defaultBranch: string | null;
   cloneUrl: string;
   webUrl: string;
+  /** The id of the repository that it is a fork of. Lists leave it out. */
+  parent: string | null;
+  /** False unless the forge says that the token's account may push to it. */
+  canPush: boolean;
 }
 
 export interface RemotePullRequest extends PullRequestText {
@@ -52,6 +56,8 @@ export interface RemotePullRequest extends PullRequestText {
   head: string;
   base: string;
   headCommit: string;
+  /** The forge says that it conflicts with its base. False while it is still finding out. */
+  conflicts: boolean;
 }
 
 export interface PullRequestText {
@@ -63,11 +69,13 @@ export interface Check {
   /** Names this one run of the check. */
   key: string;
   name: string;
-  state: "passed" | "failed" | "running" | "skipped";
+  state: "passed" | "failed" | "running" | "cancelled" | "skipped";
   url: string | null;
   summary: string | null;
-  /** The CI job whose log can be read. */
-  job: number | null;
+  /** The CI job whose log can be read, and the repository that it ran in. */
+  job: { repository: string; id: number } | null;
+  /** It stands for other checks, as a pipeline does for its jobs, and says no more than they do. */
+  redundant?: boolean;
 }
 
 export interface ForgeComment {
@@ -93,6 +101,25 @@ export interface IssueSummary {
 export interface Issue extends IssueSummary {
   body: string;
   comments: Pick<ForgeComment, "author" | "authorCanWrite" | "body">[];
+}
+
+export interface IssueState {
+  /** False too for an issue that was deleted, or moved to another repository. */
+  open: boolean;
+  labels: string[];
+}
+
+export interface Labeller {
+  login: string;
+  canWrite: boolean;
+}
+
+export function isSameLabel(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
+export function hasLabel({ labels }: Pick<IssueState, "labels">, label: string): boolean {
+  return labels.some((each) => isSameLabel(each, label));
 }
 
 export interface MissingScope {

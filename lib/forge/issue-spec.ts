@@ -12,11 +12,16 @@ export function issueSpecPath({ number, title }: Issue): string {
   return `specs/${slug}/spec.md`;
 }
 
-/** A first draft of a spec. Anyone can comment on an issue, so only writers' comments are kept. */
+/** Anyone can comment on an issue, so only these may reach an agent. */
+export function writersComments({ comments }: Issue): Issue["comments"] {
+  return comments.filter(({ authorCanWrite }) => authorCanWrite);
+}
+
+/** A first draft of a spec. */
 export function issueSpec(issue: Issue): string {
-  const discussion = issue.comments
-    .filter(({ authorCanWrite }) => authorCanWrite)
-    .map(({ author, body }) => `${author} wrote:\n\n${quoted(body)}`);
+  const discussion = writersComments(issue).map(
+    ({ author, body }) => `${author} wrote:\n\n${quoted(body)}`,
+  );
   const sections = [
     `# ${printable(issue.title).replace(/\s+/g, " ")}`,
     `Issue: ${issue.url}`,

@@ -3,7 +3,9 @@ import type {
   Check,
   ForgeComment,
   Issue,
+  IssueState,
   IssueSummary,
+  Labeller,
   PullRequestText,
   RemotePullRequest,
   RemoteRepository,
@@ -18,6 +20,8 @@ export interface NewPullRequest extends PullRequestText {
   head: string;
   base: string;
   draft: boolean;
+  /** From a fork: the maintainers of the repository may push to the branch. */
+  maintainersMayPush?: boolean;
 }
 
 /** Told what the forge would not show, so that an empty list is not taken for good news. */
@@ -32,22 +36,38 @@ export interface ForgeClient {
   /** The repositories one can push to, most recently active first. */
   repositories(search: string, most: number): Promise<RemoteRepository[]>;
   repository(fullName: string): Promise<RemoteRepository>;
-  project(id: string): ProjectClient;
+  /** `fork` is the repository that holds the branches of its requests, if that is another. */
+  project(id: string, fork?: string): ProjectClient;
 }
 
-/** The same, about one repository. */
-export interface ProjectClient {
-  /** The open request from this repository's own branch, whatever its base. */
+/** The same, about one repository's issues. */
+export interface IssueClient {
+  /** The most recently updated. */
+  openIssues(): Promise<IssueSummary[]>;
+  /** Every open issue with the label, oldest first. */
+  labelledIssues(label: string): Promise<IssueSummary[]>;
+  /** Who set the label last; null if the forge does not say, or it was removed since. */
+  labelledBy(number: number, label: string): Promise<Labeller | null>;
+  issueState(number: number): Promise<IssueState>;
+  issue(number: number): Promise<Issue>;
+}
+
+/** And about its pull requests. */
+export interface ProjectClient extends IssueClient {
+  /** The open request from this branch of ours, whatever its base. */
   findOpen(head: string): Promise<RemotePullRequest | null>;
   create(request: NewPullRequest): Promise<RemotePullRequest>;
   update(existing: RemotePullRequest, text: PullRequestText): Promise<RemotePullRequest>;
   pullRequest(number: number): Promise<RemotePullRequest>;
-  comments(request: RemotePullRequest, note: Note): Promise<ForgeComment[]>;
+  comments(request: RemotePullRequest): Promise<ForgeComment[]>;
+  /** The threads that are resolved, where the comments do not say. It cannot be conditional. */
+  resolvedThreads(request: RemotePullRequest, note: Note): Promise<string[]>;
+  reply(request: RemotePullRequest, thread: string, body: string): Promise<void>;
   checks(request: RemotePullRequest, note: Note): Promise<Check[]>;
-  jobLog(job: number): Promise<string>;
-  openIssues(): Promise<IssueSummary[]>;
-  issue(number: number): Promise<Issue>;
+  jobLog(job: NonNullable<Check["job"]>): Promise<string>;
 }
+
+export const GONE: IssueState = { open: false, labels: [] };
 
 /** A run's request, by its number or, if the forge does not give it so, among the open ones. */
 export function linkedRequest(

@@ -6,7 +6,7 @@ import {
   commentFeedback,
   distrusted,
 } from "@/lib/forge/feedback";
-import type { ForgeComment, RemotePullRequest } from "@/lib/forge/forge";
+import type { Check, ForgeComment, RemotePullRequest } from "@/lib/forge/forge";
 import type { Feedback } from "@/lib/run/delivery/accept";
 import type { Run } from "@/lib/run/state";
 import { resolveCommit } from "@/server/git/refs";
@@ -28,7 +28,7 @@ export interface Gathered {
   notes: string[];
 }
 
-async function logOf(client: ProjectClient, job: number | null): Promise<string> {
+async function logOf(client: ProjectClient, job: Check["job"]): Promise<string> {
   if (job === null) return "";
   return client.jobLog(job).catch((error) => {
     // A log may have expired, and the failure is worth fixing without it.
@@ -61,10 +61,18 @@ export async function gatherFeedback(
   const choice = { taken: new Set(run.pullRequest?.taken), ...trust };
   const notes: string[] = [];
   const note: Note = (text) => notes.push(text);
-  const comments = await client.comments(request, note);
+  const listed = await client.comments(request);
+  const resolved = listed.some(({ place }) => place)
+    ? await client.resolvedThreads(request, note)
+    : [];
+  const comments = listed.map((each) => ({
+    ...each,
+    resolved: each.resolved || resolved.includes(each.thread),
+  }));
   const threads = commentFeedback(comments, choice, head);
   const failed = (await client.checks(request, note)).filter(
-    (check) => check.state === "failed" && !choice.taken.has(checkKey(check, head)),
+    (check) =>
+      check.state === "failed" && !check.redundant && !choice.taken.has(checkKey(check, head)),
   );
 
   const found = threads.slice(0, MOST_PER_SYNC);

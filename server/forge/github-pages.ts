@@ -1,5 +1,13 @@
 import { MOST_PAGES, PAGE_SIZE } from "./client";
 
+/** How GitHub's calls name a repository. */
+export type Where = { owner: string; repo: string };
+
+export function whereIs(fullName: string): Where {
+  const [owner = "", repo = ""] = fullName.split("/");
+  return { owner, repo };
+}
+
 interface Page<Item> {
   data: Item[];
   headers: { link?: string };

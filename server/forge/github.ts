@@ -1,9 +1,10 @@
 import { Octokit, type RestEndpointMethodTypes } from "@octokit/rest";
 import type { ForgeAddress, RemotePullRequest, RemoteRepository } from "@/lib/forge/forge";
-import { Refused } from "@/lib/refusal";
-import { type ForgeClient, PAGE_SIZE, type ProjectClient } from "./client";
-import { githubChecks, githubComments, githubWriters } from "./github-feedback";
-import { allPages } from "./github-pages";
+import type { ForgeClient, ProjectClient } from "./client";
+import { githubChecks } from "./github-checks";
+import { githubComments, githubReply, resolvedThreads } from "./github-comments";
+import { githubIssues } from "./github-issues";
+import { allPages, whereIs } from "./github-pages";
 import type { Transport } from "./transport";
 
 type Reply<
@@ -25,6 +26,8 @@ function toRepository(reply: RepositoryReply): RemoteRepository {
     defaultBranch: reply.default_branch,
     cloneUrl: reply.clone_url,
     webUrl: reply.html_url,
+    parent: ("parent" in reply && reply.parent?.full_name) || null,
+    canPush: reply.permissions?.push === true,
   };
 }
 
@@ -40,72 +43,47 @@ function toPullRequest(reply: PullReply): RemotePullRequest {
     head: reply.head.ref,
     base: reply.base.ref,
     headCommit: reply.head.sha,
+    conflicts: "mergeable" in reply && reply.mergeable === false,
   };
 }
 
-function names(fullName: string): { owner: string; repo: string } {
-  const [owner = "", repo = ""] = fullName.split("/");
-  return { owner, repo };
-}
-
-function project(octokit: Octokit, fullName: string): ProjectClient {
-  const where = names(fullName);
-  const { pulls, issues, actions } = octokit.rest;
+function project(octokit: Octokit, fullName: string, source = fullName): ProjectClient {
+  const where = whereIs(fullName);
+  const from = whereIs(source);
+  const { pulls, actions } = octokit.rest;
   return {
+    ...githubIssues(octokit, where),
     async findOpen(head) {
-      const query = { ...where, state: "open", head: `${where.owner}:${head}` } as const;
+      const query = { ...where, state: "open", head: `${from.owner}:${head}` } as const;
       const listed = await allPages((page) => pulls.list({ ...query, ...page }));
       // A filter that GitHub does not understand is ignored, and a fork may have the same branch.
       const found = listed.find(
         (pull) =>
           pull.head.ref === head &&
-          pull.head.repo?.full_name.toLowerCase() === fullName.toLowerCase(),
+          pull.head.repo?.full_name.toLowerCase() === source.toLowerCase(),
       );
       return found ? toPullRequest(found) : null;
     },
-    create: async (request) => toPullRequest((await pulls.create({ ...where, ...request })).data),
+    async create({ maintainersMayPush = false, ...request }) {
+      const ofFork = source !== fullName && {
+        head: `${from.owner}:${request.head}`,
+        maintainer_can_modify: maintainersMayPush,
+        // Within one organization, the owner does not tell the fork from its parent.
+        ...(from.owner === where.owner && { head_repo: source }),
+      };
+      return toPullRequest((await pulls.create({ ...where, ...request, ...ofFork })).data);
+    },
     update: async ({ number }, text) =>
       toPullRequest((await pulls.update({ ...where, pull_number: number, ...text })).data),
     pullRequest: async (number) =>
       toPullRequest((await pulls.get({ ...where, pull_number: number })).data),
-    comments: ({ number }, note) => githubComments(octokit, where, number, note),
+    comments: ({ number }) => githubComments(octokit, where, number),
+    resolvedThreads: ({ number }, note) => resolvedThreads(octokit, where, number, note),
+    reply: ({ number }, thread, body) => githubReply(octokit, where, { number, thread, body }),
     checks: ({ headCommit }, note) => githubChecks(octokit, where, headCommit, note),
-    async jobLog(job) {
-      const { data } = await actions.downloadJobLogsForWorkflowRun({ ...where, job_id: job });
+    async jobLog({ id }) {
+      const { data } = await actions.downloadJobLogsForWorkflowRun({ ...where, job_id: id });
       return data instanceof ArrayBuffer ? new TextDecoder().decode(data) : String(data);
-    },
-    async openIssues() {
-      const query = { ...where, state: "open", sort: "updated", per_page: PAGE_SIZE } as const;
-      const { data } = await issues.listForRepo(query);
-      return data
-        .filter((issue) => !issue.pull_request)
-        .map(({ number, title, html_url, user }) => ({
-          number,
-          title,
-          url: html_url,
-          author: user?.login ?? "ghost",
-        }));
-    },
-    async issue(number) {
-      const query = { ...where, issue_number: number };
-      const { data } = await issues.get(query);
-      if (data.pull_request) {
-        throw new Refused("not-an-issue", `#${number} is a pull request.`, "Choose an issue.");
-      }
-      const comments = await allPages((page) => issues.listComments({ ...query, ...page }));
-      const writers = await githubWriters(octokit, where, comments);
-      return {
-        number,
-        title: data.title,
-        url: data.html_url,
-        author: data.user?.login ?? "ghost",
-        body: data.body ?? "",
-        comments: comments.map(({ user, body }) => ({
-          author: user?.login ?? "ghost",
-          authorCanWrite: writers.has(user?.login ?? ""),
-          body: body ?? "",
-        })),
-      };
     },
   };
 }
@@ -147,7 +125,7 @@ export function githubClient(address: ForgeAddress, token: string, fetch: Transp
       );
       return listed.filter(matches).slice(0, most).map(toRepository);
     },
-    repository: async (fullName) => toRepository((await repos.get(names(fullName))).data),
-    project: (id) => project(octokit, id),
+    repository: async (fullName) => toRepository((await repos.get(whereIs(fullName))).data),
+    project: (id, fork) => project(octokit, id, fork),
   };
 }

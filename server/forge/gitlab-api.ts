@@ -1,6 +1,9 @@
 import { Gitlab } from "@gitbeaker/rest";
 import type { ForgeAddress } from "@/lib/forge/forge";
+import { MOST_PAGES, PAGE_SIZE } from "./client";
 import type { Transport } from "./transport";
+
+export const PAGES = { perPage: PAGE_SIZE, maxPages: MOST_PAGES };
 
 export type GitlabApi = InstanceType<typeof Gitlab<false>>;
 

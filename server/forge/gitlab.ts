@@ -1,6 +1,5 @@
-import type { MergeRequestSchema, SimpleProjectSchema } from "@gitbeaker/rest";
+import type { MergeRequestSchema, ProjectSchema, SimpleProjectSchema } from "@gitbeaker/rest";
 import {
-  type Check,
   type ForgeAddress,
   type ForgeComment,
   type RemotePullRequest,
@@ -9,22 +8,17 @@ import {
   webLink,
 } from "@/lib/forge/forge";
 import { cut } from "@/lib/forge/markdown";
-import {
-  CHECKS_HIDDEN,
-  type ForgeClient,
-  MOST_PAGES,
-  PAGE_SIZE,
-  type ProjectClient,
-  writersAmong,
-} from "./client";
-import { type GitlabApi, gitlabApi } from "./gitlab-api";
+import { CHECKS_HIDDEN, type ForgeClient, type ProjectClient } from "./client";
+import { type GitlabApi, gitlabApi, PAGES } from "./gitlab-api";
+import { gitlabChecks } from "./gitlab-checks";
+import { DEVELOPER, gitlabIssues, gitlabWriters } from "./gitlab-issues";
 import { ifHidden, type Transport } from "./transport";
 
-const DEVELOPER = 30;
-const PAGES = { perPage: PAGE_SIZE, maxPages: MOST_PAGES };
 const DRAFT_PREFIX = /^draft:\s*/i;
 
 function toRepository(reply: SimpleProjectSchema): RemoteRepository {
+  const parent = reply.forked_from_project as SimpleProjectSchema | undefined;
+  const roles = Object.values((reply as ProjectSchema).permissions ?? {});
   return {
     id: String(reply.id),
     fullName: reply.path_with_namespace,
@@ -33,6 +27,8 @@ function toRepository(reply: SimpleProjectSchema): RemoteRepository {
     defaultBranch: reply.default_branch ?? null,
     cloneUrl: reply.http_url_to_repo,
     webUrl: reply.web_url,
+    parent: parent ? String(parent.id) : null,
+    canPush: roles.some((role) => role?.access_level >= DEVELOPER),
   };
 }
 
@@ -47,18 +43,13 @@ function toPullRequest(reply: MergeRequestSchema): RemotePullRequest {
     head: reply.source_branch,
     base: reply.target_branch,
     headCommit: reply.sha,
+    conflicts: reply.has_conflicts === true,
   };
 }
 
 /** On GitLab a draft is a prefix of the title, and counts towards its length. */
 function titled(title: string, draft: boolean): string {
   return draft ? cut(`Draft: ${title.replace(DRAFT_PREFIX, "")}`, TITLE_LIMIT) : title;
-}
-
-function jobState(status: string, allowFailure: boolean): Check["state"] {
-  if (status === "success") return "passed";
-  if (status === "failed") return allowFailure ? "skipped" : "failed";
-  return ["canceled", "skipped", "manual"].includes(status) ? "skipped" : "running";
 }
 
 interface NotePosition {
@@ -74,50 +65,27 @@ function placeOf(position: NotePosition | undefined): ForgeComment["place"] {
   return { file, line: position?.new_line ?? null, commit: position?.head_sha ?? null };
 }
 
-async function checksOf(
-  api: GitlabApi,
-  id: string,
-  { number, headCommit }: RemotePullRequest,
-): Promise<Check[]> {
-  const pipelines = await api.MergeRequests.allPipelines(id, number, { page: 1 });
-  // A merged-results pipeline runs on a commit of GitLab's own making.
-  const pipeline = pipelines.find(
-    ({ sha, ref }) => sha === headCommit || ref === `refs/merge-requests/${number}/merge`,
-  );
-  if (!pipeline) return [];
-  const jobs = await api.Jobs.all(id, { pipelineId: pipeline.id, ...PAGES });
-  return jobs.map((job) => ({
-    key: `job-${job.id}`,
-    name: job.name,
-    state: jobState(job.status, job.allow_failure),
-    url: webLink(job.web_url),
-    summary: null,
-    job: job.id,
-  }));
-}
-
-function project(api: GitlabApi, id: string): ProjectClient {
-  const writersOf = (notes: { author: { id: number } }[]): Promise<Set<number>> =>
-    writersAmong(
-      notes.map(({ author }) => author.id),
-      async (user) => {
-        const asked = api.ProjectMembers.show(id, user, { includeInherited: true });
-        return ((await asked.catch(ifHidden(null)))?.access_level ?? 0) >= DEVELOPER;
-      },
-    );
+function project(api: GitlabApi, id: string, source = id): ProjectClient {
   return {
+    ...gitlabIssues(api, id),
     async findOpen(head) {
       const query = { projectId: id, state: "opened", sourceBranch: head, ...PAGES } as const;
       const found = (await api.MergeRequests.all(query)).find(
-        (request) =>
-          request.source_branch === head && request.source_project_id === request.target_project_id,
+        (request) => request.source_branch === head && String(request.source_project_id) === source,
       );
       return found ? toPullRequest(found) : null;
     },
-    async create({ head, base, title, body, draft }) {
-      const options = { description: body };
+    // A request from a fork is made in the fork, and then lives in the repository it is for.
+    async create({ head, base, title, body, draft, maintainersMayPush = false }) {
+      const options = {
+        description: body,
+        ...(source !== id && {
+          targetProjectId: Number(id),
+          allowCollaboration: maintainersMayPush,
+        }),
+      };
       return toPullRequest(
-        await api.MergeRequests.create(id, head, base, titled(title, draft), options),
+        await api.MergeRequests.create(source, head, base, titled(title, draft), options),
       );
     },
     async update({ number, draft }, { title, body }) {
@@ -130,7 +98,11 @@ function project(api: GitlabApi, id: string): ProjectClient {
       const notes = discussions.flatMap(({ id: thread, notes = [] }) =>
         notes.filter((note) => !note.system).map((note) => ({ thread, note })),
       );
-      const writers = await writersOf(notes.map(({ note }) => note));
+      const writers = await gitlabWriters(
+        api,
+        id,
+        notes.map(({ note }) => note.author),
+      );
       return notes.map(({ thread, note }) => ({
         key: `note-${note.id}`,
         thread,
@@ -142,37 +114,13 @@ function project(api: GitlabApi, id: string): ProjectClient {
         place: placeOf(note.position as NotePosition | undefined),
       }));
     },
+    resolvedThreads: async () => [],
+    async reply({ number }, thread, body) {
+      await api.MergeRequestDiscussions.addNote(id, number, thread, body);
+    },
     checks: (request, note) =>
-      checksOf(api, id, request).catch(ifHidden([], () => note(CHECKS_HIDDEN))),
-    jobLog: (job) => api.Jobs.showLog(id, job),
-    async openIssues() {
-      const query = { projectId: id, state: "opened", orderBy: "updated_at" } as const;
-      const issues = await api.Issues.all({ ...query, perPage: PAGE_SIZE, maxPages: 1 });
-      return issues.map(({ iid, title, web_url, author }) => ({
-        number: iid,
-        title,
-        url: web_url,
-        author: author.username,
-      }));
-    },
-    async issue(number) {
-      const issue = await api.Issues.show(number, { projectId: id });
-      const all = await api.IssueNotes.all(id, number, { sort: "asc", ...PAGES });
-      const notes = all.filter((note) => !note.system);
-      const writers = await writersOf(notes);
-      return {
-        number,
-        title: issue.title,
-        url: issue.web_url,
-        author: issue.author.username,
-        body: issue.description ?? "",
-        comments: notes.map(({ author, body }) => ({
-          author: author.username,
-          authorCanWrite: writers.has(author.id),
-          body,
-        })),
-      };
-    },
+      gitlabChecks(api, id, request).catch(ifHidden([], () => note(CHECKS_HIDDEN))),
+    jobLog: (job) => api.Jobs.showLog(job.repository, job.id),
   };
 }
 
@@ -200,9 +148,9 @@ export function gitlabClient(address: ForgeAddress, token: string, send: Transpo
         perPage: most,
         maxPages: 1,
       });
-      return projects.map(toRepository);
+      return projects.map((each) => ({ ...toRepository(each), canPush: true }));
     },
     repository: async (fullName) => toRepository(await api.Projects.show(fullName)),
-    project: (id) => project(api, id),
+    project: (id, fork) => project(api, id, fork),
   };
 }

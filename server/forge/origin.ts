@@ -1,4 +1,4 @@
-import { fullNameOf, isOnForge, parseRemote, servesRemote } from "@/lib/forge/address";
+import { fullNameOf, isOnForge, parseRemote, type Remote, servesRemote } from "@/lib/forge/address";
 import type { Connection, RemoteRepository } from "@/lib/forge/forge";
 import { ok, orThrow, Refused, type Result, refuse } from "@/lib/refusal";
 import { type GitPlace, tryGit } from "@/server/git/git";
@@ -6,6 +6,7 @@ import type { ProjectClient } from "./client";
 import { openForge } from "./connect";
 import { credentialFor, listConnections } from "./connections";
 import type { GitRemote } from "./remote-git";
+import { withoutSshAliases } from "./ssh-alias";
 import { failedWith, type Waiter } from "./transport";
 
 /** The repository that `origin` names on a connected forge. */
@@ -23,14 +24,21 @@ export async function originUrls(place: GitPlace): Promise<string[]> {
   return results.filter(({ code }) => code === 0).map(({ stdout }) => stdout.trim());
 }
 
-export async function findOrigin(place: GitPlace): Promise<Result<ForgeOrigin>> {
-  const urls = await originUrls(place);
-  const remotes = urls.flatMap((url) => parseRemote(url) ?? []);
+function onConnectedForge(remotes: readonly Remote[]): ForgeOrigin | null {
   const connections = listConnections();
   for (const remote of remotes) {
     const connection = connections.find((address) => servesRemote(address, remote));
-    if (connection) return ok({ connection, fullName: fullNameOf(connection, remote) });
+    if (connection) return { connection, fullName: fullNameOf(connection, remote) };
   }
+  return null;
+}
+
+export async function findOrigin(place: GitPlace): Promise<Result<ForgeOrigin>> {
+  const urls = await originUrls(place);
+  const written = urls.flatMap((url) => parseRemote(url) ?? []);
+  const remotes = onConnectedForge(written) ? written : await withoutSshAliases(written);
+  const found = onConnectedForge(remotes);
+  if (found) return ok(found);
   const [remote] = remotes;
   if (!remote) {
     return refuse(

@@ -5,6 +5,7 @@ import { errorText, explainReply, type FailedReply, rateLimitWait } from "@/lib/
 import type { ForgeAddress } from "@/lib/forge/forge";
 import { messageOf, type Refusal, Refused } from "@/lib/refusal";
 import { duration } from "@/lib/words";
+import { conditionally } from "./conditional";
 
 export interface Waiter {
   signal: AbortSignal;
@@ -14,9 +15,22 @@ export type Transport = (url: string, init: RequestInit) => Promise<Response>;
 
 /** It holds no request or response, since those hold the token. */
 export class ForgeError extends Refused {
-  constructor({ code, message, hint }: Refusal) {
+  constructor(
+    { code, message, hint }: Refusal,
+    /** When the forge will answer again, if it has said. */
+    readonly retryAt: number | null = null,
+  ) {
     super(code, message, hint);
   }
+}
+
+const PAUSE_MS = 5000;
+
+/** How long to wait before asking again; null unless the fault is one that passes by itself. */
+export function pauseAfter(error: unknown): number | null {
+  if (!failedWith(error, "rate-limited", "forge-down", "unreachable")) return null;
+  const retryAt = error instanceof ForgeError ? error.retryAt : null;
+  return retryAt === null ? PAUSE_MS : Math.max(0, retryAt - Date.now());
 }
 
 export function failedWith(error: unknown, ...codes: string[]): error is Refused {
@@ -97,7 +111,9 @@ export function createTransport(address: ForgeAddress, token: string, waiter: Wa
 
   return async (url, init) => {
     for (let tries = 1; ; tries++) {
-      const response = await follow(new URL(url), init);
+      const response = await conditionally(url, init, token, (asked) =>
+        follow(new URL(url), asked),
+      );
       if (response.ok) return response;
       const { status, headers } = response;
       const text = redact(errorText(await response.json().catch(() => null)), [token]);
@@ -106,7 +122,8 @@ export function createTransport(address: ForgeAddress, token: string, waiter: Wa
       const isPassing = status >= 502 && status <= 504 && init.method === "GET";
       const wait = limitWait ?? (isPassing ? 300 * tries : null);
       if (wait === null || wait > LONGEST_WAIT_MS || tries === MOST_TRIES) {
-        throw new ForgeError(explainReply(address, reply, Date.now()));
+        const retryAt = limitWait === null ? null : Date.now() + limitWait;
+        throw new ForgeError(explainReply(address, reply, Date.now()), retryAt);
       }
       if (limitWait !== null) waiter.progress(`${address.host} asks to wait ${duration(wait)}`);
       await delay(wait, undefined, { signal: waiter.signal });

@@ -4,6 +4,7 @@ import path from "node:path";
 import { onTestFinished, vi } from "vitest";
 import type { ForgeKind } from "@/lib/forge/forge";
 import { refusalOf } from "@/lib/refusal";
+import { openProject } from "@/server/forge/origin";
 import { operations } from "@/server/operations";
 import { type Context, perform } from "@/server/operations/define";
 import { NOTES, startForge } from "../rig/forge";
@@ -52,6 +53,18 @@ export async function connected(kind: ForgeKind) {
   const forge = await fakeForge(kind);
   await call("forge-connect", { kind, url: forge.apiUrl, token: forge.token });
   return { home, forge };
+}
+
+export const PATIENT = { signal: new AbortController().signal, progress: () => {} };
+
+/** A repository on a connected forge, and Weft's client for it. */
+export async function withClient(kind: ForgeKind) {
+  const { forge } = await connected(kind);
+  const remote = await forge.create(NOTES[kind], { "README.md": "# Notes\n" });
+  const open = async () => (await openProject(forge.host, remote.fullName, PATIENT)).client;
+  const reconnect = (token: string) =>
+    call("forge-connect", { kind, url: forge.apiUrl, token }).then(open);
+  return { forge, remote, client: await open(), reconnect };
 }
 
 export async function cloned(kind: ForgeKind) {

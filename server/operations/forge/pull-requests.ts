@@ -96,7 +96,9 @@ export const pullRequestStatus = defineOperation({
     return {
       forge: link.forge,
       ...summary,
-      checks: checks.map(({ key, name, state, url }) => ({ key, name, state, url })),
+      checks: checks
+        .filter(({ redundant }) => !redundant)
+        .map(({ key, name, state, url }) => ({ key, name, state, url })),
       notes,
     };
   },

@@ -1,22 +1,30 @@
 import { execa } from "execa";
-import type { Handler } from "hono";
-import type { World } from "./world";
+import type { Context, Handler } from "hono";
+import type { FakeRepository, World } from "./world";
 
 function passwordOf(header = ""): string {
   const pair = Buffer.from(header.replace(/^Basic /, ""), "base64").toString();
   return pair.slice(pair.indexOf(":") + 1);
 }
 
+/** The repository that a request from git is for, or the answer that turns it away. */
+export function admit(world: World, c: Context, writes: boolean): FakeRepository | Response {
+  if (!world.grants.has(passwordOf(c.req.header("authorization")))) {
+    return c.text("Unauthorized", 401, { "www-authenticate": 'Basic realm="forge"' });
+  }
+  const { pathname } = new URL(c.req.url);
+  const repository = world.find(pathname.slice(1, pathname.indexOf(".git/")));
+  if (!repository) return c.text("Repository not found.", 404);
+  if (!writes || !repository.readOnly) return repository;
+  return c.text(`Permission to ${repository.fullName}.git denied to owner.`, 403);
+}
+
 /** Real git over HTTP, through `git http-backend`. Every repository is private. */
 export function gitOverHttp(world: World): Handler {
   return async (c) => {
-    if (!world.grants.has(passwordOf(c.req.header("authorization")))) {
-      return c.text("Unauthorized", 401, { "www-authenticate": 'Basic realm="forge"' });
-    }
+    const admitted = admit(world, c, c.req.url.includes("git-receive-pack"));
+    if (admitted instanceof Response) return admitted;
     const { pathname, search } = new URL(c.req.url);
-    if (!world.find(pathname.slice(1, pathname.indexOf(".git/")))) {
-      return c.text("Repository not found.", 404);
-    }
     const { stdout } = await execa("git", ["http-backend"], {
       input: new Uint8Array(await c.req.arrayBuffer()),
       encoding: "buffer",

@@ -45,7 +45,7 @@ export interface FakeComment {
   replyTo?: number;
   resolved?: boolean;
   /** Makes it a GitHub review's summary. */
-  review?: "APPROVED" | "CHANGES_REQUESTED";
+  review?: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED";
   /** Makes it one of GitLab's own notes. */
   system?: boolean;
 }
@@ -58,15 +58,33 @@ export interface FakeRequest {
   base: string;
   draft: boolean;
   state: "open" | "closed" | "merged";
+  /** From a stranger's fork, which has a branch of the same name. */
   fromFork?: boolean;
+  /** From this fork. */
+  fork?: FakeRepository;
   comments: FakeComment[];
+}
+
+/** One run of CI on a commit: a workflow run on GitHub, a pipeline on GitLab. */
+export interface FakePipeline {
+  id: number;
+  commit: string;
+  /** On GitHub, which workflow it is a run of. */
+  workflow?: number;
+  /** On GitLab, `commit` is a merge of the request and its base. */
+  isOfMerge?: boolean;
+  /** On GitLab, it failed before it had a job. */
+  error?: string;
+  /** On GitLab, it is a child pipeline, started by a trigger job of this name. */
+  trigger?: { name: string; parent: FakePipeline };
 }
 
 export interface FakeJob {
   id: number;
   commit: string;
+  pipeline: FakePipeline;
   name: string;
-  result: "success" | "failed" | "running";
+  result: "success" | "failed" | "running" | "cancelled" | "timed-out";
   log?: string;
   /** On GitHub, a commit status rather than a check run. */
   isStatus?: boolean;
@@ -76,13 +94,19 @@ export interface FakeIssue {
   number: number;
   title: string;
   body: string | null;
+  closed: boolean;
+  labels: string[];
+  labelEvents: { id: number; label: string; by: Person; added: boolean }[];
   comments: FakeComment[];
 }
 
 export class FakeRepository {
   readonly requests: FakeRequest[] = [];
   readonly jobs: FakeJob[] = [];
+  readonly pipelines: FakePipeline[] = [];
   readonly issues: FakeIssue[] = [];
+  /** Git LFS objects, by their ids. */
+  readonly largeFiles = new Map<string, Buffer>();
   readonly folder: string;
   readonly webUrl: string;
   readonly cloneUrl: string;
@@ -90,6 +114,9 @@ export class FakeRepository {
   allowsDrafts = true;
   /** The token's account cannot see it. */
   hidden = false;
+  /** The token's account can only read it. */
+  readOnly = false;
+  parent: FakeRepository | null = null;
 
   constructor(
     private readonly world: World,
@@ -107,6 +134,28 @@ export class FakeRepository {
 
   tip(branch: string): Promise<string | null> {
     return this.git("rev-parse", "--verify", "-q", `refs/heads/${branch}`).catch(() => null);
+  }
+
+  headOf({ fork, head }: Pick<FakeRequest, "fork" | "head">): Promise<string | null> {
+    return (fork ?? this).tip(head);
+  }
+
+  async conflicts(request: FakeRequest): Promise<boolean> {
+    const head = await this.headOf(request);
+    if (!head) return false;
+    return this.git("merge-tree", "--write-tree", request.base, head).then(
+      () => false,
+      ({ exitCode }) => exitCode === 1,
+    );
+  }
+
+  /** As on a forge, the fork's commits can be read here too. */
+  async fork(fullName: string): Promise<FakeRepository> {
+    const fork = this.world.list(fullName);
+    fork.parent = this;
+    await runGit(this.world.root, "clone", "-q", "--bare", this.folder, fork.folder);
+    writeFiles(this.folder, { "objects/info/alternates": path.join(fork.folder, "objects") });
+    return fork;
   }
 
   /** Someone else commits to a branch, which starts from main if it is new. */
@@ -142,14 +191,47 @@ export class FakeRepository {
     return id;
   }
 
-  job(job: Omit<FakeJob, "id">): void {
-    this.jobs.push({ id: this.world.nextId(), ...job });
+  pipeline(fields: Omit<FakePipeline, "id">): FakePipeline {
+    const pipeline = { id: this.world.nextId(), ...fields };
+    this.pipelines.push(pipeline);
+    return pipeline;
+  }
+
+  /** By default it is part of the commit's latest pipeline. */
+  job(fields: Omit<FakeJob, "id" | "pipeline"> & Partial<FakeJob>): FakeJob {
+    const { commit } = fields;
+    const pipeline =
+      fields.pipeline ??
+      this.pipelines.findLast((each) => each.commit === commit && !each.trigger) ??
+      this.pipeline({ commit });
+    const job = { id: this.world.nextId(), ...fields, pipeline };
+    this.jobs.push(job);
+    return job;
   }
 
   issue(title: string, body: string | null): FakeIssue {
-    const issue = { number: this.issues.length + 1, title, body, comments: [] };
+    const blank = { closed: false, labels: [], labelEvents: [], comments: [] };
+    const issue = { number: (this.issues.at(-1)?.number ?? 0) + 1, title, body, ...blank };
     this.issues.push(issue);
     return issue;
+  }
+
+  label(issue: FakeIssue, label: string, by: Person = "writer"): void {
+    issue.labels.push(label);
+    issue.labelEvents.push({ id: this.world.nextId(), label, by, added: true });
+  }
+
+  unlabel(issue: FakeIssue, label: string, by: Person = "writer"): void {
+    issue.labels = issue.labels.filter((each) => each !== label);
+    issue.labelEvents.push({ id: this.world.nextId(), label, by, added: false });
+  }
+
+  /** The open issues that have all of a comma-separated list of labels, oldest first. */
+  openIssues(labels = ""): FakeIssue[] {
+    const wanted = labels.split(",").filter(Boolean);
+    return this.issues.filter(
+      (issue) => !issue.closed && wanted.every((label) => issue.labels.includes(label)),
+    );
   }
 }
 

@@ -1,10 +1,8 @@
 import type { Octokit } from "@octokit/rest";
-import { type Check, type ForgeComment, webLink } from "@/lib/forge/forge";
-import { CHECKS_HIDDEN, MOST_PAGES, type Note, writersAmong } from "./client";
-import { allPages } from "./github-pages";
+import { type ForgeComment, webLink } from "@/lib/forge/forge";
+import { MOST_PAGES, type Note, writersAmong } from "./client";
+import { allPages, type Where } from "./github-pages";
 import { failedWith, ifHidden } from "./transport";
-
-type Where = { owner: string; repo: string };
 
 type Lines = { line: number | null; endLine?: number };
 
@@ -13,11 +11,15 @@ interface Authored {
   author_association?: string;
 }
 
-/** Being a member or a collaborator is not write access, so each author's permission is asked. */
+/**
+ * Being a member or a collaborator is not write access, so each author's permission is asked.
+ * GitHub tells that only to a writer, and `onRefusal` hears when it would not.
+ */
 export function githubWriters(
   octokit: Octokit,
   where: Where,
   comments: readonly Authored[],
+  onRefusal: () => void = () => {},
 ): Promise<Set<string>> {
   const logins = comments.flatMap(({ user }) => user?.login ?? []);
   return writersAmong(logins, async (username) => {
@@ -27,9 +29,49 @@ export function githubWriters(
     if (isOwner) return true;
     const reply = await octokit.rest.repos
       .getCollaboratorPermissionLevel({ ...where, username })
-      .catch(ifHidden(null));
+      .catch((error) => {
+        if (failedWith(error, "forbidden")) onRefusal();
+        return ifHidden(null)(error);
+      });
     return ["admin", "write"].includes(reply?.data.permission ?? "");
   });
+}
+
+/** For `.catch`: an older server, or a token that GraphQL turns down. */
+function ifQueryRefused(tell: () => void = () => {}): (error: unknown) => string[] {
+  return (error) => {
+    const isRefused = error instanceof Error && error.name === "GraphqlResponseError";
+    if (!isRefused && !failedWith(error, "forbidden", "not-found", "forge-refused")) throw error;
+    tell();
+    return [];
+  };
+}
+
+const REVIEWERS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    pullRequest(number: $number) {
+      reviews(last: 100) { nodes { author { login } authorCanPushToRepository } }
+    }
+  }
+}`;
+
+interface Reviews {
+  nodes: { author: { login: string } | null; authorCanPushToRepository: boolean }[];
+}
+
+/** Anyone may ask this, so it serves for a pull request from a fork. */
+async function reviewersWhoWrite(
+  octokit: Octokit,
+  where: Where,
+  number: number,
+): Promise<string[]> {
+  const reply: { repository: { pullRequest: { reviews: Reviews } } } = await octokit.graphql(
+    REVIEWERS_QUERY,
+    { ...where, number },
+  );
+  return reply.repository.pullRequest.reviews.nodes.flatMap((review) =>
+    review.authorCanPushToRepository && review.author ? review.author.login : [],
+  );
 }
 
 const THREADS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -49,7 +91,7 @@ interface Threads {
 }
 
 /** The id of each resolved thread's first comment. Only GraphQL knows them. */
-async function resolvedThreads(octokit: Octokit, where: Where, number: number): Promise<string[]> {
+async function queryResolved(octokit: Octokit, where: Where, number: number): Promise<string[]> {
   const resolved: string[] = [];
   let after: string | null = null;
   for (let page = 1; page <= MOST_PAGES; page++) {
@@ -65,12 +107,35 @@ async function resolvedThreads(octokit: Octokit, where: Where, number: number): 
   return resolved;
 }
 
-/** An older server, or a token that GraphQL turns down, costs only the resolved marks. */
-function withoutResolved(error: unknown, note: Note): string[] {
-  const isRefusedQuery = error instanceof Error && error.name === "GraphqlResponseError";
-  if (!isRefusedQuery && !failedWith(error, "forbidden", "not-found", "forge-refused")) throw error;
-  note("The forge did not say which threads are resolved, so all count as open.");
-  return [];
+const LINE_THREAD = "line-";
+
+export async function resolvedThreads(
+  octokit: Octokit,
+  where: Where,
+  number: number,
+  note: Note,
+): Promise<string[]> {
+  const firsts = await queryResolved(octokit, where, number).catch(
+    ifQueryRefused(() =>
+      note("The forge did not say which threads are resolved, so all count as open."),
+    ),
+  );
+  return firsts.map((id) => LINE_THREAD + id);
+}
+
+/** Only comments on lines have threads. Any other is answered by one more comment. */
+export async function githubReply(
+  octokit: Octokit,
+  where: Where,
+  { number, thread, body }: { number: number; thread: string; body: string },
+): Promise<void> {
+  const { pulls, issues } = octokit.rest;
+  if (thread.startsWith(LINE_THREAD)) {
+    const comment_id = Number(thread.slice(LINE_THREAD.length));
+    await pulls.createReplyForReviewComment({ ...where, pull_number: number, comment_id, body });
+  } else {
+    await issues.createComment({ ...where, issue_number: number, body });
+  }
 }
 
 function linesOf(start: number | null | undefined, end: number | null): Lines {
@@ -81,7 +146,6 @@ export async function githubComments(
   octokit: Octokit,
   where: Where,
   number: number,
-  note: Note,
 ): Promise<ForgeComment[]> {
   const { pulls, issues } = octokit.rest;
   const pull = { ...where, pull_number: number };
@@ -96,11 +160,14 @@ export async function githubComments(
   );
   const unsent = allReviews.filter(({ state }) => state === "PENDING").map(({ id }) => id);
   const sent = inline.filter((comment) => !unsent.includes(comment.pull_request_review_id ?? 0));
-  const resolved =
-    sent.length > 0
-      ? await resolvedThreads(octokit, where, number).catch((error) => withoutResolved(error, note))
-      : [];
-  const writers = await githubWriters(octokit, where, [...sent, ...reviews, ...general]);
+  let isOutsider = false;
+  const writers = await githubWriters(octokit, where, [...sent, ...reviews, ...general], () => {
+    isOutsider = true;
+  });
+  if (isOutsider && allReviews.length > 0) {
+    const reviewers = await reviewersWhoWrite(octokit, where, number).catch(ifQueryRefused());
+    for (const login of reviewers) writers.add(login);
+  }
 
   const toComment = (
     key: string,
@@ -130,81 +197,10 @@ export async function githubComments(
       );
       return {
         ...toComment(`line-${comment.id}`, comment),
-        thread: `line-${first}`,
-        resolved: resolved.some((id) => id === first),
+        thread: LINE_THREAD + first,
         place: { file: comment.path, ...lines, commit },
       };
     }),
     ...general.map((comment) => toComment(`comment-${comment.id}`, comment)),
-  ];
-}
-
-function checkState(conclusion: string | null): Check["state"] {
-  if (conclusion === null || conclusion === "pending") return "running";
-  if (conclusion === "success") return "passed";
-  const isFailure = ["failure", "error", "timed_out", "startup_failure"].includes(conclusion);
-  return isFailure ? "failed" : "skipped";
-}
-
-async function checkRuns(octokit: Octokit, where: Where, ref: string): Promise<Check[]> {
-  const runs = await allPages(async (page) => {
-    const { data, headers } = await octokit.rest.checks.listForRef({ ...where, ref, ...page });
-    return { data: data.check_runs, headers };
-  });
-  return runs.map(({ id, name, conclusion, html_url, output, app }) => ({
-    key: `check-${id}`,
-    name,
-    state: checkState(conclusion),
-    url: webLink(html_url),
-    summary: [output?.title, output?.summary, output?.text].filter(Boolean).join("\n\n") || null,
-    job: app?.slug === "github-actions" ? id : null,
-  }));
-}
-
-async function actionsJobs(octokit: Octokit, where: Where, commit: string): Promise<Check[]> {
-  const { actions } = octokit.rest;
-  const { data } = await actions.listWorkflowRunsForRepo({ ...where, head_sha: commit });
-  const checks: Check[] = [];
-  for (const run of data.workflow_runs) {
-    const jobs = await allPages(async (page) => {
-      const reply = await actions.listJobsForWorkflowRun({ ...where, run_id: run.id, ...page });
-      return { data: reply.data.jobs, headers: reply.headers };
-    });
-    for (const { id, name, conclusion, html_url } of jobs) {
-      const [state, url] = [checkState(conclusion), webLink(html_url)];
-      checks.push({ key: `check-${id}`, name, state, url, summary: null, job: id });
-    }
-  }
-  return checks;
-}
-
-export async function githubChecks(
-  octokit: Octokit,
-  where: Where,
-  ref: string,
-  note: Note,
-): Promise<Check[]> {
-  const runs = await checkRuns(octokit, where, ref).catch((error) => {
-    // A fine-grained token cannot be given the Checks permission.
-    if (!failedWith(error, "forbidden", "not-found")) throw error;
-    return actionsJobs(octokit, where, ref).catch(ifHidden([], () => note(CHECKS_HIDDEN)));
-  });
-  // The combined state is "pending" when there is no status at all, so only the list is read.
-  const statuses = await allPages(async (page) => {
-    const reply = await octokit.rest.repos.getCombinedStatusForRef({ ...where, ref, ...page });
-    return { data: reply.data.statuses, headers: reply.headers };
-  }).catch(
-    ifHidden([], () => note("The token may not see commit statuses, so they are left out.")),
-  );
-  return [
-    ...runs,
-    ...statuses.map(({ id, context, state, target_url, description }) => ({
-      key: `status-${id}`,
-      name: context,
-      state: checkState(state),
-      url: webLink(target_url),
-      summary: description,
-      job: null,
-    })),
   ];
 }
