@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import {
+  CircleAlert,
   CircleCheck,
   CircleDashed,
   CircleHelp,
@@ -29,6 +30,7 @@ export const STATE_LOOK: Record<NodeState, { tone: Tone; icon: LucideIcon }> = {
   stopped: { tone: "neutral", icon: CirclePause },
   failed: { tone: "danger", icon: CircleX },
   skipped: { tone: "neutral", icon: CircleSlash },
+  partial: { tone: "warning", icon: CircleAlert },
   done: { tone: "success", icon: CircleCheck },
 };
 

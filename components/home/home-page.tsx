@@ -12,6 +12,7 @@ import { Menu, MenuItem, MenuLabel } from "@/components/ui/menu";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Card, Page, PageBody, PageHeader, Section } from "@/components/ui/page";
 import { DemoButton } from "./demo-button";
+import { NeedsYou } from "./needs-you";
 import { NotificationsButton } from "./notifications";
 import { RunRows } from "./run-rows";
 import { type ListedRun, useOverview } from "./use-overview";
@@ -47,7 +48,7 @@ export function HomePage(): ReactNode {
           />
         ))}
         {data && workspaces ? (
-          workspaces.length === 0 ? (
+          workspaces.length === 0 && data.runs.length === 0 ? (
             <Welcome />
           ) : (
             <Runs runs={data.runs} />
@@ -95,7 +96,7 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
         icon={Network}
         title="No runs yet"
         className="mt-[12vh]"
-        description="Open a workspace to write a spec and its tasks, or watch the demo first. Runs that you start in a workspace from a terminal appear here too."
+        description="Open a workspace to write a spec and its tasks, or watch the demo first. Runs that you start from a terminal, in any repository, appear here too."
       >
         <DemoButton />
       </EmptyState>
@@ -109,7 +110,7 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
     <>
       <Section title="Needs you">
         {mine.length > 0 ? (
-          <RunRows runs={mine} />
+          <NeedsYou runs={mine} />
         ) : (
           <Card className="flex items-center gap-3 px-4 py-3 text-muted">
             <CircleCheck aria-hidden className="size-4 text-faint" />

@@ -4,6 +4,8 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import { urls } from "@/components/shell/urls";
 import { IconButton } from "@/components/ui/button";
 import { toast } from "@/components/ui/toast";
+import { inBrowserWords } from "@/lib/view/browser-words";
+import { urlOfNeed } from "./needs-you";
 import type { ListedRun } from "./use-overview";
 
 const KEY = "weft.notifications";
@@ -18,37 +20,53 @@ function isOn(): boolean {
   );
 }
 
-/** What is worth telling about a run; null while there is nothing. */
-function newsOf(run: ListedRun): string | null {
-  return run.needsMe || run.state === "done" ? `${run.workspace}/${run.id}/${run.message}` : null;
+interface News {
+  tag: string;
+  text: string;
+  href: string;
+}
+
+/** What is worth telling about a run: each need, and its end. */
+function newsOf(run: ListedRun): News[] {
+  // Not by its workspace, whose id changes when the repository is added.
+  const tagged = (key: string): string => `${run.id}/${key}`;
+  const news = run.needs.map((need) => ({
+    tag: tagged(need.key),
+    text: need.kind === "answer" ? need.message : inBrowserWords(need.message),
+    href: urlOfNeed(run, need),
+  }));
+  if (run.state !== "done") return news;
+  const href = urls.run(run.workspace, run.id);
+  return [...news, { tag: tagged(`${run.tasksDone} ${run.message}`), text: run.message, href }];
 }
 
 /** Tells the user, while they look elsewhere, when a run ends or comes to need them. */
 export function useNotifications(runs: readonly ListedRun[] | undefined): void {
   const router = useRouter();
-  const told = useRef<Set<string | null>>(null);
+  const told = useRef<Set<string>>(null);
+  const [openedAt] = useState(Date.now);
   useEffect(() => {
     if (!runs) return;
     const before = told.current;
-    told.current = new Set(runs.map(newsOf));
+    told.current = new Set(runs.flatMap(newsOf).map(({ tag }) => tag));
     if (!before || !isOn() || document.hasFocus()) return;
     for (const run of runs) {
-      const news = newsOf(run);
-      if (news === null || before.has(news)) continue;
+      // A repository that comes to Home brings its old runs along, and they are no news.
+      if (run.updatedAt < openedAt && run.state !== "interrupted") continue;
+      const [first, ...others] = newsOf(run).filter(({ tag }) => !before.has(tag));
+      if (!first) continue;
       // The tag makes several open tabs show one notification.
       const notification = new Notification(`${run.title} · ${run.workspaceName}`, {
-        body: run.message,
-        tag: news,
+        body: others.length > 0 ? `${first.text}\nAnd ${others.length} more.` : first.text,
+        tag: first.tag,
         icon: "/icon.svg",
       });
       notification.onclick = () => {
         window.focus();
-        router.push(
-          urls.run(run.workspace, run.id, { tab: run.waitingFor === "review" ? "review" : null }),
-        );
+        router.push(first.href);
       };
     }
-  }, [runs, router]);
+  }, [runs, router, openedAt]);
 }
 
 export function NotificationsButton(): ReactNode {

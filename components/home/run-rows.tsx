@@ -1,9 +1,9 @@
-import clsx from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { STATE_LOOK, StateIcon } from "@/components/graph/node-look";
 import { lookOfRun, RunBadge, RunMessage, UngatedBadge } from "@/components/run/run-state";
 import { urls } from "@/components/shell/urls";
+import { Badge } from "@/components/ui/badge";
 import { Ago } from "@/components/ui/clock";
 import { Progress } from "@/components/ui/loading";
 import { Card } from "@/components/ui/page";
@@ -26,8 +26,12 @@ export function RunRows({ runs }: { runs: readonly Row[] }): ReactNode {
   );
 }
 
-function RunRow({ run }: { run: Row }): ReactNode {
+export function RunRow({ run, hasNeedsBelow }: { run: Row; hasNeedsBelow?: boolean }): ReactNode {
+  // A run at rest would only repeat the first of them.
+  const isAboveNeeds = hasNeedsBelow && run.state !== "running" && run.state !== "done";
   const { state } = lookOfRun(run);
+  // The message tells of skipped tasks.
+  const caveats = run.caveats.filter((caveat) => !caveat.includes("skipped task"));
   return (
     <Link
       href={urls.run(run.workspace, run.id, { tab: run.waitingFor === "review" ? "review" : null })}
@@ -38,16 +42,16 @@ function RunRow({ run }: { run: Row }): ReactNode {
         <div className="flex items-center gap-2">
           <span className="truncate font-medium">{run.title}</span>
           <RunBadge card={run} />
+          {!hasNeedsBelow && run.state === "running" && run.needs.length > 0 && (
+            <Badge tone="warning">Needs you</Badge>
+          )}
           {run.ungated && <UngatedBadge />}
         </div>
-        <p
-          className={clsx(
-            "wrap-anywhere mt-0.5 text-muted text-xs",
-            run.waitingFor === "answer" ? "whitespace-pre-line" : "@2xl:line-clamp-1 line-clamp-2",
-          )}
-        >
-          {run.workspaceName && <span className="font-medium">{run.workspaceName} · </span>}
-          <RunMessage card={run} />
+        <p className="wrap-anywhere mt-0.5 @2xl:line-clamp-1 line-clamp-2 text-muted text-xs">
+          <span className="font-medium">{run.workspaceName}</span>
+          {run.workspaceName && !isAboveNeeds && " · "}
+          {!isAboveNeeds && <RunMessage message={run.message} kind={run.waitingFor} />}
+          {caveats.length > 0 && <span className="text-warning"> {caveats.join(", ")}.</span>}
         </p>
       </div>
       <div className="flex @max-xl:hidden w-28 items-center gap-2 text-faint text-xs tabular-nums">

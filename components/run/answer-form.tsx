@@ -1,46 +1,58 @@
+import clsx from "clsx";
 import type { FormEvent, KeyboardEvent, ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Field, Textarea } from "@/components/ui/field";
 import { Markdown } from "@/components/ui/markdown";
 import { RefusalPanel } from "@/components/ui/notice";
+import { useKept } from "@/components/ui/use-kept";
 import { nameOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
-import { useSteering, useUnsent } from "./use-steering";
+import type { RunCard } from "@/lib/view/run-card";
+import { useRun } from "./context";
+import { useSteeringOf } from "./use-steering";
 
 function submitOnCommandEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key === "Enter" && (event.metaKey || event.ctrlKey))
     event.currentTarget.form?.requestSubmit();
 }
 
-/** Only the question scrolls, so that the box, an error and the button stay in view. */
-export function AnswerForm({ work }: { work: Work }): ReactNode {
-  const [answer, setAnswer] = useUnsent<string>("answer", work.id, work.question ?? "");
-  const answering = useSteering("answer-task", () => setAnswer(null));
+interface AnswerBoxProps {
+  workspace: string;
+  card: RunCard;
+  task: string;
+  question: string;
+  autoFocus?: boolean;
+  className?: string;
+  /** Shown above the box. */
+  children?: ReactNode;
+}
+
+/** Half an answer is the same draft on Home and on the run's page. */
+export function AnswerBox({
+  workspace,
+  card,
+  task,
+  question,
+  autoFocus,
+  className,
+  children,
+}: AnswerBoxProps): ReactNode {
+  const [answer, setAnswer] = useKept<string>([card.id, "answer", task, question]);
+  const answering = useSteeringOf({ workspace, card }, "answer-task", () => setAnswer(null));
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    answering.send({ task: work.id, answer: answer ?? "" });
+    answering.send({ task, answer: answer ?? "" });
   }
 
   return (
-    <form
-      onSubmit={submit}
-      className="mx-4 mt-3 flex max-h-2/3 shrink-0 flex-col gap-3 overflow-y-auto rounded-lg bg-warning-soft p-3"
-    >
-      <section
-        aria-label="The question"
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        tabIndex={0}
-        className="min-h-10 overflow-y-auto"
-      >
-        <p className="mb-0.5 font-medium text-warning text-xs">{nameOf(work)} asks</p>
-        <Markdown text={work.question ?? ""} />
-      </section>
+    <form onSubmit={submit} className={clsx("flex flex-col gap-3", className)}>
+      {children}
       <Field label="Your answer" className="shrink-0">
         <Textarea
-          autoFocus
+          autoFocus={autoFocus}
           required
-          rows={3}
+          rows={autoFocus ? 3 : 2}
           value={answer ?? ""}
           onChange={(event) => setAnswer(event.target.value)}
           onKeyDown={submitOnCommandEnter}
@@ -57,5 +69,29 @@ export function AnswerForm({ work }: { work: Work }): ReactNode {
         Send answer
       </Button>
     </form>
+  );
+}
+
+/** Only the question scrolls, so that the box, an error and the button stay in view. */
+export function AnswerForm({ work }: { work: Work }): ReactNode {
+  const { workspace, card } = useRun();
+  const question = work.question ?? "";
+  return (
+    <AnswerBox
+      {...{ workspace, card, question }}
+      task={work.id}
+      autoFocus
+      className="mx-4 mt-3 max-h-2/3 shrink-0 overflow-y-auto rounded-lg bg-warning-soft p-3"
+    >
+      <section
+        aria-label="The question"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        tabIndex={0}
+        className="min-h-10 overflow-y-auto"
+      >
+        <p className="mb-0.5 font-medium text-warning text-xs">{nameOf(work)} asks</p>
+        <Markdown text={question} />
+      </section>
+    </AnswerBox>
   );
 }

@@ -5,7 +5,7 @@ import { Markdown } from "@/components/ui/markdown";
 import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import type { TestCase } from "@/lib/plan/plan";
-import { casesOf } from "@/lib/run/review/cases";
+import { casesOf, isEvidenceFor } from "@/lib/run/review/cases";
 import { LIVE_TEST, workOfCheck } from "@/lib/run/review/checks";
 import type { CaseResult, Round } from "@/lib/run/state";
 import { useRun } from "./context";
@@ -17,13 +17,6 @@ const RESULTS = {
   blocked: { state: "waiting", tone: "warning", label: "Blocked" },
 } as const;
 
-/** A file goes under the case that it is named after, or whose evidence names it. */
-function belongsTo(result: CaseResult | undefined, path: string): boolean {
-  if (!result) return false;
-  const isNamedAfter = path.startsWith(result.id) && /^[-_./]/.test(path.slice(result.id.length));
-  return isNamedAfter || result.evidence.includes(path.split("/").at(-1) ?? path);
-}
-
 /** The test plan with a round's results. */
 export function Cases({ round }: { round: Round | undefined }): ReactNode {
   const { run } = useRun();
@@ -33,7 +26,7 @@ export function Cases({ round }: { round: Round | undefined }): ReactNode {
   const planned = casesOf(run);
   const results = round?.cases ?? [];
   const ids = new Set([...planned, ...results].map(({ id }) => id));
-  const others = files.filter(({ name }) => !results.some((result) => belongsTo(result, name)));
+  const others = files.filter(({ name }) => !results.some((result) => isEvidenceFor(result, name)));
 
   return (
     <div className="flex flex-col gap-3">
@@ -53,7 +46,7 @@ export function Cases({ round }: { round: Round | undefined }): ReactNode {
             {attempt && (
               <EvidenceFiles
                 attempt={attempt}
-                files={files.filter(({ name }) => belongsTo(result, name))}
+                files={files.filter(({ name }) => result && isEvidenceFor(result, name))}
               />
             )}
           </Case>

@@ -1,4 +1,6 @@
+import clsx from "clsx";
 import { Flag } from "lucide-react";
+import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { EmptyState } from "@/components/ui/empty-state";
@@ -8,6 +10,7 @@ import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
 import { currentRound, isSerious } from "@/lib/run/queries";
 import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
+import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
 import type { Finding, FindingSource, Run, Severity } from "@/lib/run/state";
 import { Cases } from "./cases";
 import { useRun } from "./context";
@@ -37,10 +40,6 @@ const GROUPS: { title: string; description?: string; holds(finding: Finding): bo
   { title: "Closed", holds: (found) => found.state !== "open" },
 ];
 
-export function submittedFindings(run: Run): Finding[] {
-  return [...run.findings.values()].filter(({ submitted }) => submitted);
-}
-
 function whyNone(run: Run): string {
   if (!run.settings.review)
     return "This run has no reviewer or tester. A failure of the final gate would appear here.";
@@ -55,7 +54,7 @@ function whyNone(run: Run): string {
 
 export function FindingsView(): ReactNode {
   const { run } = useRun();
-  const findings = submittedFindings(run);
+  const findings = findingsOnRecord(run);
   const tested = run.rounds.findLast(({ cases, nothingToRun }) => cases.length > 0 || nothingToRun);
   if (findings.length === 0 && !tested)
     return (
@@ -91,11 +90,17 @@ function Remark({ by, children }: { by: string; children: ReactNode }): ReactNod
   );
 }
 
+function scrollTo(card: HTMLElement | null): void {
+  card?.scrollIntoView({ block: "nearest" });
+}
+
 export function FindingCard({ finding }: { finding: Finding }): ReactNode {
-  const { severity, state, source, title, file, line, detail, note, evidence } = finding;
+  const { severity, state, source, title, file, line, detail } = finding;
+  const { note, evidence } = standingWords(finding);
+  const isWanted = useSearchParams().get("finding") === finding.id;
   const Text = source === "gate" ? Output : Prose;
   return (
-    <Card>
+    <Card ref={isWanted ? scrollTo : null} className={clsx(isWanted && "ring-2 ring-accent")}>
       <div className="flex flex-col gap-2 px-4 py-3">
         <div className="flex items-start gap-2">
           <p className="wrap-anywhere flex-1 font-medium">
@@ -104,9 +109,12 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           <Badge tone={state === "open" ? SEVERITIES[severity].tone : "neutral"}>
             {SEVERITIES[severity].label}
           </Badge>
-          {state !== "open" && (
-            <Badge tone="success">{state === "fixed" ? "Fixed" : "Resolved"}</Badge>
-          )}
+          {state !== "open" &&
+            (isDismissed(finding) ? (
+              <Badge tone="warning">Dismissed</Badge>
+            ) : (
+              <Badge tone="success">Fixed</Badge>
+            ))}
         </div>
         <p className="wrap-anywhere -mt-1.5 text-faint text-xs">
           {SOURCES[source]}

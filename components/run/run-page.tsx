@@ -2,7 +2,7 @@
 
 import { SearchX } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { useOperation } from "@/components/api";
 import { isViewer } from "@/components/api/token";
 import { PullRequestButton } from "@/components/pull-request/pull-request-button";
@@ -108,7 +108,7 @@ function LoadedRun({
 }: RunFeed & { workspace: string; run: Run }): ReactNode {
   const query = useSearchParams();
   const readOnly = isViewer();
-  const workspaces = useOperation("workspaces", {}, { enabled: !readOnly });
+  const workspaces = useOperation("workspaces", { unlisted: true }, { enabled: !readOnly });
   const name = workspaces.data?.find(({ id }) => id === workspace)?.label;
 
   // With no driver no event comes, so only the clock can change where the run stands.
@@ -140,7 +140,9 @@ function LoadedRun({
     const label = labelOf ? labelOf(run) : each.label;
     return label === null || (steers && readOnly) ? [] : { ...each, label, count: countOf?.(run) };
   });
-  const tab = tabs.find(({ id }) => id === query.get("tab")) ?? defaultTab();
+  // Chosen once, so that the graph is not taken from someone who watches the run end.
+  const [usual] = useState(() => defaultTab(card, query.has("node")));
+  const tab = tabs.find(({ id }) => id === query.get("tab")) ?? usual;
   return (
     <RunContext value={view}>
       <Page>
@@ -161,7 +163,7 @@ function LoadedRun({
           {card.ungated && <UngatedBadge />}
           {readOnly && <Badge>Read-only</Badge>}
         </PageHeader>
-        <Banner trouble={trouble} />
+        <Banner trouble={trouble} tab={tab.id} />
         <RunTotals className="border-b px-4 py-2 md:px-5 lg:hidden" />
         <div className="flex min-h-0 flex-1">
           <Tabs

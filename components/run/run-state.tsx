@@ -4,12 +4,13 @@ import { STATE_LOOK } from "@/components/graph/node-look";
 import { Badge } from "@/components/ui/badge";
 import { InlineMarkdown } from "@/components/ui/markdown";
 import { Ticked } from "@/components/ui/ticked";
+import type { NeedKind } from "@/lib/run/obstacles";
 import { inBrowserWords } from "@/lib/view/browser-words";
 import type { NodeState } from "@/lib/view/graph";
 import type { RunCard } from "@/lib/view/run-card";
 
 /** A run looks like a node in the same state. */
-export function lookOfRun({ state, stopped, applied, dropped }: RunCard): {
+export function lookOfRun({ state, stopped, applied, dropped, caveats }: RunCard): {
   state: NodeState;
   label: string;
 } {
@@ -23,7 +24,7 @@ export function lookOfRun({ state, stopped, applied, dropped }: RunCard): {
     case "failed":
       return dropped ? { state: "stopped", label: "Dropped" } : { state, label: "Failed" };
     case "done":
-      return { state, label: applied ? "Applied" : "Done" };
+      return { state: caveats.length > 0 ? "partial" : state, label: applied ? "Applied" : "Done" };
   }
 }
 
@@ -37,9 +38,20 @@ export function RunBadge({ card }: { card: RunCard }): ReactNode {
   );
 }
 
-/** What the run does or waits for. A question is an agent's, and so in Markdown. */
-export function RunMessage({ card: { message, waitingFor } }: { card: RunCard }): ReactNode {
-  if (waitingFor !== "answer") return <Ticked text={inBrowserWords(message)} />;
+export function lookOfNeed(kind: NeedKind): NodeState {
+  if (kind === "failure") return "failed";
+  return kind === "interrupted" ? "stopped" : "waiting";
+}
+
+/** What a run does, or waits for. A question is an agent's, and so in Markdown. */
+export function RunMessage({
+  message,
+  kind,
+}: {
+  message: string;
+  kind: NeedKind | null;
+}): ReactNode {
+  if (kind !== "answer") return <Ticked text={inBrowserWords(message)} />;
   const [, asker = "", question = message] = /^(.*? asks: )([\s\S]*)/.exec(message) ?? [];
   return (
     <>

@@ -1,11 +1,23 @@
-import { ChartGantt, FileDiff, Flag, GitPullRequest, Info, List, Network } from "lucide-react";
+import {
+  ChartGantt,
+  FileDiff,
+  Flag,
+  GitPullRequest,
+  Info,
+  List,
+  Network,
+  ScrollText,
+} from "lucide-react";
 import { type ComponentType, type ReactNode, useMemo } from "react";
 import { GraphView } from "@/components/graph/graph-view";
 import { PullRequestView } from "@/components/pull-request/pull-request-view";
+import { ReportView } from "@/components/report/report-view";
 import { ReviewTab } from "@/components/review/review-tab";
 import type { Tab } from "@/components/ui/tabs";
+import { findingsOnRecord } from "@/lib/run/review/outcome";
 import type { Run } from "@/lib/run/state";
 import { withoutFinished } from "@/lib/view/graph-unfinished";
+import type { RunCard } from "@/lib/view/run-card";
 import { useRun } from "./context";
 import { DetailsView } from "./details";
 import { FindingsView } from "./findings";
@@ -28,10 +40,12 @@ function LiveGraph(): ReactNode {
   return <GraphView graph={drawn} chosen={node} onChoose={openNode} />;
 }
 
+const REPORT: RunTab = { id: "report", label: "Report", icon: ScrollText, View: ReportView };
 const GRAPH: RunTab = { id: "graph", label: "Graph", icon: Network, View: LiveGraph };
 const LIST: RunTab = { id: "list", label: "List", icon: List, View: ListView };
 
 export const RUN_TABS: RunTab[] = [
+  REPORT,
   GRAPH,
   LIST,
   { id: "timeline", label: "Timeline", icon: ChartGantt, View: TimelineView },
@@ -40,9 +54,7 @@ export const RUN_TABS: RunTab[] = [
     label: "Findings",
     icon: Flag,
     View: FindingsView,
-    countOf: (run) =>
-      [...run.findings.values()].filter(({ state, submitted }) => submitted && state === "open")
-        .length,
+    countOf: (run) => findingsOnRecord(run).filter(({ state }) => state === "open").length,
   },
   { id: "review", label: "Review", icon: FileDiff, View: ReviewTab, steers: true },
   {
@@ -57,7 +69,9 @@ export const RUN_TABS: RunTab[] = [
   { id: "details", label: "Details", icon: Info, View: DetailsView },
 ];
 
-/** A phone has no room for the graph. */
-export function defaultTab(): RunTab {
+/** A run that has ended opens on its report, unless the address names a node. */
+export function defaultTab({ state }: RunCard, namesNode: boolean): RunTab {
+  if ((state === "done" || state === "failed") && !namesNode) return REPORT;
+  // A phone has no room for the graph.
   return matchMedia("(width < 40rem)").matches ? LIST : GRAPH;
 }

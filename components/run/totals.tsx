@@ -5,8 +5,9 @@ import { Elapsed } from "@/components/ui/clock";
 import { Progress } from "@/components/ui/loading";
 import { builtInAgent } from "@/lib/agents/catalog";
 import type { Usage } from "@/lib/agents/report";
+import { taskCounts } from "@/lib/run/queries";
 import { costText } from "@/lib/view/cost";
-import { counted } from "@/lib/words";
+import { progressText } from "@/lib/view/progress";
 import { useRun } from "./context";
 import { lookOfRun } from "./run-state";
 
@@ -35,7 +36,7 @@ export function RunTotals({ className }: { className?: string }): ReactNode {
           tone={STATE_LOOK[lookOfRun(card).state].tone}
           className="w-20"
         />
-        {card.tasksDone} of {counted(card.tasksInAll, "task")}
+        {progressText(taskCounts(run))}
       </div>
       <Elapsed from={run.startedAt} to={card.state === "running" ? null : run.updatedAt} />
       <span>{costText(card)}</span>

@@ -8,24 +8,40 @@ import {
 } from "@/components/api";
 import { toast } from "@/components/ui/toast";
 import { useKept } from "@/components/ui/use-kept";
+import type { RunCard } from "@/lib/view/run-card";
 import { useRun } from "./context";
 
 type Steering =
   "add-to-run" | "answer-task" | "edit-task" | "reopen-task" | "retry-task" | "skip-task";
 
-/** A run that was stopped, or lost its process, moves again only when Resume is pressed. */
-export function useNoStart(): true | undefined {
-  const { card } = useRun();
-  return card.stopped || card.state === "interrupted" || undefined;
+function noStartFor({ stopped, state }: RunCard): true | undefined {
+  return stopped || state === "interrupted" || undefined;
 }
 
-/** An action on the page's run. Sent again after a lost reply, it is still done only once. */
+/** A run that was stopped, or lost its process, moves again only when Resume is pressed. */
+export function useNoStart(): true | undefined {
+  return noStartFor(useRun().card);
+}
+
+type SteeringAction<Name extends Steering> = Action<Name> & {
+  send(input: Omit<InputOf<Name>, "run">): void;
+};
+
+/** An action on the page's run. */
 export function useSteering<Name extends Steering>(
   name: Name,
   onSuccess: ActionOptions<Name>["onSuccess"],
-): Action<Name> & { send(input: Omit<InputOf<Name>, "run">): void } {
-  const { workspace, run } = useRun();
-  const noStart = useNoStart();
+): SteeringAction<Name> {
+  return useSteeringOf(useRun(), name, onSuccess);
+}
+
+/** An action on any run. Sent again after a lost reply, it is still done only once. */
+export function useSteeringOf<Name extends Steering>(
+  { workspace, card }: { workspace: string; card: RunCard },
+  name: Name,
+  onSuccess: ActionOptions<Name>["onSuccess"],
+): SteeringAction<Name> {
+  const noStart = noStartFor(card);
   const requestIdOf = useRequestIds();
   const served = useRef(0);
   const action = useAction(name, {
@@ -38,7 +54,7 @@ export function useSteering<Name extends Steering>(
   });
   function send(input: Omit<InputOf<Name>, "run">): void {
     const requestId = requestIdOf([served.current, input]);
-    action.mutate({ ...input, run: run.id, requestId, noStart } as InputOf<Name>);
+    action.mutate({ ...input, run: card.id, requestId, noStart } as InputOf<Name>);
   }
   return { ...action, send };
 }

@@ -7,7 +7,7 @@ import { IconButton } from "@/components/ui/button";
 /** What a page may ask of the shell around it. */
 export const Chrome = createContext<{ needsMe: number; openDrawer(): void } | null>(null);
 
-/** Names the browser's tab, with the number of runs that need the user in front. */
+/** Names the browser's tab, with the number of things that need the user in front. */
 export function usePageTitle(title: string): void {
   const needsMe = useContext(Chrome)?.needsMe ?? 0;
   useEffect(() => {

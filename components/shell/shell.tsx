@@ -4,7 +4,7 @@ import { Dialog } from "radix-ui";
 import { type ReactNode, useMemo, useState } from "react";
 import { isViewer } from "@/components/api/token";
 import { useNotifications } from "@/components/home/notifications";
-import { useOverview } from "@/components/home/use-overview";
+import { needCount, useOverview } from "@/components/home/use-overview";
 import { Chrome } from "./chrome";
 import { Sidebar } from "./sidebar";
 
@@ -19,7 +19,7 @@ function OwnerShell({ children }: { children: ReactNode }): ReactNode {
   const [drawerOpen, setDrawerOpen] = useState(false);
   const runs = useOverview({ watch: true }).data?.runs;
   useNotifications(runs);
-  const needsMe = runs?.filter((run) => run.needsMe).length ?? 0;
+  const needsMe = needCount(runs ?? []);
   const chrome = useMemo(() => ({ needsMe, openDrawer: () => setDrawerOpen(true) }), [needsMe]);
   return (
     <Chrome value={chrome}>

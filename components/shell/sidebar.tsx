@@ -5,7 +5,7 @@ import Link from "next/link";
 import { usePathname, useSearchParams } from "next/navigation";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { useOperation } from "@/components/api";
-import { type ListedRun, useOverview } from "@/components/home/use-overview";
+import { type ListedRun, needCount, useOverview } from "@/components/home/use-overview";
 import { Badge, StatusDot } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { Logo } from "@/components/ui/logo";
@@ -34,7 +34,7 @@ function NavLink({
 }
 
 function NeedsMe({ runs }: { runs: readonly ListedRun[] }): ReactNode {
-  const count = runs.filter((run) => run.needsMe).length;
+  const count = needCount(runs);
   if (count === 0) return null;
   return (
     <Badge tone="warning" className="tabular-nums">

@@ -15,7 +15,12 @@ export const urls = {
   run: (
     workspace: string,
     run: string,
-    options: { tab?: string | null; node?: string | null } = {},
+    options: {
+      tab?: string | null;
+      node?: string | null;
+      job?: string | null;
+      finding?: string;
+    } = {},
   ): string => address("/run/", { workspace, run, ...options }),
   settings: (): string => "/settings/",
 };

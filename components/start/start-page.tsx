@@ -19,7 +19,7 @@ const REFRESH_MS = 3_000;
 
 export function StartPage(): ReactNode {
   const id = useSearchParams().get("workspace") ?? "";
-  const workspaces = useOperation("workspaces", {});
+  const workspaces = useOperation("workspaces", { unlisted: true });
   const workspace = workspaces.data?.find((listed) => listed.id === id);
   const found = useOperation("find-plans", {}, { workspace: id, enabled: workspace !== undefined });
   const error = workspaces.error ?? found.error;

@@ -67,7 +67,7 @@ function Checkout({
 
 export function WorkspacePage(): ReactNode {
   const id = useSearchParams().get("id");
-  const { data, error, isFetching, refetch } = useOperation("workspaces", {});
+  const { data, error, isFetching, refetch } = useOperation("workspaces", { unlisted: true });
   const workspace = data?.find((listed) => listed.id === id);
 
   if (workspace?.missing) {

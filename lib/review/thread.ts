@@ -24,6 +24,8 @@ export interface FixChange {
 /** A comment or a finding, at its place in the result as it is now. */
 export interface Thread extends FollowedFinding {
   stage: ThreadStage;
+  /** A person closed it, and nobody had judged it fixed. */
+  dismissed: boolean;
   /** Where it is in the diff that was asked for, if it is there. A null line is the whole file. */
   anchor: { file: string; line: number | null; endLine?: number } | null;
   /** Null until a fix pass for it has ended. */

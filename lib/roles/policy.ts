@@ -33,6 +33,7 @@ const POLICY = {
   start_run: ORCHESTRATOR,
   list_runs: ANYONE,
   run_status: ANYONE,
+  run_report: ANYONE,
   wait_for_run: ANYONE,
   resume_run: ORCHESTRATOR,
   stop_run: ORCHESTRATOR,

@@ -53,6 +53,7 @@ export const RIGHTS = {
   stop: [...MANAGERS, "driver"],
   resume: MANAGERS,
   refresh: [...MANAGERS, "integrator"],
+  "dismiss-needs": ["person"],
   "choose-queue": [...MANAGERS, "driver"],
 
   "request-review": MANAGERS,

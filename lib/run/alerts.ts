@@ -1,45 +1,49 @@
-import { firstLine } from "@/lib/words";
-import { workWhere } from "./queries";
-import { type Standing, standing, waitingForAnswer, waitingOnHold } from "./standing";
+import { kindOf, runNeeds } from "./needs";
+import { isWait, type Need, type NeedKind } from "./obstacles";
+import { type Standing, standing } from "./standing";
 import type { Run } from "./state";
 
-/** Something to tell a person who is not watching. `key` is the same while it is the same news. */
-export interface Alert extends Standing {
-  key: string;
+/** Something to tell a person who is not watching. */
+export interface Alert extends Omit<Standing, "move"> {
+  need: NeedKind | null;
+  /** The news that it tells: its own first, and then any that it makes needless. */
+  keys: [string, ...string[]];
 }
 
-/** These need someone while the rest of the run may still be moving. */
-function calls(run: Run): Alert[] {
-  const questions = workWhere(run, ({ phase }) => phase === "blocked").map((work) => ({
-    ...waitingForAnswer(run, work),
-    key: `answer ${work.attempts.at(-1)}`,
-  }));
-  const holds = run.holds.map((hold) => ({
-    ...waitingOnHold(run, hold),
-    key: `${hold.kind} ${hold.kind === "login" ? run.attempts.size : run.tip} ${firstLine(hold.message)}`,
-  }));
-  return [...questions, ...holds];
+/** A broken agent can fail every task, and the end of the run names them all. */
+const MOST_EARLY_FAILURES = 3;
+
+/** Scripts take the state `failed` for the end of the run, so a failure before that keeps the run's. */
+function alertOf({ kind, key, task, message, next, until }: Need, { state }: Standing): Alert {
+  const where = isWait(kind)
+    ? { state: "waiting" as const, waitingFor: kind }
+    : { state, waitingFor: null };
+  return { ...where, need: kind, keys: [key], work: task, message, next, until };
 }
 
-function isBackingOff(run: Run, until: number | null): boolean {
-  return [...run.pauses.values()].some(
-    (pause) => pause.until === until && pause.reason === "overloaded",
-  );
+function hasEnded(run: Run, { state, waitingFor }: Standing): boolean {
+  // Whoever stopped or dropped the run is there already.
+  if (run.stopRequested || run.dropped) return false;
+  return state === "waiting" ? waitingFor === "tasks" : state !== "running";
 }
 
-function atRest(run: Run, now: number): Alert[] {
-  const found = standing(run, { now, driverAlive: run.driverFault === null });
-  const { state, waitingFor, until } = found;
-  // Whoever stopped the run or claims its tasks is there already.
-  const isAttended = run.stopRequested || run.dropped || waitingFor === "claim";
-  const wasCalled = waitingFor === "answer" || (run.holds.length > 0 && until === null);
-  if (state === "running" || isAttended || isBackingOff(run, until)) return [];
-  if (state === "waiting" && wasCalled) return [];
-  const progress = until ?? `${run.attempts.size} ${run.gates.size} ${run.tip}`;
-  return [{ ...found, key: `${waitingFor ?? state} ${progress}` }];
-}
-
-/** What the `notify` command has yet to be run for. */
+/** What the `notify` command has yet to be run for: each need, and the end of the run. */
 export function dueAlerts(run: Run, now: number): Alert[] {
-  return [...calls(run), ...atRest(run, now)].filter(({ key }) => !run.alerted.includes(key));
+  const stands = standing(run, { now, driverAlive: run.driverFault === null });
+  const needs = runNeeds(run, stands, now);
+  const failures = needs.filter(({ kind }) => kind === "failure");
+  const alerts = needs
+    .filter(({ kind }) => kind !== "failure" && kind !== "interrupted")
+    .map((each) => alertOf(each, stands));
+  if (hasEnded(run, stands)) {
+    const progress = `${run.attempts.size} ${run.gates.size} ${run.tip}`;
+    alerts.push({
+      ...stands,
+      need: stands.waitingFor ? null : kindOf(stands),
+      keys: [`${stands.waitingFor ?? stands.state} ${progress}`, ...failures.map(({ key }) => key)],
+    });
+  } else if (!run.stopRequested) {
+    alerts.push(...failures.slice(0, MOST_EARLY_FAILURES).map((each) => alertOf(each, stands)));
+  }
+  return alerts.filter(({ keys: [key] }) => !run.alerted.includes(key));
 }

@@ -65,6 +65,7 @@ export type LifeEvent =
   | { type: "noticed"; text: string; work: TaskId | null }
   | { type: "job-set-up"; job: AttemptId | GateId; setup: SetupTime }
   | { type: "alerted"; key: string }
+  | { type: "needs-dismissed"; keys: string[] }
   | { type: "budget-renewed" }
   | { type: "target-check-requested" }
   | { type: "target-checked" }

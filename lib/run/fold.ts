@@ -53,6 +53,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     pauses: new Table(),
     notices: [],
     alerted: [],
+    dismissedNeeds: [],
     costUsd: null,
     settledCostUsd: 0,
     driverPid: null,
@@ -72,6 +73,9 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...fleetReducers,
 };
 
+/** What someone does the next morning does not make the run take all night. */
+const AFTERTHOUGHTS: RunEvent["type"][] = ["pull-request-opened", "needs-dismissed"];
+
 /** Folds events into a run, or into nothing when the first is `run-started`. Neither is changed. */
 export function fold(run: Run | null, events: readonly Recorded[]): Run {
   if (run && events.length === 0) return run;
@@ -85,8 +89,7 @@ export function fold(run: Run | null, events: readonly Recorded[]): Run {
     const reduce = reducers[event.type] as (draft: Draft, event: Recorded) => void;
     reduce(draft, event);
     draft.run.seq = event.seq;
-    // A pull request opened the next morning does not make the run take all night.
-    if (event.type !== "pull-request-opened") draft.run.updatedAt = event.at;
+    if (!AFTERTHOUGHTS.includes(event.type)) draft.run.updatedAt = event.at;
   }
   if (!draft) throw new Error("A run's log must begin with run-started.");
   return draft.run;

@@ -39,6 +39,20 @@ export function userTasks(run: Run): Work[] {
   return workWhere(run, (work) => work.kind === "task");
 }
 
+export interface TaskCounts {
+  done: number;
+  skipped: number;
+  /** Skipped tasks count too, or a run that left most of its plan out would look complete. */
+  total: number;
+}
+
+export function taskCounts(run: Run): TaskCounts {
+  const tasks = userTasks(run);
+  const count = (wanted: Work["phase"]): number =>
+    tasks.filter(({ phase }) => phase === wanted).length;
+  return { done: count("done"), skipped: count("cancelled"), total: tasks.length };
+}
+
 /** False once its result would not count, its brief has changed, or someone is taking over. */
 export function isAttemptWanted(run: Run, attempt: Attempt): boolean {
   const { current, outdated, control } = workOf(run, attempt.work);

@@ -398,6 +398,8 @@ export interface Run {
   notices: readonly { text: string; work: TaskId | null; at: number }[];
   /** The keys of the alerts that the `notify` command was run for. */
   alerted: readonly string[];
+  /** The keys of the needs that a person has taken off their list. */
+  dismissedNeeds: readonly string[];
   /** The sum of the costs that are known; null when none is. */
   costUsd: number | null;
   /** The part of `costUsd` from before the budget was last renewed. */

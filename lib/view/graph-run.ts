@@ -7,11 +7,13 @@ import {
   currentRound,
   dependenciesOf,
   isApplied,
+  isSerious,
   openFindings,
   perGraph,
   workOf,
 } from "@/lib/run/queries";
 import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
+import { isDismissed } from "@/lib/run/review/outcome";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
@@ -126,7 +128,11 @@ function validateFace(run: Run): Face {
   }
   if (gate.result.kind === "dropped") return { state: "stopped", detail: "Stopped" };
   if (gate.result.kind === "failed") return { state: "failed", detail: "Failed" };
-  return { state: "done", detail: gate.result.flaky ? "Passed on a rerun" : "Passed" };
+  if (gate.result.flaky) return { state: "partial", detail: "Passed on a rerun" };
+  const { length } = gate.result.warnings;
+  return length > 0
+    ? { state: "partial", detail: `Passed; ${counted(length, "advisory", "advisories")} failed` }
+    : { state: "done", detail: "Passed" };
 }
 
 function reviewFace(run: Run, role: "reviewer" | "tester", standing: Standing): Face {
@@ -143,11 +149,16 @@ function reviewFace(run: Run, role: "reviewer" | "tester", standing: Standing): 
   if (work.phase !== "done") return workFace(run, work);
   const open = openFindings(run).filter(({ source }) => source === role).length;
   if (open > 0) return { state: "failed", detail: `${counted(open, "finding")} to fix` };
+  const dismissed = [...run.findings.values()].filter(
+    (found) => found.source === role && isSerious(found) && isDismissed(found),
+  ).length;
+  if (dismissed > 0)
+    return { state: "partial", detail: `${counted(dismissed, "finding")} dismissed` };
   if (role === "reviewer") return { state: "done", detail: "Nothing blocking" };
   if (round.nothingToRun) return { state: "skipped", detail: "Found nothing to run" };
   const passed = round.cases.filter(({ result }) => result === "pass").length;
   return {
-    state: "done",
+    state: passed < round.cases.length ? "partial" : "done",
     detail:
       round.cases.length > 0
         ? `${passed} of ${counted(round.cases.length, "case")} passed`

@@ -25,6 +25,8 @@ export type NodeState =
   | "stopped"
   | "failed"
   | "skipped"
+  /** It ended, but not all of it passed, or not at the first try. */
+  | "partial"
   | "done";
 
 /** Flat, so that a shallow comparison tells whether it must be drawn again. */

@@ -1,6 +1,9 @@
+import { caveatsOf } from "@/lib/report/gaps";
+import { runNeeds } from "@/lib/run/needs";
+import type { Need } from "@/lib/run/obstacles";
 import { isUngated } from "@/lib/run/policy";
-import { isApplied, userTasks } from "@/lib/run/queries";
-import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
+import { isApplied, taskCounts } from "@/lib/run/queries";
+import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
 import { type Cost, costOf } from "./cost";
@@ -16,8 +19,11 @@ export interface RunCard extends Standing, Cost {
   dropped: boolean;
   ungated: boolean;
   tasksDone: number;
-  /** Without those that were skipped. */
+  tasksSkipped: number;
   tasksInAll: number;
+  needs: Need[];
+  /** For a run that is done: why its result is less than it seems, such as "1 flaky gate". */
+  caveats: string[];
   startedAt: number;
   updatedAt: number;
 }
@@ -43,13 +49,16 @@ function patientStanding(run: Run, observed: Observed): Standing {
   const wasCutOff = run.stopRequested || run.liveAttempts.length + run.liveGates.length > 0;
   const isStarting =
     stands.state === "interrupted" && !wasCutOff && observed.now - run.updatedAt < DRIVER_START_MS;
-  return isStarting ? { ...stands, state: "running", message: "Starting.", next: null } : stands;
+  return isStarting
+    ? { ...stands, state: "running", message: "Starting.", move: null, next: null }
+    : stands;
 }
 
 export function runCard(run: Run, observed: Observed): RunCard {
-  const tasks = userTasks(run).filter(({ phase }) => phase !== "cancelled");
+  const stands = patientStanding(run, observed);
+  const { done, skipped, total } = taskCounts(run);
   return {
-    ...patientStanding(run, observed),
+    ...stands,
     id: run.id,
     title: runTitle(run),
     target: run.target,
@@ -57,23 +66,13 @@ export function runCard(run: Run, observed: Observed): RunCard {
     stopped: run.stopRequested,
     dropped: run.dropped,
     ungated: isUngated(run),
-    tasksDone: tasks.filter(({ phase }) => phase === "done").length,
-    tasksInAll: tasks.length,
+    tasksDone: done,
+    tasksSkipped: skipped,
+    tasksInAll: total,
+    needs: runNeeds(run, stands, observed.now),
+    caveats: stands.state === "done" ? caveatsOf(run) : [],
     ...costOf(run.attempts.values()),
     startedAt: run.startedAt,
     updatedAt: run.updatedAt,
   };
-}
-
-/** These pass by themselves, or are up to whoever manages the run from outside. */
-const NOT_UP_TO_ME: readonly (WaitingFor | null)[] = ["usage-limit", "claim", "worker", "tasks"];
-
-/**
- * A run that broke stops asking once the user has moved on to a newer one, or stopped it
- * themselves.
- */
-export function needsPerson(card: RunCard, isLatest: boolean): boolean {
-  if (card.dropped) return false;
-  if (card.state === "waiting") return !NOT_UP_TO_ME.includes(card.waitingFor);
-  return isLatest && (card.state === "failed" || (card.state === "interrupted" && !card.stopped));
 }

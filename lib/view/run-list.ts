@@ -1,4 +1,4 @@
-import { isApplied, userTasks } from "@/lib/run/queries";
+import { isApplied, taskCounts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Policy, Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
@@ -11,6 +11,7 @@ export interface RunListing extends Pick<Standing, "state" | "waitingFor" | "mes
   target: string;
   applied: boolean;
   tasksDone: number;
+  tasksSkipped: number;
   tasksTotal: number;
   costUsd: number | null;
   startedAt: string;
@@ -26,7 +27,7 @@ export function runTitle(run: Run): string {
 
 export function runListing(run: Run, observed: Observed): RunListing {
   const { state, waitingFor, message, next } = standing(run, observed);
-  const tasks = userTasks(run);
+  const { done, skipped, total } = taskCounts(run);
   return {
     id: run.id,
     kind: run.policy.name,
@@ -38,8 +39,9 @@ export function runListing(run: Run, observed: Observed): RunListing {
     branch: run.branch,
     target: run.target,
     applied: isApplied(run),
-    tasksDone: tasks.filter(({ phase }) => phase === "done").length,
-    tasksTotal: tasks.length,
+    tasksDone: done,
+    tasksSkipped: skipped,
+    tasksTotal: total,
     costUsd: run.costUsd,
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),

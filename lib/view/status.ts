@@ -2,6 +2,8 @@ import type { Usage } from "@/lib/agents/report";
 import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
 import type { Move } from "@/lib/run/moves";
+import { runNeeds } from "@/lib/run/needs";
+import type { Need } from "@/lib/run/obstacles";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
@@ -12,6 +14,7 @@ import {
   userTasks,
   workWhere,
 } from "@/lib/run/queries";
+import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
 import type {
   Attempt,
@@ -68,7 +71,12 @@ export type FindingStatus = Pick<
   | "detail"
   | "file"
   | "line"
->;
+> & {
+  /** A person closed it, and nobody had judged it fixed. */
+  dismissed: boolean;
+};
+
+export type NeedStatus = Pick<Need, "kind" | "key" | "task" | "message" | "next" | "move">;
 
 /** What `weft status --json` prints. Scripts rely on it, so fields are only ever added. */
 export interface RunStatus extends Usage {
@@ -81,6 +89,8 @@ export interface RunStatus extends Usage {
   /** The same as data, for an edge with controls of its own. */
   move: Move | null;
   until: string | null;
+  /** All that a person could act on now, also while agents work. */
+  needs: NeedStatus[];
   pid: number | null;
   branch: string;
   target: string;
@@ -161,12 +171,18 @@ function taskStatus(
 }
 
 function findingStatus(finding: Finding): FindingStatus {
-  const { id, source, severity, title, state, note, evidence, detail, file, line } = finding;
-  return { id, source, severity, title, state, note, evidence, detail, file, line };
+  const { id, source, severity, title, state, detail, file, line } = finding;
+  const outcome = { state, dismissed: isDismissed(finding), ...standingWords(finding) };
+  return { id, source, severity, title, ...outcome, detail, file, line };
+}
+
+export function needStatus({ kind, key, task, message, next, move }: Need): NeedStatus {
+  return { kind, key, task, message, next, move };
 }
 
 export function runStatus(run: Run, observed: Observed): RunStatus {
-  const { state, waitingFor, message, next, move, until } = standing(run, observed);
+  const stands = standing(run, observed);
+  const { state, waitingFor, message, next, move, until } = stands;
   const round = currentRound(run);
   const waitsFor = (work: Work): string | null =>
     state === "interrupted" ? waitForResume(work) : waitOf(run, work, observed.now);
@@ -183,6 +199,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     next,
     move,
     until: until === null ? null : new Date(until).toISOString(),
+    needs: runNeeds(run, stands, observed.now).map(needStatus),
     pid: observed.driverAlive ? run.driverPid : null,
     branch: run.branch,
     target: run.target,
@@ -201,7 +218,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
       kind: work.kind,
       ...taskStatus(run, work, waitsFor(work), flaky),
     })),
-    findings: [...run.findings.values()].filter(({ submitted }) => submitted).map(findingStatus),
+    findings: findingsOnRecord(run).map(findingStatus),
     cases: round?.cases ?? [],
     nothingToTest: round?.nothingToRun ?? false,
     notices: run.notices.map(({ text }) => text),

@@ -78,5 +78,5 @@ export async function runInForeground(
     driveOrFollow(handle, context),
   );
   stream.write("\n");
-  endWithOutcome(options, statusOf(handle));
+  await endWithOutcome(options, handle);
 }

@@ -1,6 +1,9 @@
 import type { RunState } from "@/lib/run/standing";
 import type { RunStatus } from "@/lib/view/status";
+import { reportOf } from "@/server/inspect/report";
+import { type RunHandle, statusOf } from "@/server/store/open-run";
 import { EXIT, type JsonOption, present } from "./edge";
+import { reportText } from "./views/report";
 import { colorsFor } from "./views/style";
 import { summaryText } from "./views/summary";
 
@@ -17,7 +20,11 @@ export function presentStatus(options: JsonOption, status: RunStatus): void {
   present(options, status, (value) => summaryText(colorsFor(process.stdout), value));
 }
 
-export function endWithOutcome(options: JsonOption, status: RunStatus): void {
-  presentStatus(options, status);
+/** A person gets the run's report, and a script its status. */
+export async function endWithOutcome(options: JsonOption, handle: RunHandle): Promise<void> {
+  const status = statusOf(handle);
   process.exitCode = EXIT_CODES[status.state];
+  if (options.json) return presentStatus(options, status);
+  const report = await reportOf(handle);
+  present(options, report, () => reportText(colorsFor(process.stdout), report, status));
 }

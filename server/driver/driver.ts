@@ -16,6 +16,7 @@ import type { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
 import { HeldWorktree, sweepHeldWorktrees } from "@/server/workshop/held-worktree";
 import { Workshop } from "@/server/workshop/workshop";
+import { noteCheckout } from "@/server/workspaces/unlisted";
 import { Jobs } from "./jobs";
 import { apply } from "./landing/apply";
 import { Branch } from "./landing/branch";
@@ -223,6 +224,7 @@ export async function drive(handle: RunHandle, signal: AbortSignal): Promise<voi
   do {
     const lock = tryLock(driverLockFile(handle.repository, handle.log.id), LOCK_WAIT_MS);
     if (!lock) return;
+    noteCheckout(handle.repository);
     const notifier = new Notifier(handle);
     try {
       // Leaving can take a while. Unlocking for what came meanwhile would end a `weft wait` early.

@@ -16,6 +16,7 @@ function variablesOf(run: Run, alert: Alert): Record<string, string> {
     WEFT_RUN: run.id,
     WEFT_STATE: alert.state,
     WEFT_WAITING_FOR: alert.waitingFor ?? "",
+    WEFT_NEED: alert.need ?? "",
     WEFT_MESSAGE: printable(alert.message).slice(0, MOST_MESSAGE_CHARACTERS),
     WEFT_NEXT: alert.next ?? "",
     WEFT_TASK: alert.work ?? "",
@@ -38,7 +39,7 @@ export class Notifier {
     const command = run.settings.notify;
     if (command === null) return;
     for (const alert of dueAlerts(run, Date.now())) {
-      send(log, { type: "record-alert", key: alert.key });
+      for (const key of alert.keys) send(log, { type: "record-alert", key });
       // A log that cannot be written stops the driver at its next step, with the cause.
       this.sending = this.sending.then(() => this.notify(run, command, alert)).catch(() => {});
     }

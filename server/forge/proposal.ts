@@ -8,6 +8,7 @@ import { counted } from "@/lib/words";
 import { git, tryGit } from "@/server/git/git";
 import { branchRef, isAncestor, isBranchName, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { gather } from "@/server/inspect/report";
 import { knownSecrets } from "@/server/process/environment";
 import type { Project } from "./origin";
 import { fetchBranches, remoteTips, trackingRef } from "./remote-git";
@@ -24,11 +25,16 @@ export interface Proposal {
   notes: string[];
 }
 
-export function describeRun(run: Run, { repository }: Project): PullRequestText {
+export async function describeRun(
+  repository: Repository,
+  run: Run,
+  project: Project,
+): Promise<PullRequestText> {
   const secrets = knownSecrets();
+  const body = pullRequestBody(run, project.repository.webUrl, await gather(repository, run));
   return {
     title: redact(pullRequestTitle(run), secrets),
-    body: redact(pullRequestBody(run, repository.webUrl), secrets),
+    body: redact(body, secrets),
   };
 }
 

@@ -11,6 +11,7 @@ import { cut } from "@/lib/forge/markdown";
 import { Refused } from "@/lib/refusal";
 import type { PullRequest } from "@/lib/run/delivery/types";
 import type { Run } from "@/lib/run/state";
+import type { Repository } from "@/server/git/repository";
 import { knownSecrets } from "@/server/process/environment";
 import { isAsStamped, stamped, unstamped } from "@/server/stamp";
 import { runFolder } from "@/server/store/files";
@@ -38,8 +39,7 @@ export interface Published {
 }
 
 /** The user's words where they gave any, within the forges' limits. */
-function textOf(run: Run, project: Project, given: Partial<PullRequestText>): PullRequestText {
-  const own = describeRun(run, project);
+function textOf(own: PullRequestText, given: Partial<PullRequestText>): PullRequestText {
   const secrets = knownSecrets();
   const title = redact(given.title ?? own.title, secrets).replace(/\s+/g, " ");
   const body = cut(redact(given.body ?? own.body, secrets), BODY_LIMIT);
@@ -69,13 +69,15 @@ async function bringUpToDate(
 }
 
 /** Keeps the evidence in the body true to the run, unless someone has edited the body. */
-export function refreshBody(
+export async function refreshBody(
+  repository: Repository,
   run: Run,
   project: Project,
   existing: RemotePullRequest,
 ): Promise<RemotePullRequest> {
-  if (!isAsStamped(existing.body)) return Promise.resolve(existing);
-  return bringUpToDate(project, existing, textOf(run, project, {}), {});
+  if (!isAsStamped(existing.body)) return existing;
+  const text = textOf(await describeRun(repository, run, project), {});
+  return bringUpToDate(project, existing, text, {});
 }
 
 async function create(project: Project, request: NewPullRequest): Promise<Published> {
@@ -106,7 +108,7 @@ export function endedRefusal(link: PullRequest, state: RemotePullRequest["state"
 
 /** The run's own, if it is still open. */
 async function revisit(
-  { log }: RunHandle,
+  { repository, log }: RunHandle,
   link: PullRequest,
   options: PublishOptions,
   waiter: Waiter,
@@ -119,9 +121,8 @@ async function revisit(
     throw endedRefusal(link, existing.state);
   }
   const hasText = options.title !== undefined || options.body !== undefined;
-  const request = hasText
-    ? await bringUpToDate(project, existing, textOf(run, project, options), options)
-    : existing;
+  const text = hasText && textOf(await describeRun(repository, run, project), options);
+  const request = text ? await bringUpToDate(project, existing, text, options) : existing;
   return { request, created: false, notes: cutNotes(options) };
 }
 
@@ -143,7 +144,7 @@ async function open(
 
   const { kind: forge, host } = project.connection;
   waiter.progress(`Opening the ${FORGE_WORDS[forge].request}`);
-  const text = textOf(run, project, options);
+  const text = textOf(await describeRun(repository, run, project), options);
   const existing = await project.client.findOpen(head);
   const published = existing
     ? { request: await bringUpToDate(project, existing, text, options), created: false, notes: [] }

@@ -15,7 +15,7 @@ import { sandboxOperations } from "./machine/sandbox";
 import { reviewOperations } from "./review/review";
 import { startDemo } from "./runs/demo";
 import { jobOperations } from "./runs/inspect-job";
-import { listRuns, runStatusOperation } from "./runs/inspect-run";
+import { listRuns, reportFacts, runReportOperation, runStatusOperation } from "./runs/inspect-run";
 import { manageOperations } from "./runs/manage-run";
 import { overviewOperations } from "./runs/overview";
 import { planOperations } from "./runs/plans";
@@ -35,6 +35,8 @@ export const operations = [
   resumeRun,
   resumeChanges,
   runStatusOperation,
+  runReportOperation,
+  reportFacts,
   listRuns,
   stopRun,
   skipTask,

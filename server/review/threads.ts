@@ -5,6 +5,7 @@ import type { Span } from "@/lib/review/scope";
 import { type FixChange, isDeleted, stageOf, type Thread } from "@/lib/review/thread";
 import { workWhere } from "@/lib/run/queries";
 import { liveCheckId } from "@/lib/run/review/cases";
+import { isDismissed } from "@/lib/run/review/outcome";
 import type { Finding, Run } from "@/lib/run/state";
 import type { GitPlace } from "@/server/git/git";
 import { Follower, type Placed } from "./follow";
@@ -72,6 +73,7 @@ export async function threadsOf(place: GitPlace, run: Run, span: Span): Promise<
     threads.push({
       ...(await follower.followToResult(finding, run.tip)),
       stage: stageOf(finding),
+      dismissed: isDismissed(finding),
       anchor: await anchorIn(follower, span, finding),
       change: await fixChange(follower, run, finding),
       check: results.findLast(({ id }) => id === liveCheckId(finding)) ?? null,

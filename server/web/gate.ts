@@ -8,7 +8,7 @@ const BODY_LIMIT_MB = 2;
 const OPEN_ROUTES = ["POST /api/login", "POST /api/login/link"];
 const LAUNCHER_ROUTES = "/api/manager/";
 
-const VIEWED_OPERATIONS = ["job-log", "attempt-diff", "attempt-evidence"];
+const VIEWED_OPERATIONS = ["job-log", "attempt-diff", "attempt-evidence", "report-facts"];
 
 /** A new scope gets its routes here, and until then reaches none. Sockets ask here too. */
 function mayReach({ scope, grant }: Session, path: string, read?: URLSearchParams): boolean {

@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
 import path from "node:path";
 import { Refused } from "@/lib/refusal";
 import { openRepository } from "@/server/git/repository";
 import { dataFolder } from "@/server/paths";
 import { type Database, openDatabase } from "@/server/store/sqlite";
+import { forgetCheckout, notedCheckouts } from "./unlisted";
 
 export interface Workspace {
   id: string;
@@ -63,11 +65,31 @@ export function listWorkspaces(): ListedWorkspace[] {
   return all.map((workspace) => ({ ...workspace, label: labelAmong(all, workspace) }));
 }
 
+/** A workspace's files can be browsed and committed, and the forge tokens must never be. */
+function holdsDataFolder(root: string): boolean {
+  return path.relative(root, realpathSync(dataFolder())).split(path.sep, 1)[0] !== "..";
+}
+
+/**
+ * Checkouts in which a run was started from a terminal. Their ids serve as a workspace's does, so
+ * that such a run can be followed and steered, but they are on no list of workspaces.
+ */
+export function unlistedWorkspaces(): (ListedWorkspace & { commonDir: string })[] {
+  const found = notedCheckouts()
+    .filter(({ cwd }) => existsSync(cwd) && !holdsDataFolder(realpathSync(cwd)))
+    .map(({ id, cwd, commonDir }) => {
+      return { id, name: path.basename(cwd), path: cwd, cloned: false, addedAt: 0, commonDir };
+    });
+  const all = [...listWorkspaces(), ...found];
+  return found.map((workspace) => ({ ...workspace, label: labelAmong(all, workspace) }));
+}
+
 /** Refuses an id that names no workspace. */
 export function getWorkspace(id: string): Workspace {
   const query = "SELECT * FROM workspaces WHERE id = ?";
   const row = withRegistry((database) => database.prepare<[string], Row>(query).get(id));
-  if (row) return fromRow(row);
+  const found = row ? fromRow(row) : unlistedWorkspaces().find((each) => each.id === id);
+  if (found) return found;
   throw new Refused(
     "no-workspace",
     "There is no such workspace.",
@@ -75,11 +97,9 @@ export function getWorkspace(id: string): Workspace {
   );
 }
 
-/** A workspace's files can be browsed and committed, and the forge tokens must never be. */
 async function refuseDataFolderInside(root: string): Promise<void> {
   await mkdir(dataFolder(), { recursive: true, mode: 0o700 });
-  const data = await realpath(dataFolder());
-  if (path.relative(root, data).split(path.sep, 1)[0] === "..") return;
+  if (!holdsDataFolder(root)) return;
   throw new Refused(
     "holds-data-folder",
     `${root} holds Weft's data folder, where forge tokens are kept.`,
@@ -106,6 +126,8 @@ export async function registerFolder(
   return fromRow(withRegistry((database) => database.prepare<Row, Row>(upsert).get(row)) ?? row);
 }
 
-export function forgetWorkspace(id: string): void {
+/** Its runs leave Home too, until one is started or resumed there. */
+export function forgetWorkspace({ id, path: root }: Workspace): void {
   withRegistry((database) => database.prepare("DELETE FROM workspaces WHERE id = ?").run(id));
+  forgetCheckout(root);
 }

@@ -70,5 +70,5 @@ export async function removeWorkspace(
   if (deletes) refuseDeletion(workspace, await checkRemoval(workspace), options.discard);
   await closeTerminals(({ root }) => root === workspace.path);
   if (deletes) await rm(workspace.path, { recursive: true, force: true, maxRetries: 5 });
-  forgetWorkspace(workspace.id);
+  forgetWorkspace(workspace);
 }

@@ -38,14 +38,17 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
     const { body, title, ...request } = remote.request;
     expect(request).toMatchObject({ head: "feature", base: "main", draft: true, state: "open" });
     expect(title).toBe(kind === "gitlab" ? "Draft: Export notes" : "Export notes");
-    expect(body).toMatch(/^Closes #1\n\n## What was asked\n\nPeople want their notes\./);
-    for (const { commit } of run.tasks) expect(body).toContain(`| ${commit.slice(0, 8)} |`);
+    expect(body).toMatch(
+      /^Closes #1\n\n2 of 2 tasks done.*\n\n## What was asked\n\nPeople want their notes\./,
+    );
+    for (const { commit } of run.tasks)
+      expect(body).toContain(` · ${commit.slice(0, 8)} · +1 −0 in 1 file`);
     expect(body).toContain("\\/close Fixes `#7` for `@everyone` with \\[redacted\\]");
     expect(body).toMatch(/```mermaid\nflowchart LR\n.*t0 --> t1\n```/s);
-    expect(body).toMatch(/Passed on \w{8}\.\n\n```sh\ntest -f README.md/);
-    expect(body).toContain("| It downloads (must) | ✅ Passed | Tried. |");
-    expect(body).toMatch(/### Left open.*A nit/s);
-    expect(body).toContain("Cost not reported · 4 agent attempts");
+    expect(body).toMatch(/Passed:\*\* The gate on the result: `test -f README.md` · \w{8}/);
+    expect(body).toMatch(/✅ \*\*Passed:\*\* It downloads · must case.*\n +Tried\./);
+    expect(body).toContain("**Open:** A nit");
+    expect(body).toMatch(/Cost unknown\n- \*\*Workers:\*\* 2 attempts/);
     expect(filesHolding(rig.folder, forge.token)).toEqual(["data/credentials/forges.json"]);
   });
 

@@ -66,7 +66,7 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
     );
     expect(await remote.git("show", "feature:a.txt")).toBe("A");
     await remote.git("merge-base", "--is-ancestor", later, "feature");
-    expect(remote.request.body).toContain("3 fixed, 0 left open.");
+    expect(remote.request.body.match(/\*\*(Fixed|Open):/g)).toEqual(Array(3).fill("**Fixed:"));
 
     const offOrigin = forge.seen.filter(({ host }) => host !== forge.host);
     expect(offOrigin.map(({ secret }) => secret)).toEqual(kind === "github" ? [undefined] : []);

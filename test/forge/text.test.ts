@@ -75,7 +75,7 @@ function runOf(count, spec, ...events) {
     title: `"${n}" ${"<*>".repeat(50)}`,
     content: "",
     dependencies: n > 0 ? [String(n - 1)] : [],
-    done: true,
+    done: false,
   }));
   const inputs = { spec: { name: "spec.md", text: spec }, cases: [] };
   const started = { type: "run-started", id: "r", kind: "sealed", base: "0".repeat(40), inputs };
@@ -94,13 +94,13 @@ test("the body of a huge run fits, and keeps every section", () => {
   const body = pullRequestBody(run, REPOSITORY);
   expect(pullRequestTitle(run)).toBe("Export");
   expect(body.length).toBeLessThanOrEqual(BODY_LIMIT);
-  expect(body).toMatch(/…and \d+ more\..*\*\*Ungated:\*\*.*No reviewer or tester.*## Cost/s);
+  expect(body).toMatch(/…and \d+ more\..*\*\*Ungated:\*\*.*## Evidence.*## Time and cost/s);
 });
 
 test("a skipped task is named in the body, and no title breaks the graph", () => {
   const run = runOf(2, "", { type: "work-cancelled", work: "1", reason: "Skipped." });
   const body = pullRequestBody(run, REPOSITORY);
-  expect(body).toContain('**Not built:** 1: "1"');
+  expect(body).toContain('**Skipped:** Task 1: "1"');
   expect(body).toMatch(/^ {2}t1\["1: [^"<]+\(skipped\)"\]$/m);
 });
 

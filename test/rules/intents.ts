@@ -89,6 +89,7 @@ export const REQUESTS = {
   stop: nothing,
   resume: rereading,
   refresh: rereading,
+  "dismiss-needs": ({ run }) => ({ keys: [`k${run.seq}`] }),
   "choose-queue": ({ random }) => ({ queue: random.pick([null, { elastic: false }]) }),
 
   "request-review": nothing,

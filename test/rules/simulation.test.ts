@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
+import { runReport } from "@/lib/report/report";
 import { ACCEPTORS } from "@/lib/run/accept";
 import { capacityOf } from "@/lib/run/actors";
 import { blockerOf } from "@/lib/run/blockers";
 import { flatten, unflatten } from "@/lib/run/flat";
 import { fold } from "@/lib/run/fold";
+import { allNeeds } from "@/lib/run/needs";
 import { POLICIES } from "@/lib/run/policy";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
@@ -32,6 +34,8 @@ const NAMES = {
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
   limits: "no more agents and gates run than the settings allow",
+  shown: "what is shown never claims more than happened",
+  needed: "what needs a person is listed at once, whatever else is running",
   replay: "folding the log again gives the same run, and deciding twice decides nothing more",
 };
 
@@ -156,6 +160,36 @@ function checkBlockers(world: World, check: Check) {
   }
 }
 
+function checkNeeds({ model: { run, now } }: World, check: Check) {
+  const stuck = [...run.work.values()].filter(({ phase }) => ["blocked", "failed"].includes(phase));
+  if (run.dropped || stuck.length === 0) return;
+  const needs = allNeeds(run, standing(run, { now, driverAlive: true }), now);
+  for (const { id, phase } of stuck) {
+    const kind = phase === "blocked" ? "answer" : "failure";
+    const isListed = needs.some((need) => need.kind === kind && need.task === id && need.next);
+    check("needed", isListed, `${id} is ${phase}, and nobody is told`);
+  }
+}
+
+function checkReport({ model: { run, now } }: World, check: Check) {
+  const lines = runReport(run, { now, driverAlive: true }).sections.flatMap((each) => each.lines);
+  const labelsOf = (of, id) =>
+    lines.filter(({ source }) => source.of === of && source.id === id).map(({ label }) => label);
+  for (const { id, kind, phase, attempts } of run.work.values()) {
+    if (kind !== "task" || (phase === "done" && attempts.length === 0)) continue;
+    const labels = labelsOf("task", id);
+    const isTrue =
+      labels.includes("Skipped") === (phase === "cancelled") &&
+      (phase === "done" || !labels.includes("Landed"));
+    check("shown", isTrue, `${id} is ${phase}, and shown as ${labels}`);
+  }
+  for (const { id, state, submitted, remarks } of run.findings.values()) {
+    const [label] = labelsOf("finding", id);
+    const wasFixed = state !== "open" && remarks.some(({ kind }) => kind === "fixed");
+    check("shown", label === "Fixed" ? wasFixed : !!label || !submitted, `${id} is ${label}`);
+  }
+}
+
 function checkApply(world: World, run, check: Check) {
   checkGateOfApply(run, world.model.log, check);
   if (run.policy.applies === "each-landing") return;
@@ -245,7 +279,10 @@ function play(seed: number, check: Check, seen: Set<string>) {
     if (isAccepted) seen.add(`${intent.type} accepted`);
     checkIntent(world, { intent, actor, before }, check);
   };
-  world.onDecided = () => checkBlockers(world, check);
+  world.onDecided = () => {
+    checkBlockers(world, check);
+    checkNeeds(world, check);
+  };
   world.onLateResult = (before, after) => {
     seen.add("late result");
     const parts = ({ work, train, findings, rounds, tip, holds, pauses }) => [
@@ -272,6 +309,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
   } catch (error) {
     check("explained", false, error.message);
   }
+  checkReport(world, check);
   if (world.hung.size > 0) seen.add("hung job");
   const { log } = world.model;
   const isTheRun = (run) => isDeepStrictEqual(flatten(run), flatten(world.run));

@@ -91,7 +91,7 @@ describe("a plan and a spec become applied commits", () => {
     const { stdout } = await rig.weft("tasks");
 
     expect(stdout).toMatch(/^\d\d:\d\d:\d\d Task a landed as \w{8}$/m);
-    expect(stdout).toContain("The tester found nothing to run. It is one text file.");
+    expect(stdout).toMatch(/The tester found nothing to run\n +It is one text file\./);
     expect(stdout).toContain("1 of 1 task done · ungated");
     expect(stdout).toMatch(/Applied to main\.\nNext: git log/);
     expect(stdout).not.toContain("\u001b");

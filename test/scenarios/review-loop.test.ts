@@ -99,7 +99,7 @@ describe("the review of the whole", () => {
     const { code, stdout } = await rig.weft("tasks");
 
     expect(code).toBe(0);
-    expect(stdout).toMatch(/Findings\n.*A vague name.*minor/);
+    expect(stdout).toMatch(/A vague name.*minor/);
     expect(rig.count("fixer")).toBe(0);
   });
 

@@ -89,7 +89,9 @@ describe("steering a live run", () => {
     expect(json.notices.join("\n")).toMatch(announcement);
     expect(rig.seen.find(({ role }) => role === "reviewer").prompt).toMatch(announcement);
     const run = (await openRun(rig.root)).log.read();
-    expect(pullRequestBody(run, "https://example.com/repo")).toContain("still included:** landed");
+    expect(pullRequestBody(run, "https://example.com/repo")).toContain(
+      "Still included:** Task landed",
+    );
   });
 
   test("a task built by hand and marked done is not built again, and its dependants get the code", async () => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { costText } from "@/lib/view/cost";
 import { ownJobsOfNode, resolverId } from "@/lib/view/graph-nodes";
-import { needsPerson, runCard } from "@/lib/view/run-card";
+import { runCard } from "@/lib/view/run-card";
 import { type Interval, timeline } from "@/lib/view/timeline";
 import { ended, landed, started, story } from "./story";
 
@@ -98,18 +98,6 @@ test("an attempt lost with its driver is not drawn as working until the resume",
   const chart = chartOf(log, 901);
   expect(chart.row("a")?.[0]).toEqual(["Attempt 1: interrupted", 0, 4]);
   expect(chart.waits).toEqual([["Stopped", 4, 900]]);
-});
-
-test("a question always needs a person; a lost driver only until a newer run or their own stop", () => {
-  const log = story({ a: [] });
-  const needs = (isLatest: boolean) =>
-    needsPerson(runCard(log.run(), { now: 0, driverAlive: false }), isLatest);
-  log.at(0, started("a1", "a"));
-  expect([needs(true), needs(false)]).toEqual([true, false]);
-  log.at(1, { type: "stop-requested" });
-  expect(needs(true)).toBe(false);
-  log.at(2, ended("a1", { kind: "needs-help", question: "Which?" }));
-  expect(needs(false)).toBe(true);
 });
 
 test("a run whose driver is only just starting is not called interrupted", () => {

@@ -75,15 +75,15 @@ test("a question from a run started in a terminal reaches Home, the title and a 
   await rig.run("--detach");
   const message = `Which **port**?\n\n${"- One more that might do\n".repeat(12)}- The last`;
   await (await rig.started("api")).finish({}, { status: "needs_help", message });
-  const row = page.getByRole("region", { name: "Needs you" }).getByRole("link");
-  await row.getByText("Which port?").waitFor();
+  const needs = page.getByRole("region", { name: "Needs you" });
+  await needs.getByText("Which port?").waitFor();
   await eventually(async () => expect(await page.title()).toBe("(1) Home · Weft"));
   await eventually(async () =>
     expect(await page.evaluate("told")).toEqual([expect.stringContaining("Task api asks: Which")]),
   );
   expect(await seriousAxeFindings(page)).toEqual([]);
 
-  await row.click();
+  await needs.getByRole("link").click();
   await button(banner(page), "Answer").click();
   await banner(page).getByText("Which port?").waitFor();
   await page.getByLabel("Your answer").fill(" ");
@@ -101,6 +101,9 @@ test("a question from a run started in a terminal reaches Home, the title and a 
   await button(page, "Close the panel").click();
   await node(page, "weft:apply", "done").waitFor();
   await eventually(async () => expect(await page.title()).not.toContain("(1)"));
+  await eventually(async () =>
+    expect((await page.evaluate("told")).slice(1)).toEqual(["Applied to main."]),
+  );
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390);
 
   await node(page, "weft:tester").click();

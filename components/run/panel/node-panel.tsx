@@ -12,13 +12,14 @@ import { NodeTag, StateIcon } from "@/components/graph/node-look";
 import { IconButton } from "@/components/ui/button";
 import { type Tab, Tabs } from "@/components/ui/tabs";
 import { LIVE_TEST } from "@/lib/run/review/checks";
+import { findingsOnRecord } from "@/lib/run/review/outcome";
 import type { GraphNode } from "@/lib/view/graph";
 import { isAttempt, jobsOfNode, worksOfNode } from "@/lib/view/graph-nodes";
 import { AnswerForm } from "../answer-form";
 import { Cases } from "../cases";
 import { useRun } from "../context";
 import { EditTaskButton } from "../edit-task";
-import { FindingCard, submittedFindings } from "../findings";
+import { FindingCard } from "../findings";
 import { ReopenButton } from "../reopen-task";
 import { RetryButton, SkipButton, TerminalButton } from "../steer-task";
 import { HandInForm, TakeOverButton } from "../take-over";
@@ -62,7 +63,7 @@ export function NodePanel({
     jobs.findLast((each) => isAttempt(each) || each.result?.kind !== "passed") ?? jobs.at(-1);
   const job = jobs.find(({ id }) => id === chosenJob) ?? telling;
   const attempt = job && jobs.slice(0, jobs.indexOf(job) + 1).findLast(isAttempt);
-  const findings = submittedFindings(run).filter(
+  const findings = findingsOnRecord(run).filter(
     ({ id, source }) =>
       source === node.kind ||
       (node.kind === "fixer" && works.some((each) => each.findings.includes(id))),

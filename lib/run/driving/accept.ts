@@ -14,6 +14,7 @@ export type DrivingIntent =
   | { type: "start-driver"; pid: number }
   | { type: "fail-driver"; message: string }
   | { type: "record-alert"; key: string }
+  | { type: "dismiss-needs"; keys: string[] }
   | { type: "place-hold"; hold: Hold }
   | { type: "lift-hold"; kind: Hold["kind"] }
   | { type: "notice"; text: string; work: TaskId | null }
@@ -35,6 +36,11 @@ export const drivingAcceptors: Acceptors<DrivingIntent> = {
   "fail-driver": (_run, { message }) => emit({ type: "driver-failed", message }),
 
   "record-alert": (_run, { key }) => emit({ type: "alerted", key }),
+
+  "dismiss-needs"(run, intent) {
+    const keys = intent.keys.filter((key) => !run.dismissedNeeds.includes(key));
+    return keys.length > 0 ? emit({ type: "needs-dismissed", keys }) : emit();
+  },
 
   "place-hold": (run, { hold }) =>
     holdOf(run, hold.kind)?.message === hold.message ? emit() : emit({ type: "hold-placed", hold }),

@@ -71,6 +71,9 @@ export const lifeReducers: Reducers<LifeEvent> = {
   alerted({ run }, { key }) {
     run.alerted = [...run.alerted, key];
   },
+  "needs-dismissed"({ run }, { keys }) {
+    run.dismissedNeeds = [...run.dismissedNeeds, ...keys];
+  },
   "budget-renewed"({ run }) {
     run.settledCostUsd = run.costUsd ?? 0;
   },

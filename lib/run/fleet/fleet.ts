@@ -82,6 +82,8 @@ export function liveJobs(run: Run): (Attempt | Gate)[] {
 }
 
 export interface Shortage {
+  /** The first job that it holds up. */
+  job: string;
   message: string;
   move: Move;
   /** Nothing else is moving meanwhile. */
@@ -96,18 +98,18 @@ function laneName(lane: Lane): string {
 export function shortageOf(run: Run): Shortage | null {
   const seen = run.fleet?.seen;
   const jobs = seen ? liveJobs(run) : [];
-  if (!seen || jobs.length === 0) return null;
+  if (!seen || !jobs[0]) return null;
   if (seen.trouble !== null) {
     const message = `The queue cannot be reached (${seen.trouble}). The run goes on by itself once it is back.`;
-    return { message, move: { to: "wait" }, isTotal: true };
+    return { job: jobs[0].id, message, move: { to: "wait" }, isTotal: true };
   }
   const usable = usableWorkers(seen);
-  const lanes = jobs
-    .filter((job) => isQueued(run, job))
-    .map((job) => laneOf(run, job))
-    .filter((lane) => !usable.some((worker) => serves(worker, lane)));
-  const [first] = lanes;
-  if (!first) return null;
+  const stranded = jobs.filter(
+    (job) => isQueued(run, job) && !usable.some((worker) => serves(worker, laneOf(run, job))),
+  );
+  if (!stranded[0]) return null;
+  const lanes = stranded.map((job) => laneOf(run, job));
+  const first = laneOf(run, stranded[0]);
   const others = seen.workers
     .filter(({ version }) => version !== seen.version)
     .map(({ name, version }) => `${name} has ${version}`);
@@ -116,6 +118,7 @@ export function shortageOf(run: Run): Shortage | null {
       ? ` Workers need version ${seen.version} of Weft, but ${listed(others)}.`
       : "";
   return {
+    job: stranded[0].id,
     message: `No worker is connected for ${listed([...new Set(lanes.map(laneName))])}.${mismatch}`,
     move: { to: "start-worker", provider: "provider" in first ? first.provider : null },
     isTotal: lanes.length === jobs.length,

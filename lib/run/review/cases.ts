@@ -1,6 +1,6 @@
 import type { TestCase } from "@/lib/plan/plan";
 import { workWhere } from "@/lib/run/queries";
-import type { Finding, Run } from "@/lib/run/state";
+import type { CaseResult, Finding, Run } from "@/lib/run/state";
 
 export function liveCheckId({ id }: Pick<Finding, "id">): string {
   return `check-${id}`;
@@ -28,4 +28,10 @@ export function liveChecks(run: Run): TestCase[] {
 /** What the tester must run: the test plan, and the live checks that people asked for. */
 export function casesOf(run: Run): TestCase[] {
   return [...(run.settings.review ? run.inputs.cases : []), ...liveChecks(run)];
+}
+
+/** A saved file goes with the case that it is named after, or whose evidence names it. */
+export function isEvidenceFor({ id, evidence }: CaseResult, path: string): boolean {
+  const isNamedAfter = path.startsWith(id) && /^[-_./]/.test(path.slice(id.length));
+  return isNamedAfter || evidence.includes(path.split("/").at(-1) ?? path);
 }

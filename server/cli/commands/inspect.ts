@@ -16,19 +16,31 @@ async function list(options: JsonOption): Promise<void> {
   if (pile) cliContext().progress(pile);
 }
 
+async function report(id: string | undefined, options: RunOption): Promise<void> {
+  const { perform } = await import("@/server/operations/define");
+  const { runReportOperation } = await import("@/server/operations/runs/inspect-run");
+  const { reportMarkdown } = await import("@/lib/report/markdown");
+  const input = { run: id ?? options.run };
+  present(options, await perform(runReportOperation, input, cliContext()), reportMarkdown);
+}
+
 async function wait(id: string | undefined, options: RunOption): Promise<void> {
-  const { openRun, statusOf } = await import("@/server/store/open-run");
+  const { openRun } = await import("@/server/store/open-run");
   const { untilNoDriver } = await import("@/server/driver/background");
   const { endWithOutcome } = await import("../outcome");
   const { watchDuring } = await import("../watch");
   const handle = await openRun(process.cwd(), id ?? options.run);
   const stream = options.json ? process.stderr : process.stdout;
   await watchDuring(handle, { after: handle.log.read().seq, stream }, () => untilNoDriver(handle));
-  endWithOutcome(options, statusOf(handle));
+  await endWithOutcome(options, handle);
 }
 
 export function registerInspect(program: Command): void {
   registerStatus(program);
+
+  addRunOption(program.command("report [run]"))
+    .description("print what happened in a run, and what is left for you, as Markdown")
+    .action(report);
 
   program
     .command("list")

@@ -1,12 +1,13 @@
 import { failingParts } from "@/lib/gate/failing-parts";
 import { WAITS_FOR_GATE } from "@/lib/run/waits";
 import { setupTotalText } from "@/lib/view/setup";
-import type { FindingStatus, RunStatus, TaskStatus } from "@/lib/view/status";
+import type { FindingStatus, RunStatus, TaskState, TaskStatus } from "@/lib/view/status";
 import { workerText } from "@/lib/view/workers";
 import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, mark, oneLine, widest } from "./style";
 
 const MOST_ROWS = 60;
+const MOST_NEEDS = 20;
 const ERROR_CHARACTERS = 1500;
 
 function remarks(task: TaskStatus): string {
@@ -68,11 +69,12 @@ function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
 
 function findingLine(
   paint: Colors,
-  { id, severity, source, state, title, file, line }: FindingStatus,
+  { id, severity, source, state, dismissed, title, file, line }: FindingStatus,
 ): string {
-  const look = state !== "open" ? "done" : severity === "minor" ? "pending" : "failed";
+  const closed = dismissed ? "cancelled" : "done";
+  const look = state !== "open" ? closed : severity === "minor" ? "pending" : "failed";
   const place = file ? ` (${file}${line ? `:${line}` : ""})` : "";
-  const facts = paint.dim(`${id} · ${severity} · ${source} · ${state}`);
+  const facts = paint.dim(`${id} · ${severity} · ${source} · ${dismissed ? "dismissed" : state}`);
   return `  ${mark(paint, look)} ${oneLine(title + place)}  ${facts}`;
 }
 
@@ -88,11 +90,25 @@ function testLines(paint: Colors, status: RunStatus): string[] {
   });
 }
 
+/** The closing lines tell of one need, so this list is for when they would not tell all. */
+function needLines(paint: Colors, { needs, message }: RunStatus): string[] {
+  if (needs.every((need) => need.message === message)) return [];
+  const lines = needs.slice(0, MOST_NEEDS).flatMap((need) => {
+    const look = need.kind === "failure" ? "failed" : "waiting";
+    const next = need.next ? [paint.dim(indented(need.next, 6))] : [];
+    return [`  ${mark(paint, look)} ${oneLine(firstLine(need.message, 300))}`, ...next];
+  });
+  const hidden = needs.length - MOST_NEEDS;
+  return hidden > 0 ? [...lines, paint.dim(`  and ${hidden} more; --json lists them all`)] : lines;
+}
+
 function totals(status: RunStatus): string {
-  const done = status.tasks.filter(({ state }) => state === "done").length;
+  const count = (wanted: TaskState): number =>
+    status.tasks.filter(({ state }) => state === wanted).length;
   const tokens = (count: number | null): string => count?.toLocaleString("en") ?? "unknown";
   const parts = [
-    `${done} of ${counted(status.tasks.length, "task")} done`,
+    `${count("done")} of ${counted(status.tasks.length, "task")} done`,
+    count("cancelled") > 0 && `${count("cancelled")} skipped`,
     status.ungated && "ungated",
     status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),
@@ -123,15 +139,20 @@ function nextLines(status: RunStatus): string[] {
   return lines.map((line) => indented(line, 0));
 }
 
+/** Where the run stands, and the next command. */
+export function closingLines(paint: Colors, status: RunStatus): string[] {
+  const { state, message } = status;
+  return [
+    `${mark(paint, state)} ${paint.bold(state)}: ${indented(message, 0)}`,
+    ...nextLines(status),
+  ];
+}
+
 /** What landed, what was found, what it cost, and the next command. */
 export function summaryText(paint: Colors, status: RunStatus): string {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[paint.bold(title), ...lines].join("\n")] : [];
-  const ending = [
-    paint.dim(totals(status)),
-    `${mark(paint, status.state)} ${paint.bold(status.state)}: ${indented(status.message, 0)}`,
-    ...nextLines(status),
-  ];
+  const ending = [paint.dim(totals(status)), ...closingLines(paint, status)];
   return [
     ...section(`Run ${status.id}: ${status.branch} → ${status.target}`, workLines(paint, status)),
     ...section(
@@ -149,6 +170,7 @@ export function summaryText(paint: Colors, status: RunStatus): string {
       "Notices",
       status.notices.map((notice) => `  ${oneLine(notice)}`),
     ),
+    ...section("Needs you", needLines(paint, status)),
     ending.join("\n"),
   ].join("\n\n");
 }

@@ -65,7 +65,7 @@ async function pushResult(handle: RunHandle, link: PullRequest, waiter: Waiter):
   await pushCommit(repository, project.remote, { commit: run.tip, branch: link.head }, waiter);
   try {
     // Read again, since someone may have edited the body during the push.
-    await refreshBody(run, project, await linkedRequest(project.client, link));
+    await refreshBody(repository, run, project, await linkedRequest(project.client, link));
   } catch (error) {
     const text = `${link.url} has the new commits, and its body was not updated. ${messageOf(error)}`;
     send(log, { type: "notice", text, work: null });

@@ -51,7 +51,7 @@ export const pullRequestPreview = defineOperation({
     const proposal = await propose({ repository, run: current, project }, input.base, context);
     const existing = await project.client.findOpen(proposal.head);
     const { head, base, notes } = proposal;
-    return { ...describeRun(current, project), head, base, notes, existing };
+    return { ...(await describeRun(repository, current, project)), head, base, notes, existing };
   },
 });
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { runListing } from "@/lib/view/run-list";
 import { openRepository } from "@/server/git/repository";
+import { gather, reportOf } from "@/server/inspect/report";
 import { defineOperation } from "@/server/operations/define";
 import { observe, openRun, statusOf } from "@/server/store/open-run";
 import { runLogs } from "@/server/store/store";
@@ -15,6 +16,30 @@ export const runStatusOperation = defineOperation({
   readOnly: true,
   input: z.strictObject({ run: runId }),
   handler: async ({ run }, { cwd }) => statusOf(await openRun(cwd, run)),
+});
+
+export const runReportOperation = defineOperation({
+  name: "run-report",
+  cli: "report",
+  mcp: "run_report",
+  description:
+    "A run's report: the verdict, what is left for a person, what was built, skipped and mended, the evidence, and the time and cost.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({ run: runId }),
+  handler: async ({ run }, { cwd }) => reportOf(await openRun(cwd, run)),
+});
+
+export const reportFacts = defineOperation({
+  name: "report-facts",
+  description: "What a run's report needs besides its events: diffstats and evidence files.",
+  scope: "repository",
+  readOnly: true,
+  input: z.strictObject({ run: runId }),
+  async handler({ run }, { cwd }) {
+    const { repository, log } = await openRun(cwd, run);
+    return gather(repository, log.read());
+  },
 });
 
 export const listRuns = defineOperation({

@@ -1,15 +1,23 @@
 import { z } from "zod";
 import { type Refusal, refusalOf } from "@/lib/refusal";
-import { needsPerson, type RunCard, runCard } from "@/lib/view/run-card";
+import { runNeeds } from "@/lib/run/needs";
+import { standing } from "@/lib/run/standing";
+import { type RunCard, runCard } from "@/lib/view/run-card";
 import { installedAgents } from "@/server/agents/detect";
 import { loadSettings } from "@/server/config/load";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
-import { observe } from "@/server/store/open-run";
+import { observe, openRun, statusOf } from "@/server/store/open-run";
+import { ask } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
-import { listWorkspaces } from "@/server/workspaces/registry";
+import {
+  type ListedWorkspace,
+  listWorkspaces,
+  unlistedWorkspaces,
+} from "@/server/workspaces/registry";
+import { runId } from "./run-input";
 
-/** Of the runs that are over, only each workspace's latest few are listed. */
+/** Of the runs that are over and need nobody, only each workspace's latest few are listed. */
 const MOST_RESTING = 12;
 
 type OverviewRun = RunCard & { workspace: string; workspaceName: string; needsMe: boolean };
@@ -30,10 +38,24 @@ const runCards = defineOperation({
   handler: async (_input, { cwd }) => cardsOf(await openRepository(cwd)),
 });
 
+function overviewOf({ id, label }: ListedWorkspace, repository: Repository): OverviewRun[] {
+  return cardsOf(repository)
+    .map((card) => ({
+      ...card,
+      workspace: id,
+      workspaceName: label,
+      needsMe: card.needs.length > 0,
+    }))
+    .filter(
+      ({ state, needsMe }, age) =>
+        age < MOST_RESTING || needsMe || state === "running" || state === "waiting",
+    );
+}
+
 const overview = defineOperation({
   name: "overview",
   description:
-    "The unfinished and recent runs of every workspace, and which of them need a person.",
+    "The unfinished and recent runs of every repository, each with what it needs from a person.",
   scope: "machine",
   readOnly: true,
   input: z.strictObject({}),
@@ -42,20 +64,42 @@ const overview = defineOperation({
     const problems: { workspace: string; refusal: Refusal }[] = [];
     // Linked worktrees of one repository share its runs.
     const seen = new Set<string>();
-    for (const { id: workspace, label: workspaceName, path } of listWorkspaces()) {
+    const all: (ListedWorkspace & { commonDir?: string })[] = [
+      ...listWorkspaces(),
+      ...unlistedWorkspaces(),
+    ];
+    for (const workspace of all) {
       try {
-        const repository = await openRepository(path);
+        const { path: cwd, commonDir } = workspace;
+        const repository = commonDir ? { cwd, commonDir } : await openRepository(cwd);
         if (seen.has(repository.commonDir)) continue;
         seen.add(repository.commonDir);
-        for (const [age, card] of cardsOf(repository).entries()) {
-          if (age >= MOST_RESTING && card.state !== "running" && card.state !== "waiting") continue;
-          runs.push({ ...card, workspace, workspaceName, needsMe: needsPerson(card, age === 0) });
-        }
+        runs.push(...overviewOf(workspace, repository));
       } catch (error) {
-        problems.push({ workspace, refusal: refusalOf(error) });
+        problems.push({ workspace: workspace.id, refusal: refusalOf(error) });
       }
     }
     return { runs: runs.sort((a, b) => b.startedAt - a.startedAt), problems };
+  },
+});
+
+const dismissNeeds = defineOperation({
+  name: "dismiss-needs",
+  callers: ["person"],
+  description:
+    "Takes items off the list of what needs a person, by their `key`. Nothing else changes: a run still waits for what it waited for.",
+  scope: "repository",
+  readOnly: false,
+  input: z.strictObject({ run: runId, keys: z.array(z.string()).min(1) }),
+  async handler(given, { cwd, actor }) {
+    const handle = await openRun(cwd, given.run);
+    const { run, observed } = observe(handle);
+    // Only what is on the list now, so that nothing is silenced before it has been seen.
+    const keys = runNeeds(run, standing(run, observed), observed.now)
+      .map(({ key }) => key)
+      .filter((key) => given.keys.includes(key));
+    ask(handle.log, actor, [{ type: "dismiss-needs", keys }]);
+    return statusOf(handle);
   },
 });
 
@@ -77,4 +121,4 @@ const runSettings = defineOperation({
   handler: async (_input, { cwd }) => loadSettings((await openRepository(cwd)).cwd, {}),
 });
 
-export const overviewOperations = [runCards, overview, agents, runSettings] as const;
+export const overviewOperations = [runCards, overview, dismissNeeds, agents, runSettings] as const;

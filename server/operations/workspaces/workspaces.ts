@@ -14,7 +14,13 @@ import {
 } from "@/server/workspaces/branches";
 import { cloneWorkspace, workspaceWithOrigin } from "@/server/workspaces/clone";
 import { addFolder, suggestFolders } from "@/server/workspaces/folders";
-import { getWorkspace, listWorkspaces, type Workspace } from "@/server/workspaces/registry";
+import {
+  getWorkspace,
+  type ListedWorkspace,
+  listWorkspaces,
+  unlistedWorkspaces,
+  type Workspace,
+} from "@/server/workspaces/registry";
 import { checkRemoval, removeWorkspace } from "@/server/workspaces/remove";
 import { checkoutStatus } from "@/server/workspaces/status";
 
@@ -28,9 +34,16 @@ const workspaces = defineOperation({
   description: "Lists the workspaces. `missing` marks one whose folder is gone.",
   scope: "machine",
   readOnly: true,
-  input: z.object({}),
-  handler: async () =>
-    listWorkspaces().map((workspace) => ({ ...workspace, missing: !existsSync(workspace.path) })),
+  input: z.object({
+    unlisted: z
+      .boolean()
+      .default(false)
+      .describe("Also give the checkouts that are known only from runs started in a terminal."),
+  }),
+  async handler({ unlisted }) {
+    const all: ListedWorkspace[] = [...listWorkspaces(), ...(unlisted ? unlistedWorkspaces() : [])];
+    return all.map((workspace) => ({ ...workspace, missing: !existsSync(workspace.path) }));
+  },
 });
 
 const add = defineOperation({

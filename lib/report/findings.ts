@@ -1,0 +1,72 @@
+import { failingParts } from "@/lib/gate/failing-parts";
+import { isSerious } from "@/lib/run/queries";
+import {
+  findingsOnRecord,
+  isDismissed,
+  standingWords,
+  wasOverridden,
+} from "@/lib/run/review/outcome";
+import type { Finding, Run } from "@/lib/run/state";
+import { type Line, line, type Mark } from "./line";
+
+const OUTPUT_CHARACTERS = 1500;
+
+function findingLine(
+  mark: Mark,
+  label: string,
+  finding: Finding,
+  words: (string | null | false)[],
+  more: Partial<Line> = {},
+): Line {
+  const { id, title, severity, source, file, commit } = finding;
+  return line(
+    mark,
+    label,
+    title,
+    { of: "finding", id },
+    {
+      detail: words.filter(Boolean).join("\n\n"),
+      facts: [severity, source],
+      ...(file !== null && { place: { file, line: finding.line, commit } }),
+      ...more,
+    },
+  );
+}
+
+function openLine(run: Run, finding: Finding): Line {
+  const { note, evidence } = standingWords(finding);
+  const overridden = wasOverridden(run, finding) && "A person approved the result with this open.";
+  const mark = isSerious(finding) ? "bad" : "plain";
+  const more = isSerious(finding) ? { caveat: "open finding" } : {};
+  if (finding.source === "gate") {
+    const output = failingParts(evidence ?? finding.detail ?? "", OUTPUT_CHARACTERS);
+    return findingLine(mark, "Open", finding, [overridden, note], { ...more, output });
+  }
+  const detail = finding.detail !== finding.title && finding.detail;
+  return findingLine(mark, "Open", finding, [overridden, detail, note, evidence], more);
+}
+
+function dismissedLine(finding: Finding): Line {
+  const words = [
+    "A person closed it, and nobody had judged it fixed.",
+    standingWords(finding).note,
+  ];
+  if (!isSerious(finding)) return findingLine("plain", "Dismissed", finding, words);
+  return findingLine("warning", "Dismissed", finding, words, { caveat: "dismissed finding" });
+}
+
+export function unfixedFindings(run: Run): Line[] {
+  return findingsOnRecord(run).flatMap((finding) => {
+    if (finding.state === "open") return openLine(run, finding);
+    return isDismissed(finding) ? dismissedLine(finding) : [];
+  });
+}
+
+export function fixedFindings(run: Run): Line[] {
+  return findingsOnRecord(run)
+    .filter((finding) => finding.state !== "open" && !isDismissed(finding))
+    .map((finding) => {
+      const { note, evidence } = standingWords(finding);
+      return findingLine("good", "Fixed", finding, [note, evidence]);
+    });
+}

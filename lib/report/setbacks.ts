@@ -1,0 +1,101 @@
+import { type Failure, headline } from "@/lib/run/attempts/failure";
+import { attemptsOf, nameOf } from "@/lib/run/queries";
+import type { Attempt, Gate, Outcome, Run, Work } from "@/lib/run/state";
+import { counted, firstLine } from "@/lib/words";
+import { type Line, line, sourceOf } from "./line";
+
+const LABELS: Partial<Record<Failure["reason"], string>> = {
+  "gate-failed": "Gate failed",
+  "setup-failed": "Setup failed",
+  conflict: "Conflict",
+  "timed-out": "Timed out",
+  idle: "Timed out",
+};
+
+function failureOf({ outcome, rejection }: Attempt): Failure | null {
+  return outcome?.kind === "failed" ? outcome.failure : rejection;
+}
+
+function howItEnded(work: Work, later: readonly Attempt[]): string {
+  if (work.phase === "cancelled") return "It was given up.";
+  if (work.phase !== "done") return "It has not been mended yet.";
+  const mender = later.find(({ outcome }) => outcome?.kind === "done");
+  if (!mender) return "The same edits passed later.";
+  if (mender.by === "person") return "A person finished it.";
+  const last = later.findLast(({ role }) => role === mender.role) ?? mender;
+  const summary = last.outcome?.kind === "done" ? ` ${last.outcome.summary}` : "";
+  if (last.role === "resolver") return `A resolver settled it.${summary}`;
+  return `Attempt ${last.number} mended it.`;
+}
+
+/** One line for each different cause, however often it came. */
+function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
+  const attempts = attemptsOf(run, work);
+  const byCause = new Map<string, { failure: Failure; attempt: Attempt; times: number }>();
+  for (const attempt of attempts) {
+    const failure = failureOf(attempt);
+    if (!failure) continue;
+    const cause = firstLine(headline(failure), 200);
+    byCause.set(cause, { failure, attempt, times: (byCause.get(cause)?.times ?? 0) + 1 });
+  }
+  return [...byCause].map(([cause, { failure, attempt, times }]) => {
+    const gate =
+      failure.reason === "gate-failed" &&
+      redGates.find((each) => each.work === work.id && each.startedAt >= (attempt.endedAt ?? 0));
+    return line(
+      work.phase === "done" ? "plain" : "warning",
+      LABELS[failure.reason] ?? "Failed",
+      `${nameOf(work)}: ${cause}`,
+      { of: "job", id: (gate || attempt).id },
+      {
+        detail: howItEnded(work, attempts.slice(attempts.indexOf(attempt) + 1)),
+        facts: times > 1 ? [`${times} times`] : [],
+      },
+    );
+  });
+}
+
+/** Without the answers, which may hold what a person would not publish. */
+function questionsOf(work: Work): Line[] {
+  return work.answers
+    .filter(({ question }) => question !== "")
+    .map(({ question }) =>
+      line(
+        "plain",
+        "Answered",
+        `${nameOf(work)} asked: ${firstLine(question, 200)}`,
+        sourceOf(work),
+      ),
+    );
+}
+
+type Cause = Extract<Outcome, { kind: "interrupted" }>["cause"];
+
+const CAUSES: Partial<Record<Cause, string>> = {
+  "usage-limit": "a usage limit",
+  overloaded: "an overloaded provider",
+  silent: "a provider that said nothing",
+  login: "a missing login",
+};
+
+function interruptions(run: Run): Line[] {
+  const attempts = [...run.attempts.values()];
+  return Object.entries(CAUSES).flatMap(([cause, words]) => {
+    const cut = attempts.filter(
+      ({ outcome }) => outcome?.kind === "interrupted" && outcome.cause === cause,
+    );
+    const last = cut.at(-1);
+    const title = `${counted(cut.length, "attempt")} met ${words}`;
+    return last ? line("plain", "Held up", title, { of: "job", id: last.id }) : [];
+  });
+}
+
+/** Work that has failed for good is left out, since it leads the report. */
+export function setbacks(run: Run): Line[] {
+  const redGates = [...run.gates.values()].filter(({ result }) => result?.kind === "failed");
+  const ofWork = [...run.work.values()].flatMap((work) => [
+    ...(work.phase === "failed" ? [] : failuresOf(run, work, redGates)),
+    ...questionsOf(work),
+  ]);
+  return [...interruptions(run), ...ofWork];
+}

@@ -1,0 +1,7 @@
+import type { TaskCounts } from "@/lib/run/queries";
+import { counted } from "@/lib/words";
+
+/** "1 of 4 tasks, 3 skipped". */
+export function progressText({ done, skipped, total }: TaskCounts): string {
+  return `${done} of ${counted(total, "task")}${skipped > 0 ? `, ${skipped} skipped` : ""}`;
+}
