@@ -8,9 +8,12 @@ export function listed(items: readonly string[], most = 10): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
+}
+
 export function firstLine(text: string, most = 120): string {
-  const line = text.trim().split("\n", 1)[0]?.trim() ?? "";
-  return line.length > most ? `${[...line].slice(0, most - 1).join("")}…` : line;
+  return shortened(text.trim().split("\n", 1)[0]?.trim() ?? "", most);
 }
 
 export function duration(milliseconds: number): string {

@@ -8,7 +8,10 @@ import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
+import { decisionsView, tasksBeside } from "./briefing";
 import fixer from "./fixer.md";
+import decisions from "./parts/decisions.md";
+import editFields from "./parts/edit-fields.md";
 import feature from "./parts/feature.md";
 import finding from "./parts/finding.md";
 import findingFields from "./parts/finding-fields.md";
@@ -23,6 +26,8 @@ import worker from "./worker.md";
 
 const TEMPLATES: Record<Role, string> = { worker, resolver, reviewer, tester, fixer };
 const PARTS = {
+  decisions,
+  "edit-fields": editFields,
   feature,
   finding,
   "finding-fields": findingFields,
@@ -55,11 +60,14 @@ export interface Materials {
   /** The result's diff, or null when it is too big for a prompt. */
   diff: string | null;
   files: string[];
+  /** For a reviewer after a fix pass: that pass's own diff, likewise. */
+  fixDiffPath: string | null;
+  fixDiff: string | null;
   conflicts: string[];
   /** Those it must handle, each where its lines are now. */
   findings: FollowedFinding[];
-  /** The last reviewer's and tester's final messages, for the fixer. */
-  reports: { role: Role; text: string }[];
+  /** For the fixer: what the last round's agents said beside their findings. */
+  reports: { title: string; text: string }[];
 }
 
 function fenced(text: string, language = "", ending: "trimmed" | "exact" = "trimmed"): string {
@@ -87,7 +95,7 @@ function findingView(found: FollowedFinding): Record<string, unknown> {
     title,
     detail: detail === title ? null : detail,
     note,
-    evidence,
+    evidence: evidence === detail ? null : evidence,
     from: SOURCE_NAMES[found.source],
     place: placeText(found),
     pastCommit: isOfThePast ? found.commit : null,
@@ -97,6 +105,20 @@ function findingView(found: FollowedFinding): Record<string, unknown> {
     liveCheck: found.liveCheck ?? false,
     replies: repliesTo(found),
   };
+}
+
+/** Two agents may report one fault in the same words, and the fixer reads it once. */
+function withoutTwins(findings: FollowedFinding[]): Record<string, unknown>[] {
+  const groups = new Map<string, FollowedFinding[]>();
+  for (const found of findings) {
+    const { source, id, title, detail, file, line } = found;
+    const isAnAgents = source === "reviewer" || source === "tester";
+    const key = isAnAgents ? JSON.stringify([title, detail, file, line]) : id;
+    groups.set(key, [...(groups.get(key) ?? []), found]);
+  }
+  return [...groups.values()].flatMap(([first, ...twins]) =>
+    first ? { ...findingView(first), twins: twins.map(({ id }) => id).join(", ") } : [],
+  );
 }
 
 /** The findings that this work must handle and that are still open. */
@@ -135,12 +157,16 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
     tasks: userTasks(run).slice(0, MOST_LISTED).map(reported),
     gaps: capped(gapsOf(run)),
     cases: casesOf(run),
-    findings: materials.findings.map(findingView),
+    findings:
+      attempt.role === "fixer"
+        ? withoutTwins(materials.findings)
+        : materials.findings.map(findingView),
     minors: capped(minors.map(({ title }) => title)),
     diff: materials.diff === null ? null : fenced(materials.diff || "No file changed.", "diff"),
+    fixDiff: materials.fixDiff && fenced(materials.fixDiff, "diff"),
     diffBase: run.diffBase,
     files: capped(materials.files),
-    reports: materials.reports.map(({ role, text }) => ({ role, text: fenced(text) })),
+    reports: materials.reports.map(({ title, text }) => ({ title, text: fenced(text) })),
   };
 }
 
@@ -175,6 +201,9 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
   const view = {
     ...materials,
     ...(isOfOneTask ? taskView(run, work, materials) : wholeView(run, attempt, materials)),
+    ...decisionsView(run),
+    beside: tasksBeside(run, attempt).map(({ task }) => task),
+    earlierSummary: attempt.role === "resolver" ? null : work.summary,
     gate: isReadOnly(work, attempt.role) ? [] : gateCommandsOf(run, work),
     setback: setbackOf(work),
     carriesEdits:

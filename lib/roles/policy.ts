@@ -40,6 +40,7 @@ const POLICY = {
   answer_task: ORCHESTRATOR,
   retry_task: ORCHESTRATOR,
   skip_task: ORCHESTRATOR,
+  take_follow_up: ORCHESTRATOR,
   request_review: ORCHESTRATOR,
   review_diff: ANYONE,
   add_comment: ORCHESTRATOR,

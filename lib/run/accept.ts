@@ -14,6 +14,7 @@ import { after } from "./fold";
 import { type GraphIntent, graphAcceptors } from "./graph/accept";
 import { gateChanges } from "./graph/gate-changes";
 import { differs } from "./graph/task-edit";
+import { type FollowUpIntent, followUpAcceptors } from "./notes/follow-ups";
 import { isGateRed } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
 import type { Origin, Run } from "./state";
@@ -22,6 +23,7 @@ import { type TrainIntent, trainAcceptors } from "./train/accept";
 export type Intent =
   | DrivingIntent
   | GraphIntent
+  | FollowUpIntent
   | ControlIntent
   | ResultIntent
   | SteeringIntent
@@ -34,6 +36,7 @@ export type Intent =
 export const ACCEPTORS: Acceptors<Intent> = {
   ...drivingAcceptors,
   ...graphAcceptors,
+  ...followUpAcceptors,
   ...controlAcceptors,
   ...resultAcceptors,
   ...steeringAcceptors,

@@ -36,6 +36,7 @@ export const RIGHTS = {
   "edit-task": PLANNERS,
   "join-tasks": MANAGERS,
   "reopen-task": PLANNERS,
+  "take-follow-up": MANAGERS,
   skip: [...PLANNERS, "agent"],
   retry: PLANNERS,
   answer: PLANNERS,

@@ -6,6 +6,7 @@ import type { SetupTime } from "./attempts/setup-time";
 import type { ClientEvent } from "./clients/types";
 import type { PullRequestEvent, Pushed } from "./delivery/types";
 import type { FleetEvent } from "./fleet/types";
+import type { NoteEvent } from "./notes/types";
 import type {
   AttemptId,
   Build,
@@ -183,6 +184,7 @@ export type RunEvent =
   | WorkEvent
   | TrainEvent
   | ReviewEvent
+  | NoteEvent
   | PullRequestEvent
   | ClientEvent
   | FleetEvent;

@@ -7,6 +7,7 @@ import { lifeReducers } from "./driving/reducers";
 import type { Recorded, RunEvent, RunStarted } from "./events";
 import { fleetReducers } from "./fleet/fleet";
 import { graphReducers } from "./graph/reducers";
+import { noteReducers } from "./notes/notes";
 import { POLICIES } from "./policy";
 import { reviewReducers } from "./review/reducers";
 import type { Run } from "./state";
@@ -38,6 +39,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     landings: [],
     rounds: [],
     findings: new Table(),
+    notes: { decisions: [], followUps: [] },
     fixPassesSpent: 0,
     reviewRequested: false,
     approval: null,
@@ -68,6 +70,7 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...workReducers,
   ...trainReducers,
   ...reviewReducers,
+  ...noteReducers,
   ...pullRequestReducers,
   ...clientReducers,
   ...fleetReducers,

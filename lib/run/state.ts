@@ -6,6 +6,7 @@ import type { SetupTime } from "./attempts/setup-time";
 import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
+import type { Notes } from "./notes/types";
 import type { ReadonlyTable } from "./table";
 
 export type Sha = string;
@@ -374,6 +375,7 @@ export interface Run {
   landings: readonly Landing[];
   rounds: readonly Round[];
   findings: ReadonlyTable<Finding>;
+  notes: Notes;
   /** Fix passes since the last resume or request for changes. */
   fixPassesSpent: number;
   /** An open run is reviewed only on request. */

@@ -105,6 +105,8 @@ export function narrate(run: Run, event: Recorded): string | null {
       return `${name(event.work)} is tried again`;
     case "work-outdated":
       return `${name(event.work)} was edited, and goes on from its edits with the new text`;
+    case "follow-up-taken":
+      return `Follow-up ${event.number} is now task ${event.task}`;
     case "task-renamed":
       return `The earlier task ${event.work} is now called ${event.to}`;
     case "answered":

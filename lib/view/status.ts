@@ -4,6 +4,12 @@ import { explain } from "@/lib/run/attempts/failure";
 import type { Move } from "@/lib/run/moves";
 import { runNeeds } from "@/lib/run/needs";
 import type { Need } from "@/lib/run/obstacles";
+import {
+  decisionsOf,
+  followUpsOf,
+  type TaskDecision,
+  type TaskFollowUp,
+} from "@/lib/run/notes/notes";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
@@ -112,6 +118,9 @@ export interface RunStatus extends Usage {
   findings: FindingStatus[];
   cases: CaseResult[];
   nothingToTest: boolean;
+  decisions: TaskDecision[];
+  /** `weft follow-up` numbers them from 1. */
+  followUps: TaskFollowUp[];
   notices: string[];
   /** Its agents and gates run on remote workers. */
   queue: boolean;
@@ -221,6 +230,8 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     findings: findingsOnRecord(run).map(findingStatus),
     cases: round?.cases ?? [],
     nothingToTest: round?.nothingToRun ?? false,
+    decisions: decisionsOf(run),
+    followUps: followUpsOf(run),
     notices: run.notices.map(({ text }) => text),
     queue: run.fleet !== null,
     workers: workerStatuses(run, observed.driverAlive),

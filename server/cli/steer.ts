@@ -1,6 +1,7 @@
 import type { AgentChoice } from "@/lib/config/settings";
 import { perform } from "@/server/operations/define";
 import { stopRun } from "@/server/operations/runs/stop-run";
+import { takeFollowUp } from "@/server/operations/tasks/follow-up";
 import { answerTask, retryTask, skipTask } from "@/server/operations/tasks/steer-run";
 import { cliContext } from "./edge";
 import { presentStatus } from "./outcome";
@@ -24,6 +25,11 @@ export async function answer(
 ): Promise<void> {
   const input = { ...steeringInput(options), task, answer: words.join(" ") };
   presentStatus(options, await perform(answerTask, input, cliContext()));
+}
+
+export async function followUp(number: number, options: SteeringOption): Promise<void> {
+  const input = { ...steeringInput(options), number };
+  presentStatus(options, await perform(takeFollowUp, input, cliContext()));
 }
 
 export async function retry(task: string, options: SteeringOption & AgentChoice): Promise<void> {

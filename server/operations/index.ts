@@ -23,6 +23,7 @@ import { resumeChanges, resumeRun } from "./runs/resume-run";
 import { startRun } from "./runs/start-run";
 import { stopRun } from "./runs/stop-run";
 import { editOperations } from "./tasks/edit-run";
+import { takeFollowUp } from "./tasks/follow-up";
 import { answerTask, retryTask, skipTask } from "./tasks/steer-run";
 import { takeoverOperations } from "./tasks/take-over";
 import { approvalOperations } from "./workspaces/approve-commands";
@@ -42,6 +43,7 @@ export const operations = [
   skipTask,
   answerTask,
   retryTask,
+  takeFollowUp,
   startDemo,
   doctor,
   cleanRuns,

@@ -9,7 +9,8 @@ import {
 } from "node:fs";
 import { cp } from "node:fs/promises";
 import path from "node:path";
-import type { Role } from "@/lib/config/settings";
+import type { Task } from "@/lib/plan/plan";
+import { fixesToReview, tasksBeside } from "@/lib/prompts/briefing";
 import {
   findingsOf,
   type Materials,
@@ -18,10 +19,12 @@ import {
 } from "@/lib/prompts/prompt";
 import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
+import { proseOf } from "@/lib/run/attempts/result-block";
 import { ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { decisionsOf } from "@/lib/run/notes/notes";
 import { workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
-import type { Attempt, Run } from "@/lib/run/state";
+import type { Attempt, Landing, Run } from "@/lib/run/state";
 import { toJson } from "@/lib/to-json";
 import { firstLine } from "@/lib/words";
 import { recoverAgent } from "@/server/agents/run-agent";
@@ -44,25 +47,46 @@ export interface Desk {
 
 const MOST_REPORT_CHARACTERS = 50_000;
 
-/** The final messages of the latest round's reviewer and tester. */
-function latestReports(repository: Repository, run: Run): { role: Role; text: string }[] {
+/** The final messages of the latest round's agents, without the findings, which are listed apart. */
+function latestReports(repository: Repository, run: Run): Materials["reports"] {
   const round = run.rounds.at(-1);
   return Object.values(round?.checks ?? {}).flatMap((id) => {
     const attempt = id ? run.attempts.get(workOf(run, id).attempts.at(-1) ?? "") : undefined;
     const end = attempt && recoverAgent(logFolder(repository, run.id, attempt.id))?.end;
     if (!attempt || end?.kind !== "finished") return [];
-    return [{ role: attempt.role, text: end.text.slice(-MOST_REPORT_CHARACTERS) }];
+    const text = proseOf(end.text).slice(-MOST_REPORT_CHARACTERS);
+    return text ? [{ title: workOf(run, id).task.title, text }] : [];
   });
+}
+
+function writeTasks(file: string, tasks: readonly Task[]): void {
+  const texts = tasks.map(({ id, title, content }) => `# Task ${id}: ${title}\n\n${content}\n`);
+  writeFileSync(file, texts.join("\n"));
+}
+
+/** Null for a file that is too big for a prompt. */
+function inlineText(file: string): string | null {
+  return statSync(file).size <= MOST_INLINE_CHARACTERS ? readFileSync(file, "utf8") : null;
+}
+
+async function layOutFixes(
+  repository: Repository,
+  fixes: Landing[],
+  fixDiffPath: string,
+): Promise<Pick<Materials, "fixDiffPath" | "fixDiff">> {
+  if (fixes.length === 0) return { fixDiffPath: null, fixDiff: null };
+  const commits = fixes.map(({ commit }) => commit);
+  const show = ["show", ...PLAIN_DIFF, "-M", "--format=", `--output=${fixDiffPath}`];
+  await git(repository, [...show, ...commits, "--"]);
+  return { fixDiffPath, fixDiff: inlineText(fixDiffPath) };
 }
 
 /** The result so far, for the roles that work on the whole. */
 async function layOutWhole(
   repository: Repository,
   run: Run,
-  { diffPath, tasksPath }: { diffPath: string; tasksPath: string },
+  diffPath: string,
 ): Promise<Pick<Materials, "diffPath" | "diff" | "files">> {
-  const tasks = run.tasks.map(({ id, title, content }) => `# Task ${id}: ${title}\n\n${content}\n`);
-  writeFileSync(tasksPath, tasks.join("\n"));
   await git(repository, [
     "diff",
     ...PLAIN_DIFF,
@@ -71,9 +95,8 @@ async function layOutWhole(
     run.diffBase,
     run.tip,
   ]);
-  const fits = statSync(diffPath).size <= MOST_INLINE_CHARACTERS;
   const files = await filesBetween(repository, run.diffBase, run.tip);
-  return { diffPath, diff: fits ? readFileSync(diffPath, "utf8") : null, files };
+  return { diffPath, diff: inlineText(diffPath), files };
 }
 
 export async function layOutDesk(
@@ -89,19 +112,21 @@ export async function layOutDesk(
   if (spec) writeFileSync(file("spec.md"), spec.text);
 
   const work = workOf(run, attempt.work);
-  const paths = { diffPath: file("changes.diff"), tasksPath: file("tasks.md") };
   const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
+  const beside = tasksBeside(run, attempt).map(({ task }) => task);
+  writeTasks(file("tasks.md"), isOfOneTask ? beside : run.tasks);
   const materials: Materials = {
     port,
     specPath: spec && file("spec.md"),
-    tasksPath: paths.tasksPath,
+    tasksPath: file("tasks.md"),
     evidencePath: file("evidence"),
     conflicts: attempt.role === "resolver" ? work.conflicts : [],
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
     ...(isOfOneTask
       ? { diffPath: null, diff: null, files: [] }
-      : await layOutWhole(repository, run, paths)),
+      : await layOutWhole(repository, run, file("changes.diff"))),
+    ...(await layOutFixes(repository, fixesToReview(run, attempt), file("fixes.diff"))),
   };
   const context = {
     task: work.kind === "task" ? work.task : null,
@@ -110,6 +135,9 @@ export async function layOutDesk(
     findings: materials.findings.map((finding) => ({ ...finding, replies: repliesTo(finding) })),
     cases: attempt.role === "tester" ? casesOf(run) : [],
     conflicts: materials.conflicts,
+    fixDiff: materials.fixDiffPath,
+    decisions: decisionsOf(run),
+    beside: beside.map(({ id, title }) => ({ id, title })),
   };
   writeFileSync(file("context.json"), toJson(context, 2));
   const env = {

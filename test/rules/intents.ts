@@ -72,6 +72,9 @@ export const REQUESTS = {
   }),
   "join-tasks": (world) => ({ work: anyTask(world), other: anyTask(world) }),
   "reopen-task": workIn("done", { note: null }),
+  "take-follow-up": ({ random, run }) => ({
+    number: 1 + random.below(run.notes.followUps.length + 1),
+  }),
   skip: anyWork,
   retry: workIn("cancelled", { agent: null }),
   answer: workIn("blocked", { answer: "The first." }),

@@ -370,6 +370,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "hung job",
         "car-ejected:fault",
         "task-joined",
+        "follow-up-taken",
         "task-renamed",
         "budget-renewed",
         "branch-doubted",

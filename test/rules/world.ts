@@ -98,11 +98,16 @@ export class World {
     return saying(this.random.pick([{ ...report, findings: "none" }, { issues: [] }]));
   }
 
+  notes({ id }) {
+    if (!this.goesWrong(0.3)) return {};
+    return { summary: `Did ${id}.`, decisions: [`As in ${id}.`], followUps: [{ title: id }] };
+  }
+
   ending(attempt) {
     if (!this.goesWrong(0.25)) {
       return ["reviewer", "tester"].includes(attempt.role)
         ? this.review(attempt)
-        : saying({}, { inputTokens: 1, outputTokens: 1, costUsd: 1 });
+        : saying(this.notes(attempt), { inputTokens: 1, outputTokens: 1, costUsd: 1 });
     }
     this.nonsense.add(attempt.id);
     return this.random.pick([

@@ -2,6 +2,7 @@ import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
 import type { AgentEnd, AgentReport } from "@/lib/agents/report";
 import type { RunEvent } from "@/lib/run/events";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
+import { toldEvents } from "@/lib/run/notes/notes";
 import { attemptsOf, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
 import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
@@ -191,6 +192,21 @@ function judgeResult(
   return { outcome, events };
 }
 
+/** What an agent says of its edits counts even if they are sent back, unless there are none. */
+function judgeSaid(
+  run: Run,
+  attempt: Attempt,
+  said: { reading: Reading; tail: string },
+  snapshot: Snapshot | null,
+): Judgement {
+  const { outcome, events } = judgeResult(run, attempt, said, snapshot);
+  const isIdleTalk = outcome.kind === "failed" && outcome.failure.reason === "no-change";
+  if ("problem" in said.reading || isIdleTalk || isReview(workOf(run, attempt.work))) {
+    return { outcome, events };
+  }
+  return { outcome, events: [...events, ...toldEvents(run, attempt, said.reading.block, outcome)] };
+}
+
 /** Decides what an attempt came to. Changed files come from git, never from the agent's word. */
 export function judge(
   run: Run,
@@ -204,12 +220,12 @@ export function judge(
     case "interrupted":
       return { outcome: { kind: "interrupted", cause: "stopped", why: ending.why }, events: [] };
     case "reported":
-      return judgeResult(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
+      return judgeSaid(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
     case "agent": {
       const { end, tail } = ending.report;
       if (end.kind !== "finished") return judgeUnfinished(run, attempt, { end, tail }, now);
       const reading = readFinalText(run, attempt, end.text);
-      return judgeResult(run, attempt, { reading, tail }, snapshot);
+      return judgeSaid(run, attempt, { reading, tail }, snapshot);
     }
   }
 }

@@ -13,6 +13,24 @@ function word<const Words extends readonly [string, ...string[]]>(
   return z.string().trim().toLowerCase().pipe(z.enum(words));
 }
 
+const words = z.string().trim().min(1);
+
+/** Notes are an extra, so one of the wrong shape is passed over and costs no attempt. */
+function notes<Note>(note: z.ZodType<Note>): z.ZodOptional<z.ZodType<Note[]>> {
+  return z
+    .unknown()
+    .transform((given) => [given].flat().flatMap((each) => note.safeParse(each).data ?? []))
+    .optional();
+}
+
+const followUp = z.union([
+  words.transform((text) => ({ title: text, content: text })),
+  z
+    .object({ title: words, content: optionalText })
+    .transform(({ title, content }) => ({ title, content: content.trim() || title })),
+  z.object({ content: words }).transform(({ content }) => ({ title: content, content })),
+]);
+
 const blockSchema = z.object({
   status: word(["done", "needs_help", "error"]),
   summary: optionalText,
@@ -36,6 +54,8 @@ const blockSchema = z.object({
     .array(z.object({ id, result: word(["pass", "fail", "blocked"]), evidence: optionalText }))
     .nullish(),
   notes: z.array(z.object({ id, note: z.string() })).nullish(),
+  decisions: notes(z.union([words, z.object({ text: words }).transform(({ text }) => text)])),
+  followUps: notes(followUp),
 });
 
 export type ResultBlock = z.output<typeof blockSchema> & { unknownKeys: string[] };
@@ -53,6 +73,13 @@ export function checkResult(value: unknown): Reading {
     (key) => !Object.hasOwn(blockSchema.shape, key),
   );
   return { block: { ...parsed.data, unknownKeys } };
+}
+
+/** An agent's final text without its result block, of which only the summary is kept. */
+export function proseOf(text: string): string {
+  const reading = readResultBlock(text);
+  if ("problem" in reading) return text;
+  return `${text.slice(0, text.indexOf(OPENING_TAG)).trim()}\n\n${reading.block.summary}`.trim();
 }
 
 /** Reads the last result block of an agent's final text. */

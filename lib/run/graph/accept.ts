@@ -53,7 +53,7 @@ function edit(run: Run, work: Work, changes: TaskChanges, note?: string): Decisi
   return ifSound(run, replacing(run, [task]), [task], [...editEvents(work, task), ...noted]);
 }
 
-function unusedId(run: Run, numbered: (number: number) => TaskId): TaskId {
+export function unusedId(run: Run, numbered: (number: number) => TaskId): TaskId {
   let number = 1;
   while (run.work.has(numbered(number))) number += 1;
   return numbered(number);
@@ -126,7 +126,7 @@ export function isNameFree(run: Run, work: Work): boolean {
   return appliesEachLanding(run) && work.kind === "task" && isDelivered;
 }
 
-function add(run: Run, tasks: Task[], control: Control): Decision {
+export function addTasks(run: Run, tasks: Task[], control: Control): Decision {
   const renamings = tasks.flatMap(({ id }): RunEvent[] => {
     const earlier = run.work.get(id);
     if (!earlier || !isNameFree(run, earlier)) return [];
@@ -144,7 +144,7 @@ export const graphAcceptors: Acceptors<GraphIntent> = {
   "load-plan": (run, { tasks }) =>
     run.revision > 0 ? stale("The plan") : emit({ type: "tasks-added", tasks, control: AUTOMATIC }),
 
-  "add-tasks": (run, { tasks, control }) => add(run, tasks, control),
+  "add-tasks": (run, { tasks, control }) => addTasks(run, tasks, control),
 
   "join-tasks": (run, { work, other }) =>
     withTask(run, work, (one) => withTask(run, other, (two) => join(run, one, two))),

@@ -22,11 +22,13 @@ export type ReviewStage =
 
 const FIX_ORDER: FindingSource[] = ["human", "forge", "gate", "reviewer", "tester"];
 
-/** The open blockers and majors that start a fix: people's first. */
+/** The open findings that start a fix: blockers before majors, and people's first. */
 export function findingsToFix(run: Run): Finding[] {
+  const rank = ({ severity, source }: Finding): number =>
+    (severity === "blocker" ? 0 : FIX_ORDER.length) + FIX_ORDER.indexOf(source);
   return openFindings(run)
     .filter((finding) => !finding.held)
-    .sort((a, b) => FIX_ORDER.indexOf(a.source) - FIX_ORDER.indexOf(b.source));
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 export function blockedMustCases(run: Run, round: Round): string[] {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { positive } from "@/server/cli/run-options";
 import { addRunOption, addSteeringOptions, type SteeringOption } from "@/server/cli/which-run";
 import type { TaskOptions } from "../edit-tasks";
 import type { TakeoverOptions } from "../take-over";
@@ -66,6 +67,13 @@ export function registerSteer(program: Command): void {
     .description("have a task that is done worked on again")
     .action(async (id: string, words: string[], options: SteeringOption) =>
       (await import("../edit-tasks")).reopen(id, words, options),
+    );
+
+  addSteeringOptions(program.command("follow-up"))
+    .description("make a task of a follow-up that an agent proposed")
+    .argument("<number>", "as `weft status` numbers them", positive("whole number"))
+    .action(async (number: number, options: SteeringOption) =>
+      (await actions()).followUp(number, options),
     );
 
   addSteeringOptions(program.command("takeover <task>"))
