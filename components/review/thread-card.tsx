@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { call, useAction } from "@/components/api";
-import { SEVERITIES, SOURCES } from "@/components/run/findings";
+import { SEVERITIES, sourceName } from "@/components/run/findings";
 import { Output } from "@/components/run/transcript/blocks";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
@@ -86,7 +86,7 @@ export function ThreadCard({ thread, inline = false, onShow }: CardProps): React
         >
           <ChevronRight aria-hidden className={clsx("size-3 text-faint", !folded && "rotate-90")} />
           <Icon aria-hidden className="size-3.5 text-muted" />
-          {SOURCES[thread.source]}
+          {sourceName(thread)}
         </button>
         <span className="flex min-w-0 flex-1 basis-24 items-center gap-2 text-faint">
           {folded && <span className="truncate text-muted">{thread.title}</span>}

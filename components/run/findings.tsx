@@ -9,8 +9,8 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
 import { currentRound, isSerious } from "@/lib/run/queries";
-import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
 import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
+import { checksOf, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
 import type { Finding, FindingSource, Run, Severity } from "@/lib/run/state";
 import { Cases } from "./cases";
 import { useRun } from "./context";
@@ -22,13 +22,17 @@ export const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
   minor: { label: "Minor", tone: "neutral" },
 };
 
-export const SOURCES: Record<FindingSource, string> = {
+const SOURCES: Record<FindingSource, string> = {
   gate: "Gate",
   reviewer: "Reviewer",
   tester: "Tester",
   human: "You",
   forge: "Pull request",
 };
+
+export function sourceName({ source, reviewer }: Pick<Finding, "source" | "reviewer">): string {
+  return reviewer ? `${SOURCES[source]}: ${reviewer}` : SOURCES[source];
+}
 
 const GROUPS: { title: string; description?: string; holds(finding: Finding): boolean }[] = [
   { title: "To fix", holds: (found) => found.state === "open" && isSerious(found) },
@@ -41,15 +45,14 @@ const GROUPS: { title: string; description?: string; holds(finding: Finding): bo
 ];
 
 function whyNone(run: Run): string {
-  if (!run.settings.review)
+  if (plannedChecks(run.settings).length === 0)
     return "This run has no reviewer or tester. A failure of the final gate would appear here.";
   const round = currentRound(run);
-  const isReviewed = [round?.checks[CODE_REVIEW.id], round?.checks[LIVE_TEST.id]].every(
-    (id) => run.work.get(id ?? "")?.phase === "done",
-  );
+  const isReviewed =
+    round && checksOf(run).every((check) => workOfCheck(run, round, check)?.phase === "done");
   return isReviewed
-    ? "The reviewer and the tester raised nothing."
-    : "The reviewer and the tester look at the whole once every task has landed.";
+    ? "The review raised nothing."
+    : "The whole is reviewed once every task has landed.";
 }
 
 export function FindingsView(): ReactNode {
@@ -117,7 +120,8 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
             ))}
         </div>
         <p className="wrap-anywhere -mt-1.5 text-faint text-xs">
-          {SOURCES[source]}
+          {sourceName(finding)}
+          {finding.rated && ` · rated ${finding.rated}, which does not block for this reviewer`}
           {file && (
             <>
               {" "}

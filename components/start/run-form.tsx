@@ -19,6 +19,7 @@ import { AgentFields, type AgentValue } from "./agent-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
 import type { PlanValue } from "./plan-fields";
+import { ReviewerFields } from "./reviewer-fields";
 import { SandboxField } from "./sandbox-field";
 
 /** What the user changed; the rest comes from the repository's config. */
@@ -31,6 +32,8 @@ interface Choices {
   sandbox?: SandboxMode;
   /** The detected gate, taken where weft.json names none. */
   gate?: Commands;
+  /** The ids of the reviewers in weft.json that this run goes without. */
+  withoutReviewers?: string[];
 }
 
 function overridesOf({
@@ -160,12 +163,18 @@ export function RunForm({
   const refusal = (approve.error ?? start.error)?.refusal;
   const busy = approve.isPending || start.isPending || start.isSuccess;
 
+  const { withoutReviewers = [] } = choices;
   const input = {
     ...planInput,
     spec: value.spec.trim() || null,
     into: into.trim(),
     fromTarget: true,
-    settings: overridesOf(choices),
+    settings: {
+      ...overridesOf(choices),
+      ...(withoutReviewers.length > 0 && {
+        reviewers: settings?.reviewers.filter(({ id }) => !withoutReviewers.includes(id)),
+      }),
+    },
   };
 
   function submit(event: FormEvent): void {
@@ -243,6 +252,15 @@ export function RunForm({
                   />
                 )}
               </Group>
+              {settings.review && (
+                <Group title="Who reviews the result">
+                  <ReviewerFields
+                    settings={settings}
+                    leftOut={withoutReviewers}
+                    onChange={(ids) => choose({ withoutReviewers: ids })}
+                  />
+                </Group>
+              )}
               {commands && (
                 <Group title="Commands that will run">
                   <CommandList commands={commands.commands} />

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { closedObject, textSchema, textsSchema } from "@/lib/schema";
+import { reviewersSchema } from "./reviewers";
 import { DEFAULT_SETTINGS as DEFAULTS, type Role, type Timeouts } from "./settings";
 
 const commands = textsSchema("a shell command");
@@ -77,6 +78,7 @@ export const configSchema = closedObject({
   attempts: key(count(1), "Tries per task or role, repairs included.", DEFAULTS.attempts),
   fixPasses: key(count(0), "Fixer passes per review.", DEFAULTS.fixPasses),
   review: key(flag, "false skips the reviewer and the tester.", DEFAULTS.review),
+  reviewers: key(reviewersSchema, "More code reviewers, which work beside the built-in one."),
   humanReview: key(flag, "Pause for a person before apply.", DEFAULTS.humanReview),
   apply: key(
     z.enum(["commits", "uncommitted", "none"], 'must be "commits", "uncommitted" or "none"'),

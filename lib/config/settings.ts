@@ -17,6 +17,25 @@ export interface AgentChoice {
   model?: string;
 }
 
+/** The mildest finding that goes to the fixer. */
+export type BlockAt = "major" | "blocker" | "never";
+
+/** A code reviewer of the user's own. */
+export interface Reviewer extends AgentChoice {
+  id: string;
+  instructions: string;
+  /** Globs of the files that it reads; by default all. A leading `!` leaves files out. */
+  files?: string[];
+  blockAt?: BlockAt;
+}
+
+/** An entry of a reviewers file, where the id `tester` is the live tester's. */
+export interface FileReviewer extends Reviewer {
+  name: string;
+  /** The file at the repository's root that it follows, if that exists. */
+  guide: { name: string; text: string } | null;
+}
+
 /** In seconds, not counting machine sleep. */
 export interface Timeouts {
   agent: number;
@@ -44,6 +63,11 @@ export interface Settings extends SandboxSettings {
   fixPasses: number;
   /** `false` skips the reviewer and the tester, and keeps the final gate. */
   review: boolean;
+  reviewers: Reviewer[];
+  /** The path that `--reviewers` gave. */
+  reviewersFile: string | null;
+  /** Those of a reviewers file, which take the place of the built-in reviewer and tester. */
+  fileReviewers: FileReviewer[] | null;
   humanReview: boolean;
   apply: ApplyMode;
   /** Null when no agent was named or found; only `command` tasks can run then. */
@@ -77,6 +101,9 @@ export const DEFAULT_SETTINGS: Settings = {
   attempts: 3,
   fixPasses: 3,
   review: true,
+  reviewers: [],
+  reviewersFile: null,
+  fileReviewers: null,
   humanReview: false,
   apply: "commits",
   provider: null,

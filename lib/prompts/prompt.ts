@@ -7,6 +7,7 @@ import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
+import { setupOf } from "@/lib/run/review/checks";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
 import { decisionsView, tasksBeside } from "./briefing";
 import fixer from "./fixer.md";
@@ -16,6 +17,7 @@ import feature from "./parts/feature.md";
 import finding from "./parts/finding.md";
 import findingFields from "./parts/finding-fields.md";
 import history from "./parts/history.md";
+import instructions from "./parts/instructions.md";
 import result from "./parts/result.md";
 import verdicts from "./parts/verdicts.md";
 import worktree from "./parts/worktree.md";
@@ -32,6 +34,7 @@ const PARTS = {
   finding,
   "finding-fields": findingFields,
   history,
+  instructions,
   result,
   verdicts,
   worktree,
@@ -96,7 +99,7 @@ function findingView(found: FollowedFinding): Record<string, unknown> {
     detail: detail === title ? null : detail,
     note,
     evidence: evidence === detail ? null : evidence,
-    from: SOURCE_NAMES[found.source],
+    from: found.reviewer ? `the ${found.reviewer} reviewer` : SOURCE_NAMES[found.source],
     place: placeText(found),
     pastCommit: isOfThePast ? found.commit : null,
     quote: quote === undefined ? null : fenced(quote, "", "exact"),
@@ -148,12 +151,29 @@ function setbackOf({ setback }: Work): string | null {
   return headline(setback) + tail;
 }
 
+/** A reviewer of the user's own has its instructions, and no guide but its own. */
+function checkView(run: Run, work: Work): Record<string, unknown> {
+  const own = setupOf(run, work);
+  const usual =
+    work.kind === "test"
+      ? { name: "TESTING.md", text: run.inputs.testingGuide }
+      : { name: "REVIEW.md", text: run.inputs.reviewGuide };
+  const guide = own ? ("guide" in own ? own.guide : null) : usual;
+  return {
+    instructions: own?.instructions.trim(),
+    specialist: work.reviewer !== undefined && Boolean(own?.instructions.trim() || guide),
+    ownFiles: own?.files?.map((glob) => `\`${glob}\``).join(", "),
+    guide: guide?.text,
+    guideName: guide?.name,
+  };
+}
+
 function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<string, unknown> {
-  const { spec, reviewGuide, testingGuide } = run.inputs;
+  const { spec } = run.inputs;
   const minors = [...run.findings.values()].filter(({ severity }) => severity === "minor");
   return {
     spec: spec && spec.text.length <= MOST_INLINE_CHARACTERS ? fenced(spec.text, "markdown") : null,
-    guide: attempt.role === "tester" ? testingGuide : reviewGuide,
+    ...checkView(run, workOf(run, attempt.work)),
     tasks: userTasks(run).slice(0, MOST_LISTED).map(reported),
     gaps: capped(gapsOf(run)),
     cases: casesOf(run),

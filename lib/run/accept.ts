@@ -93,12 +93,16 @@ export function accept(run: Run, actor: Actor, intent: Intent, now: number): Dec
   }
   const changes = gateChanges(run, events, intent.type === "add-tasks" ? intent.tasks : []);
   // What is read again from disk is the user's own, unless a flag came with it.
-  const flagged = (origin: Origin): unknown => origin.overrides.validate;
+  const flagged = ({ overrides }: Origin): unknown => [
+    overrides.validate,
+    overrides.reviewers,
+    overrides.reviewersFile,
+  ];
   const isFromFile =
     "reread" in intent &&
     !differs(flagged(run.origin), flagged(intent.reread?.origin ?? run.origin));
   if (changes.length > 0 && !isFromFile && !hasRight(actor, "change-gate")) {
-    return mayNot("change a gate");
+    return mayNot("change a gate or the reviewers");
   }
   const by = actorName(actor);
   const notices = changes.map(

@@ -158,6 +158,9 @@ export type ReviewEvent =
       work: TaskId;
       kind: "review" | "test";
       check?: string;
+      /** These are absent for a built-in check. */
+      title?: string;
+      reviewer?: string;
       findings: FindingId[];
     }
   | { type: "cases-reported"; cases: CaseResult[]; nothingToRun: boolean }

@@ -127,6 +127,8 @@ export interface Work {
   replaces?: Landing;
   /** It was joined to its parent, so the two are gated together and land as one commit. */
   joined: boolean;
+  /** For a `review` by a reviewer of the user's own, its id. */
+  reviewer?: string;
   /** The findings it was given to fix or to judge. */
   findings: FindingId[];
   cancelReason: string | null;
@@ -275,7 +277,11 @@ export type FindingSource = "gate" | "reviewer" | "tester" | "human" | "forge";
 export interface RaisedFinding {
   id: FindingId;
   source: FindingSource;
+  /** The id of the user's own reviewer that raised it. */
+  reviewer?: string;
   severity: Severity;
+  /** What that reviewer called it, where its `blockAt` makes it a minor. */
+  rated?: Severity;
   title: string;
   detail: string | null;
   file: string | null;

@@ -1,6 +1,7 @@
 import { RESERVED_ID_PREFIX, type TaskId } from "@/lib/plan/plan";
 import { attemptsOf, workWhere } from "@/lib/run/queries";
-import type { Attempt, Gate, Run, Work, WorkKind } from "@/lib/run/state";
+import { type Check, CODE_REVIEWER } from "@/lib/run/review/checks";
+import type { Attempt, Finding, Gate, Run, Work, WorkKind } from "@/lib/run/state";
 import type { NodeKind } from "./graph";
 
 /** What has a log of its own. */
@@ -24,14 +25,30 @@ export function isResolverNeeded(run: Run, work: Work): boolean {
   return work.conflicts.length > 0 || attemptsOf(run, work).some(({ role }) => role === "resolver");
 }
 
-const STEP_OF_WORK: Record<Exclude<WorkKind, "task">, NodeKind> = {
-  review: "reviewer",
+const STEP_OF_WORK: Record<Exclude<WorkKind, "task" | "review">, NodeKind> = {
   test: "tester",
   fix: "fixer",
   merge: "merge",
 };
 
+/** The built-in reviewer has no id of its own. */
+function reviewerId(reviewer: string | undefined): string {
+  return reviewer === undefined ? stepId("reviewer") : `${stepId("reviewer")}:${reviewer}`;
+}
+
+export function nodeOfCheck({ reviewer }: Check): string {
+  if (reviewer === null) return stepId("tester");
+  return reviewerId(reviewer === CODE_REVIEWER ? undefined : reviewer);
+}
+
+/** The node of the agent that raised it; null if no agent did. */
+export function nodeOfFinding({ source, reviewer }: Finding): string | null {
+  if (source === "reviewer") return reviewerId(reviewer);
+  return source === "tester" ? stepId("tester") : null;
+}
+
 export function nodeOfWork(work: Work): string {
+  if (work.kind === "review") return reviewerId(work.reviewer);
   return work.kind === "task" ? work.id : stepId(STEP_OF_WORK[work.kind]);
 }
 

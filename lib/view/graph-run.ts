@@ -12,14 +12,21 @@ import {
   perGraph,
   workOf,
 } from "@/lib/run/queries";
-import { CODE_REVIEW, LIVE_TEST } from "@/lib/run/review/checks";
 import { isDismissed } from "@/lib/run/review/outcome";
+import { type Check, plannedChecks, skippedChecks } from "@/lib/run/review/checks";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { counted, listed, shortSha } from "@/lib/words";
 import { type Graph, type GraphEdge, type GraphNode, type NodeKind, planGraph } from "./graph";
-import { isResolverNeeded, resolverId, stepId, worksOfNode } from "./graph-nodes";
+import {
+  isResolverNeeded,
+  nodeOfCheck,
+  nodeOfFinding,
+  resolverId,
+  stepId,
+  worksOfNode,
+} from "./graph-nodes";
 
 type Face = Pick<GraphNode, "state" | "detail"> & { since?: number; attempt?: string };
 
@@ -135,10 +142,13 @@ function validateFace(run: Run): Face {
     : { state: "done", detail: "Passed" };
 }
 
-function reviewFace(run: Run, role: "reviewer" | "tester", standing: Standing): Face {
+function reviewFace(run: Run, check: Check, standing: Standing): Face {
+  const role = check.kind === "review" ? "reviewer" : "tester";
   const round = currentRound(run);
-  const id = round?.checks[(role === "reviewer" ? CODE_REVIEW : LIVE_TEST).id];
+  const id = round?.checks[check.id];
   if (!id) {
+    if (round && skippedChecks(run).some((skipped) => skipped.id === check.id))
+      return { state: "skipped", detail: "None of its files changed" };
     if (standing.state === "done") return { state: "skipped", detail: "Not run" };
     return {
       state: "pending",
@@ -147,10 +157,12 @@ function reviewFace(run: Run, role: "reviewer" | "tester", standing: Standing): 
   }
   const work = workOf(run, id);
   if (work.phase !== "done") return workFace(run, work);
-  const open = openFindings(run).filter(({ source }) => source === role).length;
+  const open = openFindings(run).filter(
+    (found) => nodeOfFinding(found) === nodeOfCheck(check),
+  ).length;
   if (open > 0) return { state: "failed", detail: `${counted(open, "finding")} to fix` };
   const dismissed = [...run.findings.values()].filter(
-    (found) => found.source === role && isSerious(found) && isDismissed(found),
+    (found) => nodeOfFinding(found) === nodeOfCheck(check) && isSerious(found) && isDismissed(found),
   ).length;
   if (dismissed > 0)
     return { state: "partial", detail: `${counted(dismissed, "finding")} dismissed` };
@@ -195,7 +207,18 @@ function applyFace(run: Run, standing: Standing): Face {
     : { state: "pending", detail: `To ${run.target}` };
 }
 
-type Step = [kind: NodeKind, title: string, face: Face];
+type Step = [kind: NodeKind, title: string, face: Face, id?: string];
+
+function checkStep(run: Run, check: Check, standing: Standing): Step {
+  const [kind, usual] =
+    check.kind === "review" ? (["reviewer", "Reviewer"] as const) : (["tester", "Tester"] as const);
+  return [
+    kind,
+    check.own ? check.title : usual,
+    reviewFace(run, check, standing),
+    nodeOfCheck(check),
+  ];
+}
 
 /** What follows the tasks, row by row. Each shows its latest round, so the shape stays put. */
 function closingRows(run: Run, standing: Standing): Step[][] {
@@ -205,12 +228,7 @@ function closingRows(run: Run, standing: Standing): Step[][] {
   const asksPerson = run.settings.humanReview || run.approval || standing.waitingFor === "review";
   const rows: Step[][] = [
     [["validate", "Validate", validateFace(run)]],
-    run.settings.review
-      ? [
-          ["reviewer", "Reviewer", reviewFace(run, "reviewer", standing)],
-          ["tester", "Tester", reviewFace(run, "tester", standing)],
-        ]
-      : [],
+    plannedChecks(run.settings).map((check) => checkStep(run, check, standing)),
     [["fixer", "Fixer", fixerFace(run)]],
     asksPerson ? [["approval", "Your approval", approvalFace(run, standing)]] : [],
     merge ? [["merge", merge.task.title, workFace(run, merge)]] : [],
@@ -262,11 +280,11 @@ export function runGraph(
   const needed = new Set(plan.edges.map(({ from }) => from));
   let above = plan.nodes.filter(({ id }) => !needed.has(id)).map(({ id }) => exitOf(id));
   for (const row of closingRows(run, standing)) {
-    for (const [kind, title, face] of row) {
-      add({ id: stepId(kind), kind, title, critical: false }, face);
-      for (const from of above) edges.push({ from, to: stepId(kind), critical: false });
+    for (const [kind, title, face, id = stepId(kind)] of row) {
+      add({ id, kind, title, critical: false }, face);
+      for (const from of above) edges.push({ from, to: id, critical: false });
     }
-    above = row.map(([kind]) => stepId(kind));
+    above = row.map(([kind, , , id]) => id ?? stepId(kind));
   }
   return { nodes, edges };
 }

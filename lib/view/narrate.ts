@@ -114,9 +114,9 @@ export function narrate(run: Run, event: Recorded): string | null {
     case "target-moved":
       return `${run.target} has moved, and is merged in`;
     case "finding-raised": {
-      const { id, severity, source, title } = event.finding;
+      const { id, severity, source, reviewer, title } = event.finding;
       if (event.held) return `Comment ${id}: ${firstLine(title, MOST)}`;
-      return `Finding ${id} (${severity}, ${source}): ${firstLine(title, MOST)}`;
+      return `Finding ${id} (${severity}, ${reviewer ?? source}): ${firstLine(title, MOST)}`;
     }
     case "finding-judged":
       return `Finding ${event.finding} is ${event.fixed ? "fixed" : "still open"}`;

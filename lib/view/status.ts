@@ -21,6 +21,7 @@ import {
   workWhere,
 } from "@/lib/run/queries";
 import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
+import { reviewerOf } from "@/lib/run/review/checks";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
 import type {
   Attempt,
@@ -80,6 +81,8 @@ export type FindingStatus = Pick<
 > & {
   /** A person closed it, and nobody had judged it fixed. */
   dismissed: boolean;
+  /** The id of the reviewer that raised it. */
+  reviewer: string | null;
 };
 
 export type NeedStatus = Pick<Need, "kind" | "key" | "task" | "message" | "next" | "move">;
@@ -182,7 +185,7 @@ function taskStatus(
 function findingStatus(finding: Finding): FindingStatus {
   const { id, source, severity, title, state, detail, file, line } = finding;
   const outcome = { state, dismissed: isDismissed(finding), ...standingWords(finding) };
-  return { id, source, severity, title, ...outcome, detail, file, line };
+  return { id, source, reviewer: reviewerOf(finding), severity, title, ...outcome, detail, file, line };
 }
 
 export function needStatus({ kind, key, task, message, next, move }: Need): NeedStatus {

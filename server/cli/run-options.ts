@@ -14,6 +14,7 @@ export interface RunOptions extends ForegroundOptions, Partial<Exceptions> {
   into?: string;
   humanReview?: boolean;
   review?: boolean;
+  reviewers?: string;
   merge: boolean;
   apply?: ApplyMode;
   allowRedBase?: boolean;
@@ -71,7 +72,12 @@ export function addSettingOptions(command: Command): Command {
     .option("--allow-red-base", "start even if the gate fails on your last commit")
     .option("--human-review", "wait for your approval before applying the result")
     .option("--review", "have agents review and try the result (the default)")
-    .option("--no-review", "skip that; the gate still runs on the result");
+    .option("--no-review", "skip that; the gate still runs on the result")
+    .option(
+      "--reviewers <file>",
+      "graph-execution's reviewers file, in place of the built-in reviewer and tester",
+      (text) => collectPath(text)[0],
+    );
 
   return command
     .optionsGroup("Agents and cost:")
@@ -152,7 +158,7 @@ type Overrides = Pick<
   | "sandbox"
   | "allowWrite"
   | "allowRead"
-> & { budgetUsd?: number | null };
+> & { reviewersFile?: string; budgetUsd?: number | null };
 
 export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
   return {
@@ -162,6 +168,7 @@ export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
     validate: options.validate,
     humanReview: options.humanReview,
     review: options.review,
+    reviewersFile: options.reviewers,
     apply: options.merge ? options.apply : "none",
     allowRedBase: options.allowRedBase,
     budgetUsd: options.budget === false ? null : options.budget,

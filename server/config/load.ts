@@ -6,7 +6,9 @@ import type { Settings } from "@/lib/config/settings";
 import { CONFIG_FILE, readWeftJson } from "@/lib/config/weft-json";
 import { Refused } from "@/lib/refusal";
 import { SANDBOX_MODES } from "@/lib/sandbox/mode";
+import { listed } from "@/lib/words";
 import { detectIn, readIfPresent } from "./files";
+import { REVIEWERS_VARIABLE, readReviewersFile } from "./reviewers-file";
 import { configWithoutWeftJson, detectionNotes, type FoundConfig } from "./sources";
 
 export interface LoadedSettings {
@@ -36,6 +38,7 @@ export async function loadSettings(
           detected: {},
         };
   const agents = await loadAgentsFile(root);
+  const reviewers = await fileReviewers(root, overrides);
   const layers = [
     await worktreeInclude(root),
     agents.config,
@@ -43,6 +46,7 @@ export async function loadSettings(
     environmentSandbox(),
     config,
     environmentSettings(),
+    reviewers.settings,
     overrides,
   ];
   const inEffect = {
@@ -60,10 +64,22 @@ export async function loadSettings(
     notes: [
       ...notes,
       ...agents.notes,
+      ...reviewers.notes,
       ...detectionNotes(inEffect),
       ...(offeredGate ? [offerNote(offeredGate, settings)] : []),
     ],
   };
+}
+
+async function fileReviewers(
+  root: string,
+  overrides: Partial<Settings>,
+): Promise<{ settings: Partial<Settings>; notes: string[] }> {
+  const file = overrides.reviewersFile || process.env[REVIEWERS_VARIABLE];
+  if (!file || overrides.fileReviewers !== undefined) return { settings: {}, notes: [] };
+  const found = await readReviewersFile(root, file);
+  const names = listed(found.map(({ name }) => name)) || "none is enabled";
+  return { settings: { fileReviewers: found }, notes: [`Reviewers from ${file}: ${names}.`] };
 }
 
 async function gateToOffer(root: string, { setup }: Settings): Promise<Commands | null> {

@@ -1,5 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
+import { isObject, type JsonObject } from "@/lib/json";
 import { confine } from "@/server/files/confine";
 import type { Context, Operation } from "@/server/operations/define";
 import { requireApproval } from "@/server/workspaces/approvals";
@@ -26,6 +27,9 @@ export async function confinePathInputs(
   input: unknown,
 ): Promise<void> {
   if (typeof input !== "object" || input === null) return;
+  const { settings } = input as JsonObject;
+  const reviewersFile = isObject(settings) && settings.reviewersFile;
+  if (typeof reviewersFile === "string") await confine(root, reviewersFile.trim());
   for (const [name, value] of Object.entries(input)) {
     if (!paths.includes(name) || typeof value !== "string") continue;
     await confine(root, value);

@@ -24,12 +24,15 @@ import { ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { decisionsOf } from "@/lib/run/notes/notes";
 import { workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
-import type { Attempt, Landing, Run } from "@/lib/run/state";
+import { reviewerOfWork, setupOf } from "@/lib/run/review/checks";
+import { filesFor } from "@/lib/run/review/reviewed-files";
+import type { Attempt, Landing, Run, Work } from "@/lib/run/state";
 import { toJson } from "@/lib/to-json";
 import { firstLine } from "@/lib/words";
 import { recoverAgent } from "@/server/agents/run-agent";
 import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
 import { git } from "@/server/git/git";
+import { writeDiffOf } from "@/server/git/narrow-diff";
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
 import { appendNotice } from "@/server/process/transcript";
@@ -85,17 +88,15 @@ async function layOutFixes(
 async function layOutWhole(
   repository: Repository,
   run: Run,
+  work: Work,
   diffPath: string,
 ): Promise<Pick<Materials, "diffPath" | "diff" | "files">> {
-  await git(repository, [
-    "diff",
-    ...PLAIN_DIFF,
-    "-M",
-    `--output=${diffPath}`,
-    run.diffBase,
-    run.tip,
-  ]);
-  const files = await filesBetween(repository, run.diffBase, run.tip);
+  const { diffBase: base, tip: head } = run;
+  const globs = setupOf(run, work)?.files ?? [];
+  const changed = await filesBetween(repository, base, head);
+  const files = filesFor(globs, changed);
+  if (files.length < changed.length) await writeDiffOf(repository, { base, head, files }, diffPath);
+  else await git(repository, ["diff", ...PLAIN_DIFF, "-M", `--output=${diffPath}`, base, head]);
   return { diffPath, diff: inlineText(diffPath), files };
 }
 
@@ -125,7 +126,7 @@ export async function layOutDesk(
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
     ...(isOfOneTask
       ? { diffPath: null, diff: null, files: [] }
-      : await layOutWhole(repository, run, file("changes.diff"))),
+      : await layOutWhole(repository, run, work, file("changes.diff"))),
     ...(await layOutFixes(repository, fixesToReview(run, attempt), file("fixes.diff"))),
   };
   const context = {
@@ -140,8 +141,10 @@ export async function layOutDesk(
     beside: beside.map(({ id, title }) => ({ id, title })),
   };
   writeFileSync(file("context.json"), toJson(context, 2));
+  const reviewer = reviewerOfWork(work);
   const env = {
     WEFT_ROLE: attempt.role,
+    ...(reviewer !== null && { WEFT_REVIEWER: reviewer }),
     WEFT_ATTEMPT: String(attempt.number),
     WEFT_CONTEXT: file("context.json"),
     WEFT_EVIDENCE: file("evidence"),

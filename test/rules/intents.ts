@@ -52,7 +52,9 @@ function rereading(world) {
     revised({ done: !run.work.get(id).task.done }),
   ]);
   const hasPlan = run.policy.name === "sealed" && tasks && graphFaults(tasks).length === 0;
-  const settings = random.chance(0.3) ? { validate: [`check ${run.seq}`] } : {};
+  const settings = random.chance(0.3)
+    ? random.pick([{ validate: [`check ${run.seq}`] }, { validate: ["other"], reviewers: [] }])
+    : {};
   return { reread: world.reread(settings, hasPlan ? tasks : null) };
 }
 

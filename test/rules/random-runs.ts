@@ -19,6 +19,24 @@ export function randomTasks(random: Random) {
   return tasks;
 }
 
+function randomReviewers(random: Random) {
+  const some = (ids: string[]) =>
+    ids
+      .filter(() => random.chance(0.5))
+      .map((id) => ({
+        id,
+        instructions: "Look.",
+        blockAt: random.pick(["major", "blocker", "never"]),
+        ...(random.chance(0.4) && { files: [random.pick(["f0", "!f1", "none"])] }),
+      }));
+  const ofFile = () =>
+    some(["code", "style", "tester"]).map((each) => ({ ...each, name: each.id, guide: null }));
+  return {
+    reviewers: random.chance(0.3) ? some(["security", "data"]) : [],
+    fileReviewers: random.chance(0.15) ? ofFile() : null,
+  };
+}
+
 export function randomSettings(random: Random) {
   return {
     concurrency: 1 + random.below(4),
@@ -26,6 +44,7 @@ export function randomSettings(random: Random) {
     attempts: 1 + random.below(3),
     fixPasses: random.below(3),
     review: random.chance(0.8),
+    ...randomReviewers(random),
     humanReview: random.chance(0.2),
     validateAt: random.chance(0.1) ? "end" : "task",
     budgetUsd: random.chance(0.1) ? 3 : null,

@@ -30,6 +30,7 @@ const NAMES = {
   once: "a task lands once, and git is the truth",
   superseded: "a result from a superseded attempt changes nothing",
   nonsense: "a reviewer or tester that crashed or answered nonsense has not passed the change",
+  own: "a reviewer judges its own findings, and none of them blocks below its blocking level",
   contained: "a failure holds back only what depends on it",
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
@@ -150,6 +151,21 @@ function checkIntent(world: World, { intent, actor, before }, check: Check) {
   check("judged", isSame && ![...run.work.values()].some(isLoosened), `by ${intent.type}`);
 }
 
+function checkReviewers(event, run, check: Check) {
+  const reviewers = [...(run.settings.fileReviewers ?? []), ...run.settings.reviewers];
+  const named = (id) => reviewers.find((each) => each.id === id);
+  if (event.type === "finding-raised" && event.finding.source === "reviewer") {
+    const { reviewer = "code", severity } = event.finding;
+    const allowed = { never: ["minor"], blocker: ["minor", "blocker"] }[named(reviewer)?.blockAt];
+    check("own", allowed?.includes(severity) ?? true, `${reviewer} raised a ${severity}`);
+  }
+  if (event.type !== "review-assigned") return;
+  for (const { id, reviewer } of event.findings.map((each) => run.findings.get(each))) {
+    const isPresent = named(reviewer) && !named(reviewer).files;
+    check("own", !isPresent || reviewer === event.reviewer, `${id} went to ${event.check}`);
+  }
+}
+
 function checkBlockers(world: World, check: Check) {
   const { run, now } = world.model;
   for (const work of run.work.values()) {
@@ -215,7 +231,12 @@ function checkApply(world: World, run, check: Check) {
   );
   const wasBuilt = [...run.work.values()].some((work) => work.kind === "task" && work.commit);
   if (!run.settings.review || !wasBuilt || round.gateVerdict !== "passed") return;
-  for (const id of [round.checks.code, round.checks.live]) {
+  // One that reads only some files may have been skipped.
+  const { reviewers, fileReviewers } = run.settings;
+  const due = [...(fileReviewers ?? [{ id: "code" }, { id: "tester" }]), ...reviewers]
+    .filter(({ files }) => !files)
+    .map(({ id }) => round.checks[{ code: "code", tester: "live" }[id] ?? `reviewer:${id}`]);
+  for (const id of [...due, ...Object.values(round.checks)]) {
     const last = run.work.get(id)?.attempts.at(-1);
     check("nonsense", last !== undefined && !world.nonsense.has(last), `applied on ${last}`);
   }
@@ -269,6 +290,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     if (event.type === "attempt-started") checkStart(world, event, before, check);
     if (event.type === "landed") checkLanding(event, before, check);
     checkTurns(event, before, after, company, check);
+    checkReviewers(event, before, check);
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
     const fits = world.agents.length <= concurrency && after.liveGates.length <= gateConcurrency;

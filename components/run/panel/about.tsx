@@ -4,9 +4,12 @@ import { Notice } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
 import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf } from "@/lib/run/queries";
+import { plannedChecks } from "@/lib/run/review/checks";
 import type { Work } from "@/lib/run/state";
 import { costOf, costText } from "@/lib/view/cost";
 import type { GraphNode, NodeKind } from "@/lib/view/graph";
+import { nodeOfCheck } from "@/lib/view/graph-nodes";
+import { checkText } from "@/lib/view/reviewers";
 import { totalUsage } from "@/lib/view/status";
 import { shortSha } from "@/lib/words";
 import { useRun } from "../context";
@@ -35,10 +38,14 @@ export function About({ node, works }: { node: GraphNode; works: Work[] }): Reac
   const attempts = works.flatMap((each) => attemptsOf(run, each));
   const usage = totalUsage(attempts);
   const task = node.kind === "task" ? work : undefined;
+  const check = plannedChecks(run.settings).find((each) => nodeOfCheck(each) === node.id);
+  const brief = task?.task.content ?? check?.own?.instructions;
   const notices = run.notices.filter((notice) => works.some(({ id }) => id === notice.work));
   return (
     <>
-      {node.kind !== "task" && <p className="text-muted">{PURPOSES[node.kind]}</p>}
+      {node.kind !== "task" && (
+        <p className="text-muted">{check?.own ? checkText(check) : PURPOSES[node.kind]}</p>
+      )}
       {work?.cancelReason && <Notice title={work.cancelReason} />}
       {notices.map(({ text }, index) => (
         <Notice key={index} tone="warning" title={<Ticked text={text} />} />
@@ -109,9 +116,9 @@ export function About({ node, works }: { node: GraphNode; works: Work[] }): Reac
           {answer}
         </Notice>
       ))}
-      {task && (
+      {brief && (
         <div className="border-t pt-4">
-          <Markdown text={task.task.content} />
+          <Markdown text={brief} />
         </div>
       )}
     </>

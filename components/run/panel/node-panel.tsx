@@ -14,7 +14,7 @@ import { type Tab, Tabs } from "@/components/ui/tabs";
 import { LIVE_TEST } from "@/lib/run/review/checks";
 import { findingsOnRecord } from "@/lib/run/review/outcome";
 import type { GraphNode } from "@/lib/view/graph";
-import { isAttempt, jobsOfNode, worksOfNode } from "@/lib/view/graph-nodes";
+import { isAttempt, jobsOfNode, nodeOfFinding, worksOfNode } from "@/lib/view/graph-nodes";
 import { AnswerForm } from "../answer-form";
 import { Cases } from "../cases";
 import { useRun } from "../context";
@@ -64,9 +64,9 @@ export function NodePanel({
   const job = jobs.find(({ id }) => id === chosenJob) ?? telling;
   const attempt = job && jobs.slice(0, jobs.indexOf(job) + 1).findLast(isAttempt);
   const findings = findingsOnRecord(run).filter(
-    ({ id, source }) =>
-      source === node.kind ||
-      (node.kind === "fixer" && works.some((each) => each.findings.includes(id))),
+    (found) =>
+      nodeOfFinding(found) === node.id ||
+      (node.kind === "fixer" && works.some((each) => each.findings.includes(found.id))),
   );
   const round = run.rounds.find(({ checks }) => attempt && checks[LIVE_TEST.id] === attempt.work);
 

@@ -1,4 +1,5 @@
 import type { Role } from "@/lib/config/settings";
+import { setupOf } from "@/lib/run/review/checks";
 import type { ProviderPause, Run, Work } from "@/lib/run/state";
 import { roleOf } from "./roles";
 
@@ -11,13 +12,16 @@ export function runsCommand(work: Work, role: Role): boolean {
   return role === "worker" && work.task.command !== undefined;
 }
 
-/** The agent the user asked for: a retry's choice, else the task's, the role's or the run's. */
+/**
+ * The agent the user asked for: a retry's choice, else the task's or the reviewer's own, the
+ * role's or the run's.
+ */
 export function preferredAgent(run: Run, work: Work): Agent {
   const role = roleOf(work);
   if (runsCommand(work, role)) return { provider: null, model: null };
   const layers = [
     work.agent,
-    role === "worker" ? work.task : null,
+    role === "worker" ? work.task : setupOf(run, work),
     run.settings.roles[role],
     run.settings,
   ];

@@ -1,3 +1,4 @@
+import type { Settings } from "@/lib/config/settings";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import type { RunEvent } from "@/lib/run/events";
 import type { Run } from "@/lib/run/state";
@@ -20,7 +21,10 @@ function change(work: TaskId | null, from: Task["validate"], to: Task["validate"
   return [{ what: `changed ${whose} from ${named(from)} to ${named(to)}`, work }];
 }
 
-/** How these events and new tasks change a gate. Judged by the events, so that no intent is missed. */
+/**
+ * How these events and new tasks change a gate or the reviewers. Judged by the events, so that no
+ * intent is missed.
+ */
 export function gateChanges(
   run: Run,
   events: readonly RunEvent[],
@@ -28,7 +32,15 @@ export function gateChanges(
 ): GateChange[] {
   const ofEvents = events.flatMap((event) => {
     if (event.type === "inputs-changed") {
-      return change(null, run.settings.validate, event.settings.validate);
+      const reviewers = (settings: Settings): unknown => [
+        settings.reviewers,
+        settings.fileReviewers,
+      ];
+      const areOthers = differs(reviewers(run.settings), reviewers(event.settings));
+      return [
+        ...change(null, run.settings.validate, event.settings.validate),
+        ...(areOthers ? [{ what: "changed the run's reviewers", work: null }] : []),
+      ];
     }
     if (event.type !== "task-edited") return [];
     const { id, validate } = event.task;

@@ -32,6 +32,9 @@ export interface PlanChange {
 
 const REMOVED = "It was removed from the plan.";
 
+/** A change to one of these has the result gated and reviewed again. */
+const JUDGING: (keyof Settings)[] = ["validate", "setup", "reviewers", "fileReviewers"];
+
 const INPUT_NAMES: Record<keyof Inputs, string> = {
   spec: "The spec",
   reviewGuide: "REVIEW.md",
@@ -151,8 +154,10 @@ export function planChanges(run: Run, tasks: Task[]): Result<PlanChange[]> {
 /** What else differs, in words. */
 export function inputChanges(run: Run, { settings, inputs, target }: Reread): string[] {
   return [
-    ...changedKeys(run.settings, settings).map(
-      (key) => `${key} is now ${JSON.stringify(settings[key])}.`,
+    ...changedKeys(run.settings, settings).map((key) =>
+      key === "reviewers" || key === "fileReviewers"
+        ? "The reviewers changed."
+        : `${key} is now ${JSON.stringify(settings[key])}.`,
     ),
     ...changedKeys(run.inputs, inputs).map((key) => `${INPUT_NAMES[key]} changed.`),
     ...(target === run.target ? [] : [`The target is now ${target}.`]),
@@ -170,7 +175,7 @@ export function rereadEvents(run: Run, reread: Reread): Decision {
   }
   const voidsReview =
     changedKeys(run.inputs, rest.inputs).length > 0 ||
-    changedKeys(run.settings, rest.settings).some((key) => key === "validate" || key === "setup") ||
+    changedKeys(run.settings, rest.settings).some((key) => JUDGING.includes(key)) ||
     ofTasks.value.some(({ before, after }) => before?.content !== after?.content);
   const taken = ofTasks.value.flatMap(({ task, text, after, events }): RunEvent[] => {
     // A notice about a task reaches the reviewers too.

@@ -52,11 +52,12 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "round-gated"(draft, { verdict }) {
     draft.round({ gateVerdict: verdict });
   },
-  "review-assigned"(draft, { work, kind, check, findings }) {
+  "review-assigned"(draft, { work, kind, check, findings, title: own, reviewer }) {
     const { rounds, tip } = draft.run;
     const builtIn = kind === "review" ? CODE_REVIEW : LIVE_TEST;
-    const title = `${builtIn.title} ${rounds.length}`;
+    const title = `${own ?? builtIn.title} ${rounds.length}`;
     addOwnWork(draft, { id: work, kind, title }, { subject: tip, findings });
+    if (reviewer !== undefined) draft.work(work, { reviewer });
     draft.round({ checks: { ...rounds.at(-1)?.checks, [check ?? builtIn.id]: work } });
   },
   "cases-reported"(draft, { cases, nothingToRun }) {

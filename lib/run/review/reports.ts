@@ -3,6 +3,7 @@ import type { RunEvent } from "@/lib/run/events";
 import type { CaseResult, Finding, RaisedFinding, Run, Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { casesOf } from "./cases";
+import { asRaisedBy } from "./checks";
 import { nextFindingId } from "./rounds";
 
 type NewFinding = Omit<RaisedFinding, "id" | "commit">;
@@ -71,7 +72,9 @@ function caseResults(block: ResultBlock): CaseResult[] {
 /** Turns a complete report into verdicts, case results and new findings. */
 export function reportEvents(run: Run, work: Work, block: ResultBlock): RunEvent[] {
   const source = work.kind === "test" ? "tester" : "reviewer";
-  const known = [...run.findings.values()].filter((finding) => finding.source === source);
+  const known = [...run.findings.values()].filter(
+    (finding) => finding.source === source && finding.reviewer === work.reviewer,
+  );
   const owed = owedVerdicts(run, work);
   const events: RunEvent[] = (block.verdicts ?? [])
     .filter(({ id }) => owed.includes(id))
@@ -81,7 +84,8 @@ export function reportEvents(run: Run, work: Work, block: ResultBlock): RunEvent
   for (const { severity, title, detail, file, line } of block.findings ?? []) {
     const place = file || null;
     const same = known.find(
-      (old) => old.title === title && old.file === place && old.severity === severity,
+      (old) =>
+        old.title === title && old.file === place && (old.rated ?? old.severity) === severity,
     );
     if (same) {
       const evidence = detail || "Reported again.";
@@ -114,7 +118,12 @@ export function reportEvents(run: Run, work: Work, block: ResultBlock): RunEvent
     raised.map((finding, index) => ({
       type: "finding-raised",
       held: false,
-      finding: { ...finding, id: nextFindingId(run, index), commit },
+      finding: {
+        ...finding,
+        ...asRaisedBy(run, work, finding.severity),
+        id: nextFindingId(run, index),
+        commit,
+      },
     })),
   );
 }

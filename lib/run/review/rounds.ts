@@ -5,7 +5,7 @@ import { currentRound, isSettled, nextWorkId, openFindings, workWhere } from "@/
 import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
 import { gateState, startGates } from "@/lib/run/train/gates";
 import { casesOf } from "./cases";
-import { type Check, checksOf, workOfCheck } from "./checks";
+import { type Check, CODE_REVIEWER, checksOf, judgeOf, workOfCheck } from "./checks";
 
 /** How far the review of the whole has come. */
 export type ReviewStage =
@@ -157,11 +157,22 @@ function assignCheck(run: Run, round: Round, checks: Check[]): RunEvent[] {
     (each) => (workOfCheck(run, round, each)?.phase ?? "cancelled") === "cancelled",
   );
   if (!check) return [];
-  const { id, kind, judges } = check;
+  const { id, kind, title, reviewer, own } = check;
+  const all = checksOf(run);
   const findings = findingsToFix(run)
-    .filter(({ source, awaitsFixer }) => judges.includes(source) && !awaitsFixer)
+    .filter((finding) => judgeOf(all, finding)?.id === id && !finding.awaitsFixer)
     .map((finding) => finding.id);
-  return [{ type: "review-assigned", work: nextWorkId(run, kind), kind, check: id, findings }];
+  return [
+    {
+      type: "review-assigned",
+      work: nextWorkId(run, kind),
+      kind,
+      check: id,
+      findings,
+      ...(own && { title }),
+      ...(reviewer !== null && reviewer !== CODE_REVIEWER && { reviewer }),
+    },
+  ];
 }
 
 /** A review of a commit that is no longer the result would be paid for and thrown away. */
@@ -181,11 +192,10 @@ export function cancelStaleReviews(run: Run): RunEvent[] {
 
 /** With no reviewer to judge a fix, its findings go back to the person who raised them. */
 function holdUnjudged(run: Run): RunEvent[] {
-  if (run.settings.review) return [];
   const lastFix = workWhere(run, ({ kind }) => kind === "fix").at(-1);
-  const judged: FindingSource[] = ["gate", ...checksOf(run).flatMap(({ judges }) => judges)];
+  const checks = checksOf(run);
   return findingsToFix(run)
-    .filter(({ source, awaitsFixer }) => !judged.includes(source) && !awaitsFixer)
+    .filter((found) => found.source !== "gate" && !judgeOf(checks, found) && !found.awaitsFixer)
     .filter(({ id }) => lastFix?.findings.includes(id))
     .map(({ id }) => ({ type: "finding-held", finding: id }));
 }

@@ -100,7 +100,11 @@ export function providersInUse(settings: Settings, tasks: readonly Task[]): (str
     ...(settings.review ? [ofRole("reviewer"), ofRole("tester"), ofRole("fixer")] : []),
   ];
   const named = ROLES.flatMap((role) => settings.roles[role]?.provider ?? []);
-  return [...new Set([...needed, ...named, ...settings.fallback])];
+  const reviewers = settings.review
+    ? [...(settings.fileReviewers ?? []), ...settings.reviewers]
+    : [];
+  const ofReviewers = reviewers.flatMap(({ provider }) => provider ?? []);
+  return [...new Set([...needed, ...named, ...ofReviewers, ...settings.fallback])];
 }
 
 export async function providerFault(

@@ -3,7 +3,7 @@ import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
 import { findWork } from "@/lib/run/acceptors";
 import { attemptRef, attemptsOf } from "@/lib/run/queries";
 import { attemptError, taskState } from "@/lib/view/status";
-import { providerFault } from "@/server/driver/start/preflight";
+import { providerFault, providersInUse } from "@/server/driver/start/preflight";
 import { patchBetween } from "@/server/inspect/patch";
 import { defineOperation } from "@/server/operations/define";
 import { aboutTask, runWithTask } from "@/server/operations/tasks/find";
@@ -46,14 +46,9 @@ export const requestReview = defineOperation({
     if (landings.length === 0) {
       throw new Refused("nothing-to-do", "Nothing has landed yet.", "Ask again once a task has.");
     }
-    const roles = settings.review ? (["reviewer", "tester", "fixer"] as const) : [];
-    const providers = new Set(
-      roles.map((role) => settings.roles[role]?.provider ?? settings.provider),
-    );
+    const providers = settings.review ? providersInUse(settings, []) : [];
     refuseFaults(
-      await Promise.all(
-        [...providers].map((name) => providerFault(handle.repository, settings, name)),
-      ),
+      await Promise.all(providers.map((name) => providerFault(handle.repository, settings, name))),
     );
     await steer(handle, context, [{ type: "request-review" }]);
     return statusOf(handle);

@@ -5,6 +5,7 @@ import type { TaskId } from "@/lib/plan/plan";
 import { refuseFaults } from "@/lib/refusal";
 import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
+import { appliesEachLanding } from "@/lib/run/policy";
 import { isSettled, userTasks } from "@/lib/run/queries";
 import type { Origin, Run } from "@/lib/run/state";
 import { joinExceptions } from "@/lib/sandbox/mode";
@@ -75,7 +76,11 @@ export async function rereadRun(
   );
 
   const overrides = overridesFor({ ...run, origin }, given.settings);
-  const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides });
+  // A reviewers file is often a temporary one, so it is read again only when it is named again.
+  const followsVariable = appliesEachLanding(run) && !overrides.reviewersFile;
+  const isNamedAnew = given.settings.reviewersFile || given.origin || followsVariable;
+  const frozen = isNamedAnew ? {} : { fileReviewers: run.settings.fileReviewers };
+  const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides, ...frozen });
   const provider = loaded.settings.provider ?? run.settings.provider;
   const settings = await withProvider({
     ...loaded.settings,

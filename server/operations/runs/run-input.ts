@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
+import { reviewersSchema } from "@/lib/config/reviewers";
 import type { Settings } from "@/lib/config/settings";
 import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
@@ -42,6 +43,10 @@ export const overridesSchema = z
     validate: z.array(z.string()),
     humanReview: z.boolean(),
     review: z.boolean(),
+    reviewers: reviewersSchema,
+    reviewersFile: name.describe(
+      "graph-execution's, in place of the built-in reviewer and tester.",
+    ),
     apply: z.enum(["commits", "uncommitted", "none"]),
     allowRedBase: z.boolean(),
     budgetUsd: z.number().positive().nullable(),
