@@ -6,6 +6,7 @@ const KINDS: Record<RunCommand["kind"], string> = {
   setup: "Setup",
   gate: "Gate",
   advisory: "Advisory",
+  "commit-check": "Commit check",
   notify: "Notify",
   provider: "Agent",
   task: "Task",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { closedObject, textSchema, textsSchema } from "@/lib/schema";
 import { reviewersSchema } from "./reviewers";
-import { DEFAULT_SETTINGS as DEFAULTS, type Role, type Timeouts } from "./settings";
+import { APPLY_MODES, DEFAULT_SETTINGS as DEFAULTS, type Role, type Timeouts } from "./settings";
 
 const commands = textsSchema("a shell command");
 const flag = z.boolean("must be true or false");
@@ -81,10 +81,15 @@ export const configSchema = closedObject({
   reviewers: key(reviewersSchema, "More code reviewers, which work beside the built-in one."),
   humanReview: key(flag, "Pause for a person before apply.", DEFAULTS.humanReview),
   apply: key(
-    z.enum(["commits", "uncommitted", "none"], 'must be "commits", "uncommitted" or "none"'),
+    z.enum(APPLY_MODES, 'must be "commits", "squash", "uncommitted" or "none"'),
     "How the result reaches the target branch.",
     DEFAULTS.apply,
   ),
+  commitCheck: key(
+    textSchema.nullable(),
+    "A shell command that gets the path of a commit message as its last argument, and may reject it.",
+  ),
+  signOff: key(flag, "Add Signed-off-by to each commit; by default as git's format.signOff says."),
   provider: key(
     textSchema.nullable(),
     "claude, codex, opencode, qwen, aider or a key of providers; by default the first on PATH.",

@@ -3,7 +3,8 @@ import type { SandboxSettings } from "@/lib/sandbox/mode";
 export const ROLES = ["worker", "resolver", "reviewer", "tester", "fixer"] as const;
 export type Role = (typeof ROLES)[number];
 
-export type ApplyMode = "commits" | "uncommitted" | "none";
+export const APPLY_MODES = ["commits", "squash", "uncommitted", "none"] as const;
+export type ApplyMode = (typeof APPLY_MODES)[number];
 
 /** Any program as an agent. */
 export interface CustomProvider {
@@ -70,6 +71,10 @@ export interface Settings extends SandboxSettings {
   fileReviewers: FileReviewer[] | null;
   humanReview: boolean;
   apply: ApplyMode;
+  /** A shell command that gets the path of a commit message, and may reject it. */
+  commitCheck: string | null;
+  /** Null leaves it to git's `format.signOff`. */
+  signOff: boolean | null;
   /** Null when no agent was named or found; only `command` tasks can run then. */
   provider: string | null;
   model: string | null;
@@ -106,6 +111,8 @@ export const DEFAULT_SETTINGS: Settings = {
   fileReviewers: null,
   humanReview: false,
   apply: "commits",
+  commitCheck: null,
+  signOff: null,
   provider: null,
   model: null,
   providers: {},

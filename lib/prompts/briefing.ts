@@ -1,8 +1,10 @@
 import { decisionsOf } from "@/lib/run/notes/notes";
 import { ancestorsOf, nameOf, workOf, workUnderWay } from "@/lib/run/queries";
 import type { Attempt, Landing, Run, Work } from "@/lib/run/state";
+import { messageOfWork } from "@/lib/run/train/commit-message";
+import { written } from "@/lib/run/train/message-text";
 
-// What an agent is told of the other agents' work.
+// What an agent is told beside its own work.
 
 const MOST_DECISION_CHARACTERS = 20_000;
 const MOST_BESIDE = 30;
@@ -41,4 +43,14 @@ export function fixesToReview(run: Run, attempt: Attempt): Landing[] {
   );
   const seen = run.landings.findIndex(({ commit }) => commit === last?.covers);
   return run.landings.slice(seen + 1).filter(({ work }) => workOf(run, work).kind === "fix");
+}
+
+/** For an agent that is asked only for a new commit message: the last, and what the check printed. */
+export function rejectedMessage(
+  run: Run,
+  attempt: Attempt,
+): { message: string; output: string } | null {
+  const work = workOf(run, attempt.work);
+  if (!attempt.rewords || work.setback?.reason !== "message-rejected") return null;
+  return { message: written(messageOfWork(run, work)), output: work.setback.tail };
 }

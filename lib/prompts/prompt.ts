@@ -9,8 +9,9 @@ import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from 
 import { casesOf } from "@/lib/run/review/cases";
 import { setupOf } from "@/lib/run/review/checks";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
-import { decisionsView, tasksBeside } from "./briefing";
+import { decisionsView, rejectedMessage, tasksBeside } from "./briefing";
 import fixer from "./fixer.md";
+import commitStyle from "./parts/commit-style.md";
 import decisions from "./parts/decisions.md";
 import editFields from "./parts/edit-fields.md";
 import feature from "./parts/feature.md";
@@ -23,11 +24,13 @@ import verdicts from "./parts/verdicts.md";
 import worktree from "./parts/worktree.md";
 import resolver from "./resolver.md";
 import reviewer from "./reviewer.md";
+import rewording from "./rewording.md";
 import tester from "./tester.md";
 import worker from "./worker.md";
 
 const TEMPLATES: Record<Role, string> = { worker, resolver, reviewer, tester, fixer };
 const PARTS = {
+  "commit-style": commitStyle,
   decisions,
   "edit-fields": editFields,
   feature,
@@ -67,6 +70,8 @@ export interface Materials {
   fixDiffPath: string | null;
   fixDiff: string | null;
   conflicts: string[];
+  /** Of the repository's latest commits, for an agent that proposes a message. */
+  recentSubjects: string[];
   /** Those it must handle, each where its lines are now. */
   findings: FollowedFinding[];
   /** For the fixer: what the last round's agents said beside their findings. */
@@ -215,6 +220,20 @@ function taskView(run: Run, work: Work, { conflicts }: Materials): Record<string
   };
 }
 
+function rewordingView(run: Run, attempt: Attempt): Record<string, unknown> {
+  const work = workOf(run, attempt.work);
+  const before = attemptsOf(run, work).at(-2);
+  const isSquash = work.squashOnto !== undefined;
+  return {
+    title: work.task.title,
+    content: isSquash ? null : work.task.content,
+    isSquash,
+    message: fenced(rejectedMessage(run, attempt)?.message ?? ""),
+    lastProblem:
+      before?.rewords && before.outcome?.kind === "failed" && headline(before.outcome.failure),
+  };
+}
+
 export function promptFor(run: Run, attempt: Attempt, materials: Materials): string {
   const work = workOf(run, attempt.work);
   const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
@@ -232,7 +251,10 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
       attempt.start.edits.files.length > 0,
     notices: run.notices.filter((notice) => notice.work === work.id).map(({ text }) => text),
     answers: work.answers,
+    proposal: work.proposal && fenced(work.proposal.text),
+    ...(attempt.rewords && rewordingView(run, attempt)),
     wantsBlock: needsResultBlock(run, attempt),
   };
-  return Mustache.render(TEMPLATES[attempt.role], view, PARTS, { escape: String });
+  const template = attempt.rewords ? rewording : TEMPLATES[attempt.role];
+  return Mustache.render(template, view, PARTS, { escape: String });
 }

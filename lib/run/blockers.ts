@@ -45,7 +45,7 @@ export type Blocker =
   | { on: "ahead" | "conflict-ahead" };
 
 export function isOutOfAttempts(run: Run, work: Work): boolean {
-  return (work.spent[roleOf(work)] ?? 0) >= run.settings.attempts;
+  return !work.rewording && (work.spent[roleOf(work)] ?? 0) >= run.settings.attempts;
 }
 
 /** After a resume, the gate has the first word. */

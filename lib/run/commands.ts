@@ -4,7 +4,15 @@ import { shellWord } from "@/lib/words";
 
 /** Something that a repository's files ask Weft to execute. */
 export interface RunCommand {
-  kind: "setup" | "gate" | "advisory" | "notify" | "provider" | "task" | "task-gate";
+  kind:
+    | "setup"
+    | "gate"
+    | "advisory"
+    | "commit-check"
+    | "notify"
+    | "provider"
+    | "task"
+    | "task-gate";
   command: string;
   /** The provider, or the tasks, that it belongs to. */
   owners: string[];
@@ -33,6 +41,7 @@ export function commandsOf(settings: Settings, tasks: readonly Task[]): RunComma
     ...plain("setup", settings.setup),
     ...plain("gate", settings.validate),
     ...plain("advisory", settings.advisory),
+    ...plain("commit-check", settings.commitCheck === null ? [] : [settings.commitCheck]),
     ...plain("notify", settings.notify === null ? [] : [settings.notify]),
     ...Object.entries(settings.providers).map(
       ([name, { command }]): RunCommand => ({

@@ -122,6 +122,11 @@ export type TrainEvent =
   | { type: "car-built"; work: TaskId; build: Build }
   /** `edits` is where the next attempt starts. */
   | { type: "car-ejected"; work: TaskId; failure: Failure; edits: Edits }
+  | { type: "message-proposed"; work: TaskId; text: string; attempt: AttemptId | null }
+  /** The car leaves the train with its edits as they are, to get a new commit message. */
+  | { type: "message-rejected"; work: TaskId; failure: Failure; role: Role; byAgent: boolean }
+  /** The branch is to become one commit on `parents`, with `message` unless that is rejected. */
+  | { type: "squash-planned"; work: TaskId; parents: Sha[]; message: string }
   | { type: "landing-announced"; work: TaskId; commit: Sha; onto: Sha }
   | { type: "landing-withdrawn" }
   | { type: "landed"; work: TaskId; commit: Sha }
@@ -134,6 +139,7 @@ export type TrainEvent =
       work: TaskId | null;
       commit: Sha;
       commands: string[];
+      commitCheck?: string;
       alone?: true;
     }
   | { type: "gate-ended"; gate: GateId; result: GateResult }

@@ -36,9 +36,29 @@ export function isGateWaived(run: Run, work: Work): boolean {
   );
 }
 
+/** A squash that nobody has edited has the very tree that was gated and reviewed. */
+export function isPlainSquash({ squashOnto, saved }: Work): boolean {
+  return squashOnto !== undefined && saved?.files.length === 0;
+}
+
+/** A run that applies each landing has one commit for each task already. */
+export function squashes(run: Run): boolean {
+  return run.settings.apply === "squash" && !appliesEachLanding(run);
+}
+
+/**
+ * What judges its commit's message. A subtask's commit reaches no branch, and Weft words a merge
+ * as git does, which is no author's to mend.
+ */
+export function commitCheckOf(run: Run, work: Work): string | undefined {
+  const { commitCheck } = run.settings;
+  if (commitCheck === null || work.skipGate || destinationOf(run, work) !== null) return undefined;
+  return work.kind !== "merge" || work.proposal || work.squashOnto ? commitCheck : undefined;
+}
+
 /** The commands its candidate must pass; none when the user turned the gate off for it. */
 export function gateCommandsOf(run: Run, work: Work): string[] {
-  if (isGateWaived(run, work) || work.joined) return [];
+  if (isGateWaived(run, work) || work.joined || isPlainSquash(work)) return [];
   const { validate, validateAt } = run.settings;
   const own = [work, ...joinedTo(run, work)].flatMap(
     ({ task }) => (task.validate ?? (validateAt === "task" ? validate : [])) || [],

@@ -10,6 +10,7 @@ import type { AttemptId, Run } from "./state";
 import { boardCandidates } from "./train/boarding";
 import { dropStaleGates, gateForeignCommits, startGates } from "./train/gates";
 import { planTrain, type TrainEffect } from "./train/plan";
+import { askForMessages } from "./train/rewording";
 
 /** A step in git that the driver takes, and then reports as an intent. */
 export type Effect =
@@ -44,6 +45,7 @@ const DECISIONS: ((run: Run) => RunEvent[])[] = [
   boardCandidates,
   (run) => planTrain(run).ejections,
   askAboutRedTarget,
+  askForMessages,
   failExhausted,
   (run) => startGates(run, planTrain(run).gates),
   scheduleReview,

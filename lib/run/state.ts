@@ -109,6 +109,12 @@ export interface Work {
   question: string | null;
   answers: { question: string; answer: string }[];
   summary: string | null;
+  /** The message for its commit. `attempt` is null for one that was given as an answer. */
+  proposal: { text: string; attempt: AttemptId | null } | null;
+  /** `commitCheck` rejected its message, and all that it needs is a new one: from whom. */
+  rewording: { role: Role; byAgent: boolean } | null;
+  /** How often an agent was asked for one since the last resume. */
+  rewordings: number;
   /** The agent reported that nothing needed changing. */
   unchanged: boolean;
   /** Chosen on a retry; beats the task's and the role's. */
@@ -125,6 +131,8 @@ export interface Work {
   pushed?: Pushed;
   /** For a `merge`, the earlier merge whose place it takes if that is still the branch's tip. */
   replaces?: Landing;
+  /** For a `merge` that makes the branch one commit, in place of a `subject`: its parents. */
+  squashOnto?: Sha[];
   /** It was joined to its parent, so the two are gated together and land as one commit. */
   joined: boolean;
   /** For a `review` by a reviewer of the user's own, its id. */
@@ -175,6 +183,8 @@ export interface Attempt {
   holder: string | null;
   /** The remote worker that took it. */
   worker?: string;
+  /** It was asked only for a new commit message, so it spends no attempt and its edits are left. */
+  rewords?: true;
   start: Start;
   placement: Placement | null;
   setup?: SetupTime;
@@ -215,8 +225,16 @@ export type GateResult =
       /** Of the base: whether it passed with `CI` set. Older runs never set it. */
       ci?: boolean;
     }
-  /** `beside` other gates, which may be the cause. */
-  | { kind: "failed"; command: string; cause: string; tail: string; tree?: Sha; beside?: true }
+  /** `beside` other gates, which may be the cause; `ofMessage` if `commitCheck` is what failed. */
+  | {
+      kind: "failed";
+      command: string;
+      cause: string;
+      tail: string;
+      tree?: Sha;
+      beside?: true;
+      ofMessage?: true;
+    }
   /** No longer needed, or lost with its process; it blames nobody. */
   | { kind: "dropped" };
 
@@ -226,6 +244,8 @@ export interface Gate {
   work: TaskId | null;
   commit: Sha;
   commands: string[];
+  /** Judges the commit's message, before the commands. */
+  commitCheck?: string;
   startedAt: number;
   endedAt: number | null;
   result: GateResult | null;

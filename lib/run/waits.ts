@@ -33,7 +33,9 @@ export function blockerText(run: Run, work: Work, blocker: Blocker): string {
     case "merge":
       return "waits to be merged";
     case "target":
-      return `waits until ${run.target} is merged in`;
+      return pendingMerge(run)?.squashOnto
+        ? "waits until the result is squashed"
+        : `waits until ${run.target} is merged in`;
     case "branch":
       return `waits until the commits added to ${run.branch} pass the gate`;
     case "hold":

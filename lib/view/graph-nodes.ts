@@ -87,7 +87,12 @@ export const GATE_NAMES = {
 };
 
 export function jobName(run: Run, job: Job): string {
-  if (!isAttempt(job)) return GATE_NAMES[job.purpose];
+  if (!isAttempt(job)) {
+    const isOfMessage =
+      job.result?.kind === "failed" ? job.result.ofMessage : job.commands.length === 0;
+    return job.commitCheck && isOfMessage ? "Commit check" : GATE_NAMES[job.purpose];
+  }
+  if (job.rewords) return "New commit message";
   const work = run.work.get(job.work);
   if (job.role === "worker") return `Attempt ${job.number}`;
   const name = job.role === "resolver" ? "Resolver" : (work?.task.title ?? job.role);

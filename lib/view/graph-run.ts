@@ -48,10 +48,11 @@ function runningFace(run: Run, work: Work): Face {
     return { state, detail: `Claimed by ${attempt.holder}` };
   }
   if (isQueued(run, attempt)) return { state: "pending", detail: "Waits for a worker" };
-  const again = attempt.number > 1 ? `, attempt ${attempt.number}` : "";
+  const again = attempt.number > 1 && !attempt.rewords ? `, attempt ${attempt.number}` : "";
+  const verb = attempt.rewords ? "Rewording its commit" : VERBS[attempt.role];
   return {
     state: "running",
-    detail: VERBS[attempt.role] + (attempt.worker ? ` on ${attempt.worker}` : "") + again,
+    detail: verb + (attempt.worker ? ` on ${attempt.worker}` : "") + again,
     since: attempt.startedAt,
     attempt: attempt.id,
   };
@@ -105,7 +106,10 @@ function workFace(run: Run, work: Work): Face {
     case "landing":
       return landingFace(run, work);
     case "blocked":
-      return { state: "waiting", detail: "Asks a question" };
+      return {
+        state: "waiting",
+        detail: work.rewording ? "Needs a commit message" : "Asks a question",
+      };
     case "failed":
       return {
         state: "failed",

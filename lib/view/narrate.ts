@@ -10,9 +10,11 @@ import { sightingText } from "./workers";
 const MOST = 200;
 const SHORTEST_TOLD_SETUP_MS = 500;
 
-function attemptStart(run: Run, { work, role, provider, model, holder, number }: Attempt): string {
+function attemptStart(run: Run, attempt: Attempt): string {
+  const { work, role, provider, model, holder, number, rewords } = attempt;
   const agent = holder ?? [provider ?? "command", model].filter(Boolean).join(", ");
-  const again = number > 1 ? `, try ${number}` : "";
+  const tries = number > 1 ? `, try ${number}` : "";
+  const again = rewords ? ", for a new commit message" : tries;
   return `${nameOf(workOf(run, work))}: ${role} ${run.fleet && !holder ? "queued" : "started"} (${agent}${again})`;
 }
 
@@ -85,6 +87,10 @@ export function narrate(run: Run, event: Recorded): string | null {
     }
     case "car-ejected":
       return `${name(event.work)}: ${firstLine(headline(event.failure), MOST)}`;
+    case "message-rejected":
+      return `${name(event.work)}: ${firstLine(headline(event.failure), MOST)}`;
+    case "squash-planned":
+      return "The result is made one commit";
     case "landed":
       return `${name(event.work)} landed as ${shortSha(event.commit)}`;
     case "work-settled":

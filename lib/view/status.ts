@@ -47,6 +47,8 @@ export interface AttemptStatus extends Usage {
   model: string | null;
   /** The remote worker that took it; null on the driver's machine. */
   worker: string | null;
+  /** It was asked only for a new commit message. */
+  rewords: boolean;
   ref: string | null;
   error: string | null;
 }
@@ -157,7 +159,18 @@ function attemptStatus(run: Run, attempt: Attempt): AttemptStatus {
   const { id, role, provider, model, edits, usage } = attempt;
   const ref = edits && attemptRef(run, id);
   const worker = attempt.worker ?? null;
-  return { id, role, provider, model, worker, ref, error: attemptError(attempt), ...usage };
+  const rewords = attempt.rewords ?? false;
+  return {
+    id,
+    role,
+    provider,
+    model,
+    worker,
+    rewords,
+    ref,
+    error: attemptError(attempt),
+    ...usage,
+  };
 }
 
 function taskStatus(

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { ApplyMode, Settings } from "@/lib/config/settings";
+import { APPLY_MODES, type ApplyMode, type Settings } from "@/lib/config/settings";
 import { type Exceptions, SANDBOX_MODES, type SandboxMode } from "@/lib/sandbox/mode";
 import type { ForegroundOptions } from "./foreground";
 
@@ -56,8 +56,11 @@ export function addSettingOptions(command: Command): Command {
     .optionsGroup("Where the result goes:")
     .option("--into <branch>", "this branch, made if missing (default: the current one)")
     .addOption(
-      new Option("--apply <mode>", "as commits (the default), as edits to your files, or not yet")
-        .choices(["commits", "uncommitted", "none"])
+      new Option(
+        "--apply <mode>",
+        "as commits (the default), as one commit, as edits to your files, or not yet",
+      )
+        .choices(APPLY_MODES)
         .conflicts("merge"),
     )
     .option("--no-merge", "leave it on the run's own branch, as --apply none does");

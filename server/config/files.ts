@@ -1,6 +1,11 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type Commands, DETECTION_FILES, detectCommands } from "@/lib/config/detect";
+import {
+  type Commands,
+  DETECTION_FILES,
+  detectCommands,
+  type ProjectFiles,
+} from "@/lib/config/detect";
 import { badConfig } from "@/lib/config/weft-json";
 import { readText } from "@/server/plan/text";
 
@@ -15,11 +20,15 @@ export async function readIfPresent(root: string, name: string): Promise<string 
   return readText(join(root, name));
 }
 
-export async function detectIn(root: string): Promise<Commands> {
+export async function projectFiles(root: string): Promise<ProjectFiles> {
   const names = new Set(await readdir(root));
   const texts = new Map<string, string | null>();
   for (const name of DETECTION_FILES) {
     texts.set(name, await readIfPresent(root, name).catch(() => null));
   }
-  return detectCommands({ has: (name) => names.has(name), text: (name) => texts.get(name) ?? "" });
+  return { has: (name) => names.has(name), text: (name) => texts.get(name) ?? "" };
+}
+
+export async function detectIn(root: string): Promise<Commands> {
+  return detectCommands(await projectFiles(root));
 }

@@ -10,7 +10,7 @@ import {
 import { cp } from "node:fs/promises";
 import path from "node:path";
 import type { Task } from "@/lib/plan/plan";
-import { fixesToReview, tasksBeside } from "@/lib/prompts/briefing";
+import { fixesToReview, rejectedMessage, tasksBeside } from "@/lib/prompts/briefing";
 import {
   findingsOf,
   type Materials,
@@ -20,7 +20,7 @@ import {
 import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
 import { proseOf } from "@/lib/run/attempts/result-block";
-import { ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { isReview, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { decisionsOf } from "@/lib/run/notes/notes";
 import { workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
@@ -32,6 +32,7 @@ import { firstLine } from "@/lib/words";
 import { recoverAgent } from "@/server/agents/run-agent";
 import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
 import { git } from "@/server/git/git";
+import { recentSubjects } from "@/server/git/messages";
 import { writeDiffOf } from "@/server/git/narrow-diff";
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
@@ -122,6 +123,7 @@ export async function layOutDesk(
     tasksPath: file("tasks.md"),
     evidencePath: file("evidence"),
     conflicts: attempt.role === "resolver" ? work.conflicts : [],
+    recentSubjects: isReview(work) ? [] : await recentSubjects(repository, run.base),
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
     ...(isOfOneTask
@@ -138,6 +140,7 @@ export async function layOutDesk(
     conflicts: materials.conflicts,
     fixDiff: materials.fixDiffPath,
     decisions: decisionsOf(run),
+    rejectedMessage: rejectedMessage(run, attempt),
     beside: beside.map(({ id, title }) => ({ id, title })),
   };
   writeFileSync(file("context.json"), toJson(context, 2));

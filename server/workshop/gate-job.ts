@@ -1,6 +1,8 @@
 import { attemptRef } from "@/lib/run/queries";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
 import { gatesSetCi } from "@/lib/run/train/gates";
+import { shellWord } from "@/lib/words";
+import { messageOfCommit } from "@/server/git/messages";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { appendNotice } from "@/server/process/transcript";
@@ -8,7 +10,10 @@ import { prepare } from "./setup/prepare";
 import type { Slot } from "./slot";
 import { cancellable, type Job, type RunFacts, runCommands, type Workshop } from "./workshop";
 
-export type GateRequest = Pick<Gate, "id" | "purpose" | "commit" | "commands" | "alone"> & {
+export type GateRequest = Pick<
+  Gate,
+  "id" | "purpose" | "commit" | "commands" | "commitCheck" | "alone"
+> & {
   task: string | null;
   /** Its commands get `CI=true`, unless the user has set that. */
   ci: boolean;
@@ -31,6 +36,24 @@ async function advisoryWarnings(job: Job, slot: Slot): Promise<string[]> {
   return warnings;
 }
 
+/** Null if the commit's message passes, or nothing checks it. */
+async function rejectionOfMessage(
+  job: Job,
+  slot: Slot,
+  { commit, commitCheck }: GateRequest,
+): Promise<GateResult | null> {
+  if (commitCheck === undefined) return null;
+  const message = await messageOfCommit(slot.worktree, commit);
+  const file = await job.sandbox.hand("COMMIT_EDITMSG", message);
+  const failure = await runCommands(
+    job,
+    [`${commitCheck.trim()} ${shellWord(file)}`],
+    slot.worktree,
+  );
+  if (job.signal.aborted) return { kind: "dropped" };
+  return failure && { kind: "failed", ...failure, command: commitCheck, ofMessage: true };
+}
+
 async function gateIn(
   workshop: Workshop,
   job: Job,
@@ -45,8 +68,11 @@ async function gateIn(
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
     const ofSetup = await prepare(workshop, job, slot, gate.commit, "gate");
     await host.onReady?.(slot);
+    const rejection = ofSetup ? null : await rejectionOfMessage(checks, slot, gate);
+    if (rejection) return rejection;
     const failure = ofSetup ?? (await runCommands(checks, gate.commands, slot.worktree));
-    const warnings = failure ? [] : await advisoryWarnings(checks, slot);
+    const isOnlyOfMessage = gate.commitCheck !== undefined && gate.commands.length === 0;
+    const warnings = failure || isOnlyOfMessage ? [] : await advisoryWarnings(checks, slot);
     if (job.signal.aborted) return { kind: "dropped" };
     if (!failure) return { kind: "passed", flaky: rerun > 0, warnings };
     if (rerun >= retries) return { kind: "failed", ...failure };
@@ -97,13 +123,14 @@ export async function keepIfFailed(
 
 export function requestFor(
   run: Run,
-  { id, purpose, commit, commands, alone, work }: Gate,
+  { id, purpose, commit, commands, commitCheck, alone, work }: Gate,
 ): GateRequest {
   return {
     id,
     purpose,
     commit,
     commands,
+    commitCheck,
     alone,
     ci: gatesSetCi(run),
     task: run.work.get(work ?? "")?.kind === "task" ? work : null,

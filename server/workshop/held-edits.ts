@@ -10,6 +10,7 @@ import { changesBetween, exists, filesBetween } from "@/server/git/changes";
 import { git, type Worktree } from "@/server/git/git";
 import { giveFiles, holdsRepositories, ownWork } from "@/server/git/held";
 import { commitTree, mergeEdits } from "@/server/git/merge";
+import { committedSince } from "@/server/git/messages";
 import { currentBranch, resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { operationIn } from "@/server/git/under-way";
@@ -107,7 +108,8 @@ export async function readHeld(
     const slot = Slot.reopen(repository, placement.worktree);
     if (!slot) throw new Error(`git no longer knows ${placement.worktree}, which has the files.`);
     const found = await read(repository, slot, run, { ...attempt, placement }, received);
-    return { ...found, dropped: await droppedSides(repository, run, attempt, found.edits.head) };
+    const dropped = await droppedSides(repository, run, attempt, found.edits.head);
+    return { ...found, dropped, committed: await committedSince(slot.worktree, placement.base) };
   } catch (error) {
     const known = (attempt.edits && workOf(run, attempt.work).saved) || placement;
     return { ...(await unsaved(repository, known, jobFault(error))), dropped: [] };

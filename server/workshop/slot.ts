@@ -6,6 +6,7 @@ import type { Sha } from "@/lib/run/state";
 import { type Change, exists, stagedChanges } from "@/server/git/changes";
 import { git, nulSeparated, tryGit, type Worktree } from "@/server/git/git";
 import type { Sieve } from "@/server/git/junk";
+import { committedSince } from "@/server/git/messages";
 import { type ResolvedSetting, resolvedSettings } from "@/server/git/private/config";
 import {
   copyIndex,
@@ -233,6 +234,7 @@ export class Slot {
     if (own) await takeIndex(worktree, own, base);
     clearLocks(this.worktree);
     const sideWork = own ? await keepSideWork(worktree, own, ref) : [];
+    const committed = await committedSince(own ?? worktree, base);
     const asideRef = `${ref}-aside`;
     const strayed = await bringBack(worktree, own ?? worktree, {
       base,
@@ -245,7 +247,7 @@ export class Slot {
     // Whoever looks in, or saves it again, finds it as it was saved.
     if (own && (strayed || sideWork.length > 0)) await this.renewGitFolder(base);
     else if (own) copyIndex(worktree, own);
-    return { ...saved, strayed };
+    return { ...saved, strayed, committed };
   }
 
   /**

@@ -46,6 +46,8 @@ export function randomSettings(random: Random) {
     review: random.chance(0.8),
     ...randomReviewers(random),
     humanReview: random.chance(0.2),
+    commitCheck: random.chance(0.25) ? "lint-message" : null,
+    apply: random.chance(0.2) ? "squash" : "commits",
     validateAt: random.chance(0.1) ? "end" : "task",
     budgetUsd: random.chance(0.1) ? 3 : null,
     fallback: random.chance(0.3) ? ["codex"] : [],

@@ -31,6 +31,8 @@ const NAMES = {
   superseded: "a result from a superseded attempt changes nothing",
   nonsense: "a reviewer or tester that crashed or answered nonsense has not passed the change",
   own: "a reviewer judges its own findings, and none of them blocks below its blocking level",
+  message:
+    "a commit lands only with a message that passed the check, and a new message costs no attempt and changes no file",
   contained: "a failure holds back only what depends on it",
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
@@ -70,11 +72,21 @@ function checkLanding(event, run, check: Check) {
     run.settings.validateAt === "end" &&
     work.kind !== "merge" &&
     (run.policy.name === "sealed" || work.task.parent !== undefined);
-  const isOff = work.task.validate === false || work.skipGate || work.joined || isLeftForLater;
+  const isSquash = work.squashOnto && work.saved.files.length === 0;
+  const isOff =
+    isSquash || work.task.validate === false || work.skipGate || work.joined || isLeftForLater;
   const passed = [...run.gates.values()].some(
     ({ commit, result }) => commit === event.commit && result?.kind === "passed",
   );
   check("gated", isOff || passed, `${event.work} landed ungated`);
+  const isOnBranch = run.train.find((car) => car.work === work.id).into === null;
+  const isWritten = work.kind !== "merge" || work.squashOnto || work.proposal;
+  if (run.settings.commitCheck && isOnBranch && isWritten && !work.skipGate) {
+    const isChecked = [...run.gates.values()].some(
+      (gate) => gate.commit === event.commit && gate.commitCheck && gate.result?.kind === "passed",
+    );
+    check("message", isChecked, `${event.work} landed with its message unchecked`);
+  }
   check("once", !run.landings.some((old) => old.work === event.work), `${event.work} landed twice`);
 }
 
@@ -104,14 +116,16 @@ function checkTurns(event, before, after, company: Map<string, string[]>, check:
   check("alone", !company.get(blaming)?.length, `${blaming} had company`);
 }
 
-function checkGateOfApply(run, log, check: Check) {
+function checkGateOfApply(world: World, run, check: Check) {
+  const { log } = world.model;
+  const tip = world.sameTree.get(run.tip) ?? run.tip;
   const passed = [...run.gates.values()].some(
     ({ commit, result, commands }) =>
-      commit === run.tip &&
+      commit === tip &&
       result?.kind === "passed" &&
       run.settings.validate.every((command) => commands.includes(command)),
   );
-  const last = run.work.get(run.landings.findLast(({ commit }) => commit === run.tip)?.work ?? "");
+  const last = run.work.get(run.landings.findLast(({ commit }) => commit === tip)?.work ?? "");
   const approval = run.approval && log.findLast(({ type }) => type === "approved");
   const isWaived =
     last?.skipGate ||
@@ -166,6 +180,15 @@ function checkReviewers(event, run, check: Check) {
   }
 }
 
+function checkRewording(event, before, after, check: Check) {
+  const attempt = event.type === "attempt-ended" && before.attempts.get(event.attempt);
+  if (!attempt?.rewords) return;
+  const [old, work] = [before, after].map((run) => run.work.get(attempt.work));
+  const spent = ({ spent }) => spent[attempt.role] ?? 0;
+  const isFree = work.saved === old.saved && spent(work) <= spent(old) && work.rewordings <= 3;
+  check("message", isFree, `${attempt.id} did more than reword`);
+}
+
 function checkBlockers(world: World, check: Check) {
   const { run, now } = world.model;
   for (const work of run.work.values()) {
@@ -207,7 +230,7 @@ function checkReport({ model: { run, now } }: World, check: Check) {
 }
 
 function checkApply(world: World, run, check: Check) {
-  checkGateOfApply(run, world.model.log, check);
+  checkGateOfApply(world, run, check);
   if (run.policy.applies === "each-landing") return;
   for (const work of run.work.values()) {
     if (work.kind !== "task") continue;
@@ -291,6 +314,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     if (event.type === "landed") checkLanding(event, before, check);
     checkTurns(event, before, after, company, check);
     checkReviewers(event, before, check);
+    checkRewording(event, before, after, check);
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
     const fits = world.agents.length <= concurrency && after.liveGates.length <= gateConcurrency;
@@ -392,6 +416,8 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "hung job",
         "car-ejected:fault",
         "task-joined",
+        "message-rejected:message-rejected",
+        "squash-planned",
         "follow-up-taken",
         "task-renamed",
         "budget-renewed",

@@ -2,6 +2,7 @@ import { DRIVER } from "@/lib/run/actors";
 import { checkResult } from "@/lib/run/attempts/result-block";
 import { scheduleStarts } from "@/lib/run/attempts/starts";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { squashes } from "@/lib/run/policy";
 import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
 import { effectsOf } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
@@ -20,6 +21,8 @@ export class World {
   /** How often things go wrong. At 0 every agent and gate succeeds. */
   trouble = 1;
   commits = new Map([["base", { parent: null, holds: new Set<string>() }]]);
+  /** For a squash, the commit whose files it has. */
+  sameTree = new Map<string, string>();
   branch = "base";
   target = "base";
   /** Attempts that were answered with something other than a complete report. */
@@ -98,9 +101,15 @@ export class World {
     return saying(this.random.pick([{ ...report, findings: "none" }, { issues: [] }]));
   }
 
-  notes({ id }) {
+  notes({ id, rewords }) {
+    if (rewords) return { commitMessage: `Say it as ${id}` };
     if (!this.goesWrong(0.3)) return {};
-    return { summary: `Did ${id}.`, decisions: [`As in ${id}.`], followUps: [{ title: id }] };
+    return {
+      summary: `Did ${id}.`,
+      decisions: [`As in ${id}.`],
+      followUps: [{ title: id }],
+      commitMessage: id,
+    };
   }
 
   ending(attempt) {
@@ -175,6 +184,11 @@ export class World {
   }
 
   finishGate(gate: string) {
+    const { commitCheck: command } = this.run.gates.get(gate);
+    if (command && this.goesWrong(0.4)) {
+      const result = { kind: "failed", command, cause: "exited with code 1", tail: "" };
+      return this.model.send({ type: "finish-gate", gate, result: { ...result, ofMessage: true } });
+    }
     const result = this.goesWrong(0.2)
       ? { kind: "failed", command: "check", cause: "exited with code 1", tail: "" }
       : { kind: "passed", flaky: false, warnings: [] };
@@ -232,6 +246,10 @@ export class World {
   apply() {
     if (this.branch !== this.run.tip) return this.reconcile();
     if (this.takeUpTarget()) return;
+    const { tip } = this.run;
+    if (squashes(this.run) && ![tip, this.commits.get(tip).parent].includes(this.target)) {
+      return this.model.send({ type: "squash", tip, parents: [this.target], title: "All" });
+    }
     const hold = { kind: "apply", message: "A file is in the way.", hint: "Move it." };
     if (this.goesWrong(0.1)) return this.model.send({ type: "place-hold", hold });
     this.target = this.run.tip;
@@ -239,14 +257,20 @@ export class World {
   }
 
   build({ work, onto }) {
-    const { saved } = this.run.work.get(work);
+    const { saved, squashOnto } = this.run.work.get(work);
+    const merged = () => {
+      if (!squashOnto) return this.commit(onto, this.added(saved));
+      const commit = this.commit(squashOnto[0], [...this.holds(onto), ...this.added(saved)]);
+      if (saved.files.length === 0) this.sameTree.set(commit, this.sameTree.get(onto) ?? onto);
+      return commit;
+    };
     const builds = [
       [this.goesWrong(0.03), () => ({ kind: "fault", message: "git timed out." })],
       [
         saved.base !== onto && this.goesWrong(0.2),
         () => ({ kind: "conflict", paths: saved.files }),
       ],
-      [true, () => ({ kind: "commit", commit: this.commit(onto, this.added(saved)) })],
+      [true, () => ({ kind: "commit", commit: merged() })],
     ];
     const [, build] = builds.find(([happens]) => happens);
     this.model.send({ type: "record-build", work, build: { onto, ...build() } });

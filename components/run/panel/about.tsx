@@ -32,6 +32,9 @@ const PURPOSES: Record<Exclude<NodeKind, "task">, string> = {
     "The target branch is moved forward to the result. Your uncommitted edits are never overwritten.",
 };
 
+const SQUASH =
+  "The result is made one commit, with exactly the files that passed the gate, before it is applied.";
+
 export function About({ node, works }: { node: GraphNode; works: Work[] }): ReactNode {
   const { run, openNode } = useRun();
   const work = works.at(-1);
@@ -40,11 +43,12 @@ export function About({ node, works }: { node: GraphNode; works: Work[] }): Reac
   const task = node.kind === "task" ? work : undefined;
   const check = plannedChecks(run.settings).find((each) => nodeOfCheck(each) === node.id);
   const brief = task?.task.content ?? check?.own?.instructions;
+  const purpose = work?.squashOnto ? SQUASH : node.kind !== "task" && PURPOSES[node.kind];
   const notices = run.notices.filter((notice) => works.some(({ id }) => id === notice.work));
   return (
     <>
       {node.kind !== "task" && (
-        <p className="text-muted">{check?.own ? checkText(check) : PURPOSES[node.kind]}</p>
+        <p className="text-muted">{check?.own ? checkText(check) : purpose}</p>
       )}
       {work?.cancelReason && <Notice title={work.cancelReason} />}
       {notices.map(({ text }, index) => (

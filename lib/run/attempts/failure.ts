@@ -15,6 +15,7 @@ export type Failure =
   | { reason: "outside-claims"; paths: string[] }
   | { reason: "setup-failed"; command: string; cause: string; tail: string }
   | { reason: "gate-failed"; command: string; cause: string; tail: string }
+  | { reason: "message-rejected"; command: string; cause: string; tail: string }
   /** Git or the file system failed, whatever the agent did. */
   | { reason: "fault"; message: string }
   | { reason: "conflict"; paths: string[] };
@@ -48,6 +49,8 @@ export function headline(failure: Failure): string {
       return `Setup failed: \`${failure.command}\` ${failure.cause}.`;
     case "gate-failed":
       return `The gate failed: \`${failure.command}\` ${failure.cause}.`;
+    case "message-rejected":
+      return `The commit message was rejected: \`${failure.command}\` ${failure.cause}.`;
     case "fault":
       return failure.message;
     case "conflict":

@@ -6,6 +6,7 @@ import { toldEvents } from "@/lib/run/notes/notes";
 import { attemptsOf, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
 import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
+import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine, listed } from "@/lib/words";
 import { runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
@@ -23,6 +24,8 @@ export interface Snapshot {
   nested: string[];
   /** Files in which a resolver lost lines that one side had added. */
   dropped: string[];
+  /** The message of what was committed in the worktree, if anything was. */
+  committed?: string;
   /** What was kept apart from the edits, in words that follow the task's name. */
   remarks?: string[];
   /** How the agent took git elsewhere, as in "switched to the branch x"; null if it did not. */
@@ -192,6 +195,22 @@ function judgeResult(
   return { outcome, events };
 }
 
+function judgeRewording(
+  run: Run,
+  attempt: Attempt,
+  { reading, tail }: { reading: Reading; tail: string },
+  snapshot: Snapshot | null,
+): Judgement {
+  if ("problem" in reading) return failed({ reason: "bad-result", problem: reading.problem, tail });
+  const said = reading.block.commitMessage;
+  const events = proposalEvents(run, attempt, { said, committed: snapshot?.committed });
+  if (events.length === 0) {
+    return failed({ reason: "bad-result", problem: 'it has no new "commitMessage".', tail });
+  }
+  const summary = `Proposed the message: ${firstLine(said ?? snapshot?.committed ?? "")}`;
+  return { outcome: { kind: "done", summary, unchanged: false }, events };
+}
+
 /** What an agent says of its edits counts even if they are sent back, unless there are none. */
 function judgeSaid(
   run: Run,
@@ -199,12 +218,19 @@ function judgeSaid(
   said: { reading: Reading; tail: string },
   snapshot: Snapshot | null,
 ): Judgement {
+  if (attempt.rewords) return judgeRewording(run, attempt, said, snapshot);
   const { outcome, events } = judgeResult(run, attempt, said, snapshot);
   const isIdleTalk = outcome.kind === "failed" && outcome.failure.reason === "no-change";
   if ("problem" in said.reading || isIdleTalk || isReview(workOf(run, attempt.work))) {
     return { outcome, events };
   }
-  return { outcome, events: [...events, ...toldEvents(run, attempt, said.reading.block, outcome)] };
+  const { block } = said.reading;
+  const offered = { said: block.commitMessage, committed: snapshot?.committed };
+  const told = [
+    ...toldEvents(run, attempt, block, outcome),
+    ...proposalEvents(run, attempt, offered),
+  ];
+  return { outcome, events: [...events, ...told] };
 }
 
 /** Decides what an attempt came to. Changed files come from git, never from the agent's word. */

@@ -33,6 +33,9 @@ export function newWork(kind: WorkKind, task: Task, control: Control): Work {
     question: null,
     answers: [],
     summary: null,
+    proposal: null,
+    rewording: null,
+    rewordings: 0,
     unchanged: false,
     agent: null,
     skipGate: false,
@@ -50,10 +53,11 @@ export function newWork(kind: WorkKind, task: Task, control: Control): Work {
 /** Adds work that Weft itself calls for. */
 export function addOwnWork(
   draft: Draft,
-  own: { id: TaskId; kind: WorkKind; title: string },
+  own: { id: TaskId; kind: WorkKind; title: string; content?: string },
   details: Partial<Work>,
 ): void {
-  const task: Task = { id: own.id, title: own.title, content: "", dependencies: [], done: false };
+  const { id, title, content = "" } = own;
+  const task: Task = { id, title, content, dependencies: [], done: false };
   draft.put("work", own.id, { ...newWork(own.kind, task, AUTOMATIC), ...details });
 }
 
@@ -61,6 +65,7 @@ export function reopen(draft: Draft, work: Work): void {
   const last = attemptsOf(draft.run, work).at(-1);
   const wasCutShort = work.phase === "cancelled" && last?.outcome?.kind === "interrupted";
   const keptEdits = wasCutShort ? editsToKeep(work, last, last.edits) : work.saved;
+  const needsOnlyMessage = !work.outdated && work.control.starts === "auto";
   draft.work(work.id, {
     phase: "pending",
     recheck: false,
@@ -68,6 +73,8 @@ export function reopen(draft: Draft, work: Work): void {
     saved: work.phase === "done" || isReview(work) ? null : keptEdits,
     question: null,
     cancelReason: null,
+    rewording: needsOnlyMessage && work.rewording ? { ...work.rewording, byAgent: true } : null,
+    rewordings: 0,
   });
   draft.leaveTrain(work.id);
 }
@@ -79,12 +86,24 @@ function editsToKeep(work: Work, attempt: Attempt, edits: Edits | null): Edits |
   return work.saved ?? (edits && { base: edits.base, head: edits.base, files: [] });
 }
 
+function afterRewording({ rewordings }: Work, { kind }: Outcome): Partial<Work> {
+  if (kind === "interrupted") return { phase: "pending" };
+  const asked = { rewordings: rewordings + 1 };
+  return kind === "done"
+    ? { ...asked, phase: "ready", rewording: null, setback: null }
+    : { ...asked, phase: "pending" };
+}
+
+/** Its message goes to the check again as it is, and an agent may be asked anew. */
+export const NOT_REWORDING = { rewording: null, rewordings: 0, question: null } as const;
+
 function afterAttempt(
   work: Work,
   attempt: Attempt,
   outcome: Outcome,
   edits: Edits | null,
 ): Partial<Work> {
+  if (attempt.rewords) return afterRewording(work, outcome);
   const spent = { ...work.spent, [attempt.role]: (work.spent[attempt.role] ?? 0) + 1 };
   const saved = editsToKeep(work, attempt, edits);
   switch (outcome.kind) {
@@ -111,6 +130,7 @@ function afterAttempt(
 export const workReducers: Reducers<WorkEvent> = {
   "work-readied"(draft, { work }) {
     draft.work(work, { phase: "ready", spent: {}, setback: null, conflicts: [], recheck: false });
+    if (workOf(draft.run, work).rewording) draft.work(work, NOT_REWORDING);
     draft.leaveTrain(work);
   },
   "work-outdated"(draft, { work: id }) {
@@ -118,7 +138,7 @@ export const workReducers: Reducers<WorkEvent> = {
     // Whoever holds an attempt from outside answers for it, and is not stopped.
     if (isHeldOutside(draft.run, work)) return;
     draft.work(id, { outdated: true });
-    if (work.phase !== "running") reopen(draft, work);
+    if (work.phase !== "running") reopen(draft, workOf(draft.run, id));
   },
   "control-changed"(draft, { work, control, skipGate }) {
     draft.work(work, { control, skipGate });
@@ -166,6 +186,7 @@ export const workReducers: Reducers<WorkEvent> = {
       provider,
       model,
       holder,
+      ...(work.rewording && holder === null && { rewords: true }),
       start,
       placement: null,
       session: null,
@@ -179,6 +200,7 @@ export const workReducers: Reducers<WorkEvent> = {
     draft.run.liveAttempts = [...draft.run.liveAttempts, id];
     draft.work(workId, { phase: "running", current: id, attempts: [...work.attempts, id] });
     if (work.integration) draft.work(workId, { integration: null });
+    if (work.rewording && holder !== null) draft.work(workId, { rewording: null });
     if (role === "worker") draft.work(workId, { outdated: false });
   },
   "attempt-placed"(draft, { attempt, placement }) {
@@ -205,7 +227,10 @@ export const workReducers: Reducers<WorkEvent> = {
     const work = workOf(run, attempt.work);
     if (work.current !== id) return;
     draft.work(work.id, { current: null, ...afterAttempt(work, attempt, outcome, edits) });
-    if (work.outdated && (attempt.role === "worker" || outcome.kind === "done")) {
+    if (
+      work.outdated &&
+      (attempt.role === "worker" || attempt.rewords || outcome.kind === "done")
+    ) {
       reopen(draft, workOf(run, work.id));
     }
   },

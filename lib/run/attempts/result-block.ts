@@ -56,6 +56,7 @@ const blockSchema = z.object({
   notes: z.array(z.object({ id, note: z.string() })).nullish(),
   decisions: notes(z.union([words, z.object({ text: words }).transform(({ text }) => text)])),
   followUps: notes(followUp),
+  commitMessage: words.optional().catch(undefined),
 });
 
 export type ResultBlock = z.output<typeof blockSchema> & { unknownKeys: string[] };

@@ -2,8 +2,9 @@ import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { type Refusal, refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, stale } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { nameOf, workOf } from "@/lib/run/queries";
+import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { AttemptId, Placement, Run, Sha, Work } from "@/lib/run/state";
+import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine } from "@/lib/words";
 import { headline } from "./failure";
 import { type Ending, faultInEdits, judge, type Snapshot } from "./judge";
@@ -66,7 +67,10 @@ function checkpoint(run: Run, work: Work, attempt: AttemptId, snapshot: Snapshot
   // What a cancelled task holds is judged when a retry hands it in.
   const fault = work.phase === "ready" && faultInEdits(run, work, snapshot);
   if (fault) return sentBack(work, headline(fault));
-  return emit({ type: "work-checkpointed", work: work.id, edits: snapshot.edits });
+  return emit(
+    { type: "work-checkpointed", work: work.id, edits: snapshot.edits },
+    ...proposalEvents(run, attemptOf(run, attempt), { committed: snapshot.committed }),
+  );
 }
 
 function finish(
@@ -90,8 +94,9 @@ function finish(
     );
   }
   const usage = ending.kind === "agent" ? ending.report.usage : UNKNOWN_USAGE;
-  const edits = snapshot?.edits ?? null;
-  const remarks = (snapshot?.remarks ?? []).map(
+  const kept = attempt.rewords ? null : snapshot;
+  const edits = kept?.edits ?? null;
+  const remarks = (kept?.remarks ?? []).map(
     (remark): RunEvent => ({ type: "noticed", text: `${nameOf(work)}: ${remark}`, work: work.id }),
   );
   return emit({ type: "attempt-ended", attempt: id, outcome, edits, usage }, ...events, ...remarks);

@@ -27,6 +27,7 @@ const ROLE_FOR: Record<WorkKind, Role> = {
 
 /** The role of the work's next attempt. */
 export function roleOf(work: Work): Role {
+  if (work.rewording) return work.rewording.role;
   return work.conflicts.length > 0 ? "resolver" : ROLE_FOR[work.kind];
 }
 

@@ -29,6 +29,7 @@ function startOf(run: Run, work: Work): Start {
   const tip = tipOf(run, destinationOf(run, work)) ?? run.tip;
   const { saved } = work;
   if (!saved) return { kind: "fresh", base: tip };
+  if (work.rewording) return { kind: "continue", edits: saved };
   // A try that ended before it had a worktree, as in setup, left `saved` as it was.
   const last = attemptsOf(run, work).findLast(({ edits }) => edits !== null);
   // A resolver that was cut short has already got the markers, and some of its work, in `saved`.

@@ -14,6 +14,7 @@ import type { RunEvent } from "@/lib/run/events";
 import { fallingWith, needsOf, skippedBecause } from "@/lib/run/graph/stranded";
 import { nameOf, workOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
+import { tidied } from "@/lib/run/train/message-text";
 import { shellWord } from "@/lib/words";
 
 /** What is said of a task that is stuck, or no longer wanted. */
@@ -72,6 +73,17 @@ function retry(run: Run, work: Work, agent: AgentChoice | null, note?: string): 
   );
 }
 
+/** Work whose commit message was rejected asks for nothing but a new one. */
+function takeAnswer({ id: work, rewording }: Work, answer: string): Decision {
+  if (!rewording) return emit({ type: "answered", work, answer });
+  const text = tidied(answer);
+  if (!text) return refuse("bad-input", "The answer holds no commit message.", "Write one.");
+  return emit(
+    { type: "message-proposed", work, text, attempt: null },
+    { type: "work-readied", work },
+  );
+}
+
 export const steeringAcceptors: Acceptors<SteeringIntent> = {
   skip: (run, { work }) => withTask(run, work, (found) => skip(run, found)),
 
@@ -81,7 +93,7 @@ export const steeringAcceptors: Acceptors<SteeringIntent> = {
   answer: (run, { work, answer }) =>
     withWork(run, work, (found) =>
       found.phase === "blocked"
-        ? emit({ type: "answered", work, answer })
+        ? takeAnswer(found, answer)
         : wrongPhase(run, found, "waiting for an answer"),
     ),
 };

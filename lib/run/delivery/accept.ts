@@ -7,6 +7,7 @@ import { holdOf, isStuck, nextWorkId, pendingMerge, unappliedLandings } from "@/
 import { nextFindingId } from "@/lib/run/review/rounds";
 import type { Edits, RaisedFinding, Run, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
+import { planSquash } from "./squash";
 import { replaceableMerge } from "./target";
 import type { PullRequestLink, Pushed } from "./types";
 
@@ -26,6 +27,8 @@ export type DeliveryIntent =
   | { type: "drop-merge" }
   /** The branch has been moved to a target that was rewritten. */
   | { type: "observe-new-base"; base: Sha }
+  /** The result is due to be applied as one commit, and is not one yet. */
+  | { type: "squash"; tip: Sha; parents: Sha[]; title: string }
   | { type: "record-apply"; commit: Sha; mode: Settings["apply"] }
   | { type: "record-pull-request"; link: PullRequestLink; commit: Sha }
   | { type: "record-push"; commit: Sha }
@@ -92,6 +95,8 @@ export const deliveryAcceptors: Acceptors<DeliveryIntent> = {
     const moved: RunEvent = { type: "base-moved", base, lost };
     return emit(moved, ...strandedBy(run, [moved]), { type: "noticed", text, work: null });
   },
+
+  squash: planSquash,
 
   "record-apply": (_run, { commit, mode }) => emit({ type: "applied", commit, mode }),
 

@@ -25,7 +25,8 @@ export function replaceableMerge(run: Run): Landing | undefined {
   const last = unappliedLandings(run).at(-1);
   if (last?.commit !== run.tip || [run.pullRequest?.pushed, run.applied?.commit].includes(run.tip))
     return undefined;
-  const { kind, attempts, pushed, subject } = workOf(run, last.work);
+  const { kind, attempts, pushed, subject, squashOnto } = workOf(run, last.work);
+  if (squashOnto) return undefined;
   const isPlain = kind === "merge" && attempts.length === 0 && !pushed && subject !== last.commit;
   const wasShown = [...run.rounds, ...run.humanReviews, ...run.findings.values()].some(
     ({ commit }) => commit === last.commit,

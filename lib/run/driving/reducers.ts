@@ -1,5 +1,5 @@
 import { withDefaults } from "@/lib/config/settings";
-import { reopen } from "@/lib/run/attempts/reducers";
+import { NOT_REWORDING, reopen } from "@/lib/run/attempts/reducers";
 import type { Reducers } from "@/lib/run/draft";
 import type { LifeEvent } from "@/lib/run/events";
 import { appliesEachLanding } from "@/lib/run/policy";
@@ -30,7 +30,9 @@ export const lifeReducers: Reducers<LifeEvent> = {
       draft.put("pauses", provider, { ...pause, until: 0 });
     }
     for (const work of [...run.work.values()]) {
-      if (work.phase === "failed" && work.setback?.reason === "gate-failed") {
+      if (work.phase === "blocked" && work.rewording) {
+        draft.work(work.id, { ...NOT_REWORDING, phase: "ready", spent: {}, setback: null });
+      } else if (work.phase === "failed" && work.setback?.reason === "gate-failed") {
         draft.work(work.id, { phase: "ready", spent: {}, recheck: true });
       } else if (work.phase === "failed") {
         reopen(draft, work);

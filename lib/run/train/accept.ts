@@ -3,7 +3,7 @@ import { type Acceptors, emit, stale } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { strandedBy } from "@/lib/run/graph/stranded";
 import { appliesEachLanding } from "@/lib/run/policy";
-import { unappliedLandings } from "@/lib/run/queries";
+import { unappliedLandings, workOf } from "@/lib/run/queries";
 import type { Build, GateId, GateResult, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
 import { planTrain } from "./plan";
@@ -56,7 +56,11 @@ export const trainAcceptors: Acceptors<TrainIntent> = {
     if (tip === run.tip) return emit();
     // What an open run has applied is the user's, to keep or to drop.
     const atStake = appliesEachLanding(run) ? unappliedLandings(run) : run.landings;
-    const lost = atStake.filter(({ commit }) => !holds.includes(commit));
+    // A squash holds all that landed before it.
+    const squashed = atStake.findLastIndex(
+      ({ work, commit }) => workOf(run, work).squashOnto && holds.includes(commit),
+    );
+    const lost = atStake.slice(squashed + 1).filter(({ commit }) => !holds.includes(commit));
     const foreign = tip !== run.base && !run.landings.some(({ commit }) => commit === tip);
     const effect =
       lost.length > 0 ? `${counted(lost.length, "commit")} will land again` : "nothing was lost";

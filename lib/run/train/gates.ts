@@ -1,7 +1,7 @@
 import type { TaskId } from "@/lib/plan/plan";
 import type { RunEvent } from "@/lib/run/events";
 import { limitOf } from "@/lib/run/fleet/fleet";
-import { gateCommandsOf } from "@/lib/run/policy";
+import { commitCheckOf, gateCommandsOf } from "@/lib/run/policy";
 import { currentRound, isHeldOutside, workOf } from "@/lib/run/queries";
 import type { Car, GateId, GatePurpose, GateResult, Run, Sha, Work } from "@/lib/run/state";
 
@@ -10,6 +10,7 @@ export interface WantedGate {
   work: TaskId | null;
   commit: Sha;
   commands: string[];
+  commitCheck?: string;
   alone?: true;
 }
 
@@ -71,7 +72,7 @@ export function hasEditsToLand(work: Work): boolean {
 }
 
 export function isGated(run: Run, work: Work): boolean {
-  return gateCommandsOf(run, work).length > 0;
+  return gateCommandsOf(run, work).length > 0 || commitCheckOf(run, work) !== undefined;
 }
 
 function occupiesGate(run: Run, { work, into, build, gate }: Car): boolean {

@@ -1,10 +1,11 @@
 import type { TaskId } from "@/lib/plan/plan";
 import type { Failure } from "@/lib/run/attempts/failure";
 import type { RunEvent } from "@/lib/run/events";
-import { gateCommandsOf } from "@/lib/run/policy";
+import { commitCheckOf, gateCommandsOf } from "@/lib/run/policy";
 import { holdOf, tipOf, workOf } from "@/lib/run/queries";
 import type { Car, Run, Sha } from "@/lib/run/state";
-import { gateState, isInDoubt, takesSubtasks, type WantedGate } from "./gates";
+import { gateState, isGated, isInDoubt, takesSubtasks, type WantedGate } from "./gates";
+import { rejection } from "./rewording";
 
 export type TrainEffect =
   { type: "build"; work: TaskId; onto: Sha } | { type: "land"; work: TaskId };
@@ -39,8 +40,13 @@ function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
       if (onto === tip) plan.ejections.push({ ...ejection, failure, edits: work.saved });
       continue;
     }
-    const commands = gateCommandsOf(run, work);
-    const gate = commands.length > 0 ? gateState(run, car.gate) : ({ kind: "off" } as const);
+    const gate = isGated(run, work) ? gateState(run, car.gate) : ({ kind: "off" } as const);
+    if (gate.kind === "failed" && gate.ofMessage) {
+      const { command, cause, tail } = gate;
+      const failure = { reason: "message-rejected", command, cause, tail } as const;
+      if (onto === tip) plan.ejections.push(rejection(run, work, failure));
+      continue;
+    }
     if (gate.kind === "failed") {
       const { command, cause, tail } = gate;
       const failure = { reason: "gate-failed", command, cause, tail } as const;
@@ -48,7 +54,13 @@ function walk(run: Run, tip: Sha, cars: Car[], plan: TrainPlan): void {
       if (onto === tip) plan.ejections.push({ ...ejection, failure, edits });
       continue;
     }
-    const wanted = { purpose: "car", work: work.id, commit: build.commit, commands } as const;
+    const wanted: WantedGate = {
+      purpose: "car",
+      work: work.id,
+      commit: build.commit,
+      commands: gateCommandsOf(run, work),
+      commitCheck: commitCheckOf(run, work),
+    };
     if (gate.kind !== "off" && isInDoubt(gate)) {
       if (onto === tip && gate.kind === "due") plan.gates.push({ ...wanted, alone: true });
       isHeld ||= onto === tip;

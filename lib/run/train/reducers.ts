@@ -2,8 +2,15 @@ import type { TaskId } from "@/lib/plan/plan";
 import { addOwnWork } from "@/lib/run/attempts/reducers";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { TrainEvent } from "@/lib/run/events";
-import { appliesEachLanding } from "@/lib/run/policy";
-import { currentRound, isSettled, workOf, workWhere } from "@/lib/run/queries";
+import { appliesEachLanding, isPlainSquash } from "@/lib/run/policy";
+import {
+  attemptsOf,
+  currentRound,
+  isSettled,
+  pendingMerge,
+  workOf,
+  workWhere,
+} from "@/lib/run/queries";
 import type { Car, Sha, Work } from "@/lib/run/state";
 
 function changeCar(draft: Draft, work: TaskId | null, change: Partial<Car>): void {
@@ -25,6 +32,7 @@ function landInParent(draft: Draft, parentId: TaskId, work: Work, commit: Sha): 
 
 function landOnBranch(draft: Draft, work: Work, commit: Sha, at: number): void {
   const { run } = draft;
+  if (isPlainSquash(work) && currentRound(run)) draft.round({ covers: commit });
   if (work.kind === "merge" && work.subject) {
     // What an agent wrote to make the merge work has been reviewed by nobody.
     if (work.attempts.length === 0 && currentRound(run)) draft.round({ covers: commit });
@@ -56,6 +64,13 @@ function moveBranch(
       draft.work(id, { phase: "ready", commit: null, spent: {} });
     }
   }
+  // Its parents were found for the branch as it was, which may have held more of the target.
+  const squash = pendingMerge(run);
+  if (squash?.squashOnto) {
+    const cancelReason = "The branch was moved.";
+    draft.work(squash.id, { phase: "cancelled", current: null, cancelReason });
+    draft.leaveTrain(squash.id);
+  }
   run.landings = run.landings.filter((landing) => !lost.includes(landing.work));
   run.tip = tip;
   run.announced = null;
@@ -85,6 +100,24 @@ export const trainReducers: Reducers<TrainEvent> = {
     });
     draft.leaveTrain(work);
   },
+  "message-proposed"(draft, { work, text, attempt }) {
+    draft.work(work, { proposal: { text, attempt } });
+  },
+  "message-rejected"(draft, { work, failure, role, byAgent }) {
+    const last = attemptsOf(draft.run, workOf(draft.run, work)).at(-1);
+    if (last) draft.attempt(last.id, { rejection: failure });
+    const rewording = { role, byAgent };
+    draft.work(work, { phase: "pending", setback: failure, rewording, recheck: false });
+    draft.leaveTrain(work);
+  },
+  "squash-planned"(draft, { work: id, parents, message }) {
+    const { tip } = draft.run;
+    addOwnWork(
+      draft,
+      { id, kind: "merge", title: "Squash", content: message },
+      { phase: "ready", saved: { base: tip, head: tip, files: [] }, squashOnto: parents },
+    );
+  },
   "landing-announced"({ run }, { work, commit, onto }) {
     run.announced = { work, commit, onto };
   },
@@ -102,13 +135,19 @@ export const trainReducers: Reducers<TrainEvent> = {
   "work-settled"(draft, { work }) {
     finish(draft, workOf(draft.run, work), null);
   },
-  "gate-started"(draft, { gate: id, purpose, work, commit, commands, alone, at }) {
+  "gate-started"(draft, { gate: id, purpose, work, commit, commands, commitCheck, alone, at }) {
     const gate = { id, purpose, work, commit, commands, ...(alone && { alone }), startedAt: at };
     const company = draft.run.liveGates;
     for (const other of company) {
       draft.gate(other, { company: [...(draft.run.gates.get(other)?.company ?? []), id] });
     }
-    draft.put("gates", id, { ...gate, company, endedAt: null, result: null });
+    draft.put("gates", id, {
+      ...gate,
+      ...(commitCheck && { commitCheck }),
+      company,
+      endedAt: null,
+      result: null,
+    });
     draft.run.liveGates = [...draft.run.liveGates, id];
     if (purpose === "car") changeCar(draft, work, { gate: id });
     if (purpose === "final") draft.round({ gate: id });

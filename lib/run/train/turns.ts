@@ -18,7 +18,7 @@ function hadCompany(run: Run, gate: Gate): boolean {
 /** A failure beside other gates blames nobody yet. If it then passes alone, gates take turns. */
 export function gateEnding(run: Run, gate: Gate, result: GateResult): RunEvent[] {
   const ended = { type: "gate-ended", gate: gate.id } as const;
-  if (result.kind === "failed" && !gate.alone && hadCompany(run, gate)) {
+  if (result.kind === "failed" && !result.ofMessage && !gate.alone && hadCompany(run, gate)) {
     return [{ ...ended, result: { ...result, beside: true } }];
   }
   if (result.kind !== "passed" || !gate.alone || run.gatesTakeTurns) return [{ ...ended, result }];

@@ -93,7 +93,11 @@ export const finishTask = defineOperation({
   readOnly: false,
   input: z.strictObject({
     name: taskName,
-    summary: z.string().max(100_000).default("").describe("For its commit, and its dependants."),
+    summary: z
+      .string()
+      .max(100_000)
+      .default("")
+      .describe("For its dependants, and for its commit unless you made one."),
   }),
   async handler({ name, summary }, context) {
     const handle = await existingOpenRun(context.cwd);

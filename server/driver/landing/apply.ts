@@ -1,3 +1,4 @@
+import { squashes } from "@/lib/run/policy";
 import type { Hold, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { fastForward, findOverlap, writeUncommitted } from "@/server/git/checkout-update";
@@ -14,6 +15,7 @@ import type { Repository } from "@/server/git/repository";
 import { isBeingRebased, operationIn } from "@/server/git/under-way";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
+import { squashFirst } from "./squash";
 import { takeUpTarget } from "./target";
 
 type Obstacle = Omit<Hold, "kind">;
@@ -89,11 +91,14 @@ async function moveTarget(
 export async function apply(handle: RunHandle): Promise<void> {
   const { repository, log } = handle;
   const run = log.read();
-  const mode = run.settings.apply;
+  // A squash is made on the run's branch, whose commits are then applied like any others.
+  const mode = run.settings.apply === "squash" ? "commits" : run.settings.apply;
   if (mode !== "none" && run.tip !== run.base) {
     const target = await resolveCommit(repository, branchRef(run.target));
     const isThere = target !== null && (await isAncestor(repository, run.tip, target));
     if (!isThere && target !== null && (await takeUpTarget(handle, target))) return;
+    const maySquash = squashes(run) && (!isThere || run.target === run.branch);
+    if (maySquash && (await squashFirst(handle, run, target))) return;
     const obstacle = isThere ? null : await moveTarget(handle, run, target);
     if (obstacle === "moved") return;
     if (target === null && !obstacle) {

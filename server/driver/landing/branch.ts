@@ -3,6 +3,7 @@ import { attemptRef, forksAtBase, holdOf, workOf } from "@/lib/run/queries";
 import type { Build, Hold, Run, Sha, Work } from "@/lib/run/state";
 import { commitMessage } from "@/lib/run/train/commit-message";
 import { commitSigned, commitTree, wantsSigning } from "@/server/git/merge";
+import { signerOf } from "@/server/git/messages";
 import {
   branchRef,
   checkoutOf,
@@ -18,6 +19,7 @@ import { offer, send } from "@/server/store/send";
 import { jobFault } from "@/server/workshop/faults";
 import type { Workshop } from "@/server/workshop/workshop";
 import { holdOnFault } from "./hold-on-fault";
+import { unsquashedRef } from "./squash";
 import { observeBranch } from "./target";
 
 /** How long a hold for git's own failure stands before the landing is tried again. */
@@ -27,6 +29,7 @@ const RETRY_MS = 60_000;
 export class Branch {
   private readonly repository: Repository;
   private signs: boolean | null = null;
+  private signer: { setting: boolean | null; name: string | null } | null = null;
   private retryAt = 0;
 
   constructor(
@@ -158,6 +161,13 @@ export class Branch {
     return tip;
   }
 
+  private async signerFor({ settings: { signOff: setting } }: Run): Promise<string | null> {
+    if (this.signer?.setting !== setting) {
+      this.signer = { setting, name: await signerOf(this.repository, setting) };
+    }
+    return this.signer.name;
+  }
+
   private async buildOf(run: Run, work: Work, onto: Sha): Promise<Build> {
     const { saved, subject } = work;
     if (!saved) throw new Error(`${work.id} is on the train with no edits.`);
@@ -167,8 +177,10 @@ export class Branch {
     const { tree, conflicts } = await this.workshop.merge(saved, onto, forksAtBase(run, work));
     if (conflicts.length > 0) return { onto, kind: "conflict", paths: conflicts };
     const first = work.replaces?.commit === onto ? work.replaces.parent : onto;
-    const parents = work.kind === "merge" && subject ? [first, subject] : [onto];
-    const message = commitMessage(run, work);
+    const parents =
+      work.squashOnto ?? (work.kind === "merge" && subject ? [first, subject] : [onto]);
+    if (work.squashOnto) await setRef(this.repository, unsquashedRef(run, work), onto);
+    const message = commitMessage(run, work, await this.signerFor(run));
     // The user may turn signing off to get past a key that stopped working.
     this.signs = this.signs !== false && (await wantsSigning(this.repository));
     const commit = this.signs

@@ -131,14 +131,15 @@ async function sparseness(repository: Repository): Promise<Found> {
   return stdout === "true\n" ? { notices: [notice] } : {};
 }
 
-async function hooks(repository: Repository): Promise<Found> {
+async function hooks(repository: Repository, { settings }: Surveyed): Promise<Found> {
   // Weft's own calls set core.hooksPath, so the last value listed is ours.
   const paths = await git(repository, ["config", "--type=path", "--get-all", "core.hooksPath"]);
   const own = paths.split("\n").at(-2) ?? path.join(repository.commonDir, "hooks");
-  const found = ["pre-commit", "commit-msg"].filter((hook) =>
-    existsSync(path.resolve(repository.cwd, own, hook)),
+  const found = ["pre-commit", ...(settings.commitCheck === null ? ["commit-msg"] : [])].filter(
+    (hook) => existsSync(path.resolve(repository.cwd, own, hook)),
   );
-  const remark = `Your git hooks (${listed(found)}) do not run on Weft's commits. Put their checks in \`validate\`.`;
+  const places = found.map((hook) => (hook === "commit-msg" ? "`commitCheck`" : "`validate`"));
+  const remark = `Your git hooks (${listed(found)}) do not run on Weft's commits. Put their checks in ${places.join(" and ")}.`;
   return found.length > 0 ? { remarks: [remark] } : {};
 }
 
@@ -191,7 +192,7 @@ export async function survey(repository: Repository, run: Surveyed): Promise<Sur
     ),
     submodules(repository, run.base),
     sparseness(repository),
-    hooks(repository),
+    hooks(repository, run),
     distance(repository, run),
     environment(repository, run),
     neighbours(repository, run),

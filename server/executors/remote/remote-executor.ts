@@ -262,10 +262,10 @@ export class RemoteExecutor implements Executor {
     }
     if (!saved || !edits) return { ending, snapshot: null };
     const dropped = await droppedSides(repository, this.log.read(), attempt, edits.head);
-    const { markers, secrets, nested, remarks, strayed, fault } = saved;
+    const { markers, secrets, nested, remarks, strayed, fault, committed } = saved;
     return {
       ending,
-      snapshot: { edits, markers, secrets, nested, remarks, strayed, fault, dropped },
+      snapshot: { edits, markers, secrets, nested, remarks, strayed, fault, dropped, committed },
     };
   }
 }

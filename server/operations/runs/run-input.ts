@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { reviewersSchema } from "@/lib/config/reviewers";
-import type { Settings } from "@/lib/config/settings";
+import { APPLY_MODES, type Settings } from "@/lib/config/settings";
 import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
 import { messageOf, Refused } from "@/lib/refusal";
@@ -47,7 +47,7 @@ export const overridesSchema = z
     reviewersFile: name.describe(
       "graph-execution's, in place of the built-in reviewer and tester.",
     ),
-    apply: z.enum(["commits", "uncommitted", "none"]),
+    apply: z.enum(APPLY_MODES),
     allowRedBase: z.boolean(),
     budgetUsd: z.number().positive().nullable(),
     permissions: z.enum(["narrow", "full"]),

@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
@@ -59,6 +59,14 @@ export class JobSandbox {
   /** `folders` are the agent's to write to as well. */
   forAgent(worktree: Worktree, folders: string[]): Enclosure | undefined {
     return this.enclose(this.modeOf("agent"), worktree, folders);
+  }
+
+  /** Writes a file that the job's processes can read, in place of whatever they left there. */
+  async hand(name: string, text: string): Promise<string> {
+    const file = path.join(this.scratch, name);
+    await rm(file, { recursive: true, force: true });
+    await writeFile(file, text, { flag: "wx" });
+    return file;
   }
 
   /** Gives a confined agent's `weft` a way to the run's log, and returns the variable that names it. */
