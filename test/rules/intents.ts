@@ -159,6 +159,7 @@ export const REPORTS = {
     setup: { how: "installed", ms: 1, repeatedMs: 0 },
   }),
   "check-target": nothing,
+  squash: () => ({ tip: "an earlier tip", parents: ["base"], title: "All" }),
   "see-workers": () => ({ seen: { version: "1", workers: [], trouble: null } }),
   "take-job": ({ random, run }) => ({ job: random.pick(run.liveGates) ?? "g0", worker: "w" }),
 };
