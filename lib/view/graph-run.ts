@@ -12,8 +12,8 @@ import {
   perGraph,
   workOf,
 } from "@/lib/run/queries";
-import { isDismissed } from "@/lib/run/review/outcome";
 import { type Check, plannedChecks, skippedChecks } from "@/lib/run/review/checks";
+import { isDismissed } from "@/lib/run/review/outcome";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
@@ -166,7 +166,8 @@ function reviewFace(run: Run, check: Check, standing: Standing): Face {
   ).length;
   if (open > 0) return { state: "failed", detail: `${counted(open, "finding")} to fix` };
   const dismissed = [...run.findings.values()].filter(
-    (found) => nodeOfFinding(found) === nodeOfCheck(check) && isSerious(found) && isDismissed(found),
+    (found) =>
+      nodeOfFinding(found) === nodeOfCheck(check) && isSerious(found) && isDismissed(found),
   ).length;
   if (dismissed > 0)
     return { state: "partial", detail: `${counted(dismissed, "finding")} dismissed` };

@@ -3,13 +3,13 @@ import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
 import type { Move } from "@/lib/run/moves";
 import { runNeeds } from "@/lib/run/needs";
-import type { Need } from "@/lib/run/obstacles";
 import {
   decisionsOf,
   followUpsOf,
   type TaskDecision,
   type TaskFollowUp,
 } from "@/lib/run/notes/notes";
+import type { Need } from "@/lib/run/obstacles";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
@@ -20,8 +20,8 @@ import {
   userTasks,
   workWhere,
 } from "@/lib/run/queries";
-import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
 import { reviewerOf } from "@/lib/run/review/checks";
+import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
 import type {
   Attempt,
@@ -198,7 +198,17 @@ function taskStatus(
 function findingStatus(finding: Finding): FindingStatus {
   const { id, source, severity, title, state, detail, file, line } = finding;
   const outcome = { state, dismissed: isDismissed(finding), ...standingWords(finding) };
-  return { id, source, reviewer: reviewerOf(finding), severity, title, ...outcome, detail, file, line };
+  return {
+    id,
+    source,
+    reviewer: reviewerOf(finding),
+    severity,
+    title,
+    ...outcome,
+    detail,
+    file,
+    line,
+  };
 }
 
 export function needStatus({ kind, key, task, message, next, move }: Need): NeedStatus {

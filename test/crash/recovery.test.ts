@@ -64,8 +64,8 @@ describe("the driver is killed", () => {
   });
 
   test.each([
-    ["before", "*weft: land @merge-1 *"],
-    ["after", "*weft: land @merge-1 *"],
+    ["before", "*weft: land weft:merge-1 *"],
+    ["after", "*weft: land weft:merge-1 *"],
     ["after", "*merge -q --ff-only*"],
   ])("in a squash, %s %s: the target gets one commit, once", async (moment, pattern) => {
     const rig = await chain({ apply: "squash", review: false });

@@ -52,6 +52,8 @@ const ancestorsOf = (run, id) => {
 };
 
 function checkStart(world: World, event, run, check: Check) {
+  // Nothing is built in an attempt that only gives a new commit message.
+  if (run.work.get(event.work).rewording && event.holder === null) return;
   const { head } = world.startingPoint(event);
   for (const id of run.work.get(event.work).task.dependencies) {
     if (ancestorsOf(run, event.work).includes(id)) continue;
@@ -121,7 +123,7 @@ function checkGateOfApply(world: World, run, check: Check) {
   const tip = world.sameTree.get(run.tip) ?? run.tip;
   const passed = [...run.gates.values()].some(
     ({ commit, result, commands }) =>
-      commit === tip &&
+      [tip, run.tip].includes(commit) &&
       result?.kind === "passed" &&
       run.settings.validate.every((command) => commands.includes(command)),
   );
