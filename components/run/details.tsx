@@ -7,12 +7,12 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import { sandboxLabel } from "@/lib/sandbox/mode";
-import { costText } from "@/lib/view/cost";
+import { costText, tokensText } from "@/lib/view/cost";
 import { setupTotal, setupTotalText } from "@/lib/view/setup";
 import { totalUsage } from "@/lib/view/status";
 import { counted, dollars, shortSha } from "@/lib/words";
 import { useRun } from "./context";
-import { agentText, tokensText } from "./totals";
+import { agentText } from "./totals";
 import { Workers } from "./workers";
 
 export function Facts({ children }: { children: ReactNode }): ReactNode {

@@ -4,28 +4,21 @@ import { STATE_LOOK } from "@/components/graph/node-look";
 import { Elapsed } from "@/components/ui/clock";
 import { Progress } from "@/components/ui/loading";
 import { builtInAgent } from "@/lib/agents/catalog";
-import type { Usage } from "@/lib/agents/report";
 import { taskCounts } from "@/lib/run/queries";
-import { costText } from "@/lib/view/cost";
+import { costText, lateUsageNote, shortTokensText } from "@/lib/view/cost";
 import { progressText } from "@/lib/view/progress";
+import { totalUsage } from "@/lib/view/status";
 import { useRun } from "./context";
 import { lookOfRun } from "./run-state";
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-
-export function tokensText({ inputTokens, outputTokens }: Usage): string {
-  if (inputTokens === null && outputTokens === null) return "Tokens unknown";
-  const figure = (count: number | null): string =>
-    count === null ? "unknown" : COMPACT.format(count);
-  return `${figure(inputTokens)} tokens in, ${figure(outputTokens)} out`;
-}
-
 export function RunTotals({ className }: { className?: string }): ReactNode {
   const { run, card } = useRun();
+  const tokens = shortTokensText(totalUsage(run.attempts.values()));
+  const note = card.state === "running" ? lateUsageNote(run.attempts.values()) : null;
   return (
     <div
       className={clsx(
-        "flex shrink-0 items-center gap-4 pr-1 text-muted text-xs tabular-nums",
+        "flex shrink-0 flex-wrap items-center gap-x-4 gap-y-1 pr-1 text-muted text-xs tabular-nums",
         className,
       )}
     >
@@ -39,7 +32,10 @@ export function RunTotals({ className }: { className?: string }): ReactNode {
         {progressText(taskCounts(run))}
       </div>
       <Elapsed from={run.startedAt} to={card.state === "running" ? null : run.updatedAt} />
-      <span>{costText(card)}</span>
+      {tokens && <span className="lg:max-xl:hidden">{tokens}</span>}
+      <span title={note ?? undefined}>
+        {note && card.costUsd === null ? "No cost reported yet" : costText(card)}
+      </span>
     </div>
   );
 }

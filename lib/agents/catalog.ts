@@ -7,6 +7,8 @@ export interface BuiltInAgent {
   installCommand: string;
   loginCommand: string;
   reportsCost: boolean;
+  /** What it keeps to itself until an attempt ends. */
+  reportsAtEnd?: string;
   /** `false` judges its work by exit code and diff. */
   resultBlock: boolean;
   /** The command with which a person takes over a session, in its worktree. */
@@ -22,6 +24,7 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     installCommand: "npm install -g @anthropic-ai/claude-code",
     loginCommand: "claude auth login",
     reportsCost: true,
+    reportsAtEnd: "its cost and its output tokens",
     resultBlock: true,
     interactiveResume: (session) => ["claude", "--resume", session],
   },
@@ -32,6 +35,7 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     installCommand: "npm install -g @openai/codex",
     loginCommand: "codex login",
     reportsCost: false,
+    reportsAtEnd: "its tokens",
     resultBlock: true,
     interactiveResume: (session) => ["codex", "resume", session],
   },

@@ -40,6 +40,7 @@ export class Progress {
 
   readonly #readEvent: EventReader | null;
   readonly #usedBefore: Usage;
+  readonly #countedSteps = new Set<string>();
   #message = new FinalText();
   #line = "";
   #skippingLine = false;
@@ -108,6 +109,8 @@ export class Progress {
         this.usage = combine(fact.usage, this.#usedBefore, since);
         return [];
       case "step-usage":
+        if (fact.id && this.#countedSteps.has(fact.id)) return [];
+        if (fact.id) this.#countedSteps.add(fact.id);
         this.usage = combine(this.usage, fact.usage, (a, b) => total([a, b]));
         return [];
       case "limit-reached":

@@ -107,6 +107,8 @@ export type WorkEvent =
     }
   | { type: "attempt-placed"; attempt: AttemptId; placement: Placement }
   | { type: "session-opened"; attempt: AttemptId; session: string }
+  /** All that a live attempt has used so far. Its end gives the total in place of this. */
+  | { type: "usage-reported"; attempt: AttemptId; usage: Usage }
   /** The edits so far in a worktree that is held from outside. Subtasks start from them. */
   | { type: "work-checkpointed"; work: TaskId; edits: Edits }
   | {

@@ -428,7 +428,7 @@ export interface Run {
   alerted: readonly string[];
   /** The keys of the needs that a person has taken off their list. */
   dismissedNeeds: readonly string[];
-  /** The sum of the costs that are known; null when none is. */
+  /** The sum of the known costs of the attempts that have ended; null when none is known. */
   costUsd: number | null;
   /** The part of `costUsd` from before the budget was last renewed. */
   settledCostUsd: number;

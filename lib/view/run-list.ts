@@ -2,6 +2,7 @@ import { isApplied, taskCounts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Policy, Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
+import { costOf } from "./cost";
 
 export interface RunListing extends Pick<Standing, "state" | "waitingFor" | "message" | "next"> {
   id: string;
@@ -42,7 +43,7 @@ export function runListing(run: Run, observed: Observed): RunListing {
     tasksDone: done,
     tasksSkipped: skipped,
     tasksTotal: total,
-    costUsd: run.costUsd,
+    costUsd: costOf(run.attempts.values()).costUsd,
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),
   };

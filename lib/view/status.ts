@@ -35,6 +35,7 @@ import type {
 } from "@/lib/run/state";
 import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
+import { costOf, lateUsageNote } from "./cost";
 import { type SetupTotal, setupTotal } from "./setup";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
@@ -114,6 +115,10 @@ export interface RunStatus extends Usage {
   ungated: boolean;
   /** Null until a job has been set up. */
   setup: SetupTotal | null;
+  /** An agent has not said what it cost, so the true figure is above `costUsd`. */
+  costIsPartial: boolean;
+  /** Which of the agents at work report their figures only at the end. */
+  usageNote: string | null;
   pullRequest: string | null;
   startedAt: string;
   updatedAt: string;
@@ -245,6 +250,8 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     ungated: isUngated(run),
     setup: setupTotal(run),
     ...totalUsage(run.attempts.values()),
+    costIsPartial: costOf(run.attempts.values()).costIsPartial,
+    usageNote: state === "running" ? lateUsageNote(run.attempts.values()) : null,
     pullRequest: run.pullRequest?.url ?? null,
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),

@@ -31,4 +31,6 @@ export interface AgentRequest {
   /** In seconds. */
   timeouts: { agent: number; idle: number };
   onSession(session: string): void;
+  /** All that this attempt has used so far, each time that changes. It must not throw. */
+  onUsage?(usage: Usage): void;
 }

@@ -133,9 +133,10 @@ class AgentProcess {
       this.#transcript.output(text, stream);
       return;
     }
-    const sessionBefore = this.progress.session;
+    const { session: sessionBefore, usage: usageBefore } = this.progress;
     this.#record(this.progress.read(text));
-    const { session, hopeless } = this.progress;
+    const { session, usage, hopeless } = this.progress;
+    if (usage !== usageBefore) this.#request.onUsage?.(usage);
     if (session !== null && sessionBefore === null) this.#announce(session);
     if (hopeless) this.#giveUp.abort();
     this.#saveIfFinished();

@@ -45,6 +45,7 @@ export class LocalExecutor implements Executor {
       layOutDesk: (port) => layOutDesk(workshop.repository, log.read(), attempt, port),
       onSetUp: (setup) => offer(log, { type: "report-setup", job: attempt.id, setup }),
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
+      onUsage: (usage) => offer(log, { type: "report-usage", attempt: attempt.id, usage }),
       wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };
     const order = orderFor(run, attempt, point);

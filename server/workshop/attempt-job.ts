@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import type { AgentReport } from "@/lib/agents/report";
+import type { AgentReport, Usage } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
 import { checkResult } from "@/lib/run/attempts/result-block";
@@ -16,6 +16,7 @@ import { located, scriptOf } from "./custom-command";
 import type { Desk } from "./desk";
 import { faultyAttempt } from "./faults";
 import type { Slot } from "./slot";
+import { UsageMeter } from "./usage-meter";
 import { cancellable, type Job, type RunFacts, type Workshop } from "./workshop";
 
 /** All that a machine needs of the run's log to carry out an attempt. Plain JSON. */
@@ -43,6 +44,7 @@ export interface AttemptHost<Result> {
   layOutDesk(port: number): Promise<Desk>;
   onSetUp: Job["onSetUp"];
   onSession(session: string): void;
+  onUsage(usage: Usage): void;
   /** Saves the slot's edits. The `remarks` go to the run with them. */
   wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Result>;
 }
@@ -108,6 +110,7 @@ async function callAgent(
   const roots = { worktree: slot.folder, checkout: origin.checkout };
   const caller = { worktree: slot.folder, env: { ...job.env, ...desk.env }, marker: job.marker };
   const door = host.hasLog && (await job.sandbox.doorFor(caller));
+  const meter = new UsageMeter((usage) => host.onUsage(usage));
   const request: AgentRequest = {
     ...agent,
     custom: agent.custom && { ...agent.custom, command: located(agent.custom.command, roots) },
@@ -129,8 +132,9 @@ async function callAgent(
     sandbox: job.sandbox.forAgent(slot.worktree, [desk.folder]),
     timeouts: settings.timeouts,
     onSession: host.onSession,
+    onUsage: (usage) => meter.note(usage),
   };
-  return runAgent(request, job.signal);
+  return runAgent(request, job.signal).finally(() => meter.stop());
 }
 
 /** A reviewer needs no setup, unless that is what makes its program. */

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
+import { finishSpending, installAs, spend } from "../rig/spending-agent";
 import { readIn, resultBlock, writeFiles } from "../rig/steered";
 import { createFleet, PASSWORD } from "./fleet";
 
@@ -262,4 +263,26 @@ test("a run without a queue loads none of its libraries", async () => {
     .join();
   expect(loaded.includes("// server/executors/local.ts")).toBe(true);
   expect(loaded.match(/node_modules\/(bullmq|ioredis)\//)?.[0]).toBeUndefined();
+});
+
+test("a worker's tokens and cost rise as it works, and a second driver counts none twice", async () => {
+  const { rig, worker, start, resume } = await createFleet({
+    tasks: { a: [] },
+    config: { provider: "opencode" },
+  });
+  installAs(rig, "opencode");
+  await worker("one");
+  const run = start();
+  const agent = await rig.started("a");
+  for (const soFar of [0.25, 0.5]) {
+    spend(agent, 0.25);
+    await rig.statusWhen(({ costUsd }) => costUsd === soFar);
+  }
+  run.child.kill("SIGKILL");
+  await run.ended;
+
+  const resumed = resume();
+  await finishSpending(agent, 0.25);
+  const { json } = await resumed.ended;
+  expect(json).toMatchObject({ state: "done", costUsd: 0.75, inputTokens: 3000 });
 });

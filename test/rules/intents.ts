@@ -154,6 +154,8 @@ export const REPORTS = {
     placement: { worktree: "/w", base: "base", head: "base", conflicts: [] },
   }),
   "open-session": liveAttempt({ session: "s" }),
+  "report-usage": (world) =>
+    liveAttempt({ usage: { inputTokens: world.run.seq, outputTokens: null, costUsd: 0.5 } })(world),
   "report-setup": ({ random, run }) => ({
     job: random.pick(run.liveGates) ?? "g0",
     setup: { how: "installed", ms: 1, repeatedMs: 0 },

@@ -6,7 +6,7 @@ import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf } from "@/lib/run/queries";
 import { plannedChecks } from "@/lib/run/review/checks";
 import type { Work } from "@/lib/run/state";
-import { costOf, costText } from "@/lib/view/cost";
+import { costOf, costText, tokensText } from "@/lib/view/cost";
 import type { GraphNode, NodeKind } from "@/lib/view/graph";
 import { nodeOfCheck } from "@/lib/view/graph-nodes";
 import { checkText } from "@/lib/view/reviewers";
@@ -14,7 +14,6 @@ import { totalUsage } from "@/lib/view/status";
 import { shortSha } from "@/lib/words";
 import { useRun } from "../context";
 import { Commands, Copyable, Fact, Facts } from "../details";
-import { tokensText } from "../totals";
 
 const PURPOSES: Record<Exclude<NodeKind, "task">, string> = {
   resolver:

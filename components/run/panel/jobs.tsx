@@ -6,20 +6,26 @@ import { Ticked } from "@/components/ui/ticked";
 import { headline } from "@/lib/run/attempts/failure";
 import { isQueued } from "@/lib/run/fleet/fleet";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
-import { costOf, costText } from "@/lib/view/cost";
+import {
+  costOf,
+  costText,
+  lateUsageNote,
+  shortCostText,
+  shortTokensText,
+  tokensText,
+} from "@/lib/view/cost";
 import { GATE_NAMES, isAttempt, type Job, jobName, jobVerdict } from "@/lib/view/graph-nodes";
 import { listed, shortSha } from "@/lib/words";
 import { useRun } from "../context";
-import { agentText, tokensText } from "../totals";
+import { agentText } from "../totals";
 import { Transcript } from "../transcript/transcript";
 
 function factsOf(job: Job): string[] {
   if (!isAttempt(job)) return [`${GATE_NAMES[job.purpose]} at ${shortSha(job.commit)}`];
   if (job.holder) return [`Claimed by ${job.holder}`];
   if (job.provider === null) return ["A command"];
-  // An agent reports what it used only when it ends.
   return job.endedAt === null
-    ? [agentText(job)]
+    ? [agentText(job), shortTokensText(job.usage), shortCostText(costOf([job]))].filter(Boolean)
     : [agentText(job), tokensText(job.usage), costText(costOf([job]))];
 }
 
@@ -40,6 +46,7 @@ export function JobPicker({
 }): ReactNode {
   const { run, driverAlive } = useRun();
   const isLive = jobVerdict(chosen, driverAlive).state === "running";
+  const note = isLive && isAttempt(chosen) && lateUsageNote([chosen]);
   return (
     <div className="flex shrink-0 flex-col gap-2 border-b px-4 py-2.5">
       {jobs.length > 1 && (
@@ -66,6 +73,7 @@ export function JobPicker({
       <p className="wrap-anywhere text-faint text-xs">
         {[...factsOf(chosen), ...placeOf(run, chosen)].join(" · ")} ·{" "}
         <Elapsed from={chosen.startedAt} to={chosen.endedAt ?? (isLive ? null : run.updatedAt)} />
+        {note && <span className="block">{note}</span>}
       </p>
     </div>
   );

@@ -14,6 +14,14 @@ function usageOf(result: unknown): Usage {
   };
 }
 
+/** An answer is printed before its output has been counted, and only the result has a price. */
+function stepOf(message: unknown): Fact {
+  const counts = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+  const inputTokens = total(counts.map((key) => numberAt(message, "usage", key))) || null;
+  const usage = { inputTokens, outputTokens: null, costUsd: null };
+  return { type: "step-usage", usage, id: textAt(message, "id") };
+}
+
 /** API failures come with `subtype: "success"`, so only `is_error` is believed. */
 function endingOf(result: unknown): Fact {
   const text = textAt(result, "result");
@@ -39,6 +47,7 @@ export function readClaudeEvent(event: unknown): Fact[] {
       if (at(event, "subtype") !== "init") return [];
       return [{ type: "session", session: textAt(event, "session_id") }];
     case "assistant":
+      return [stepOf(at(event, "message")), ...messageFacts(event)];
     case "user":
       return messageFacts(event);
     case "rate_limit_event": {

@@ -17,7 +17,8 @@ export type Fact =
   | { type: "session"; session: string }
   /** The whole session's usage, earlier attempts included. */
   | { type: "session-usage"; usage: Usage }
-  | { type: "step-usage"; usage: Usage }
+  /** One answer of the model. A CLI that prints an answer in parts repeats its `id`. */
+  | { type: "step-usage"; usage: Usage; id?: string }
   /** A good terminal event; without `text`, the last message is the final one. */
   | { type: "finished"; text?: string }
   | { type: "failed"; fault: Fault }

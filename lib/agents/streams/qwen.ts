@@ -1,8 +1,17 @@
+import type { Usage } from "@/lib/agents/report";
 import { type Fact, messageFacts } from "@/lib/agents/streams/fact";
 import { at, numberAt, textAt } from "@/lib/agents/streams/json";
 
 /** It announces a wait this long only after dozens of refused requests, and may wait ten times. */
 const RATE_LIMIT_WAIT_MS = 60_000;
+
+function usageOf(holder: unknown): Usage {
+  return {
+    inputTokens: numberAt(holder, "usage", "input_tokens"),
+    outputTokens: numberAt(holder, "usage", "output_tokens"),
+    costUsd: null,
+  };
+}
 
 function endingOf(result: unknown): Fact {
   const text = textAt(result, "result");
@@ -29,16 +38,11 @@ export function readQwenEvent(event: unknown): Fact[] {
       if (at(event, "subtype") !== "init") return [];
       return [{ type: "session", session: textAt(event, "session_id") }];
     case "assistant":
+      return [{ type: "step-usage", usage: usageOf(at(event, "message")) }, ...messageFacts(event)];
     case "user":
       return messageFacts(event);
-    case "result": {
-      const usage = {
-        inputTokens: numberAt(event, "usage", "input_tokens"),
-        outputTokens: numberAt(event, "usage", "output_tokens"),
-        costUsd: null,
-      };
-      return [{ type: "session-usage", usage }, endingOf(event)];
-    }
+    case "result":
+      return [{ type: "session-usage", usage: usageOf(event) }, endingOf(event)];
     default:
       return [];
   }

@@ -213,6 +213,9 @@ export const workReducers: Reducers<WorkEvent> = {
   "session-opened"(draft, { attempt, session }) {
     draft.attempt(attempt, { session });
   },
+  "usage-reported"(draft, { attempt, usage }) {
+    draft.attempt(attempt, { usage });
+  },
   "work-checkpointed"(draft, { work, edits }) {
     draft.work(work, { saved: edits });
     const attempt = workOf(draft.run, work).attempts.at(-1);

@@ -1,4 +1,4 @@
-import { UNKNOWN_USAGE } from "@/lib/agents/report";
+import { UNKNOWN_USAGE, type Usage } from "@/lib/agents/report";
 import { type Refusal, refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, stale } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
@@ -9,6 +9,7 @@ import { firstLine } from "@/lib/words";
 import { headline } from "./failure";
 import { type Ending, faultInEdits, judge, type Snapshot } from "./judge";
 import type { Reading } from "./result-block";
+import { finalUsage, hasRisen } from "./usage";
 
 /** What was found in a held worktree. It holds the work's saved edits up to `includes`. */
 export interface Found {
@@ -20,6 +21,7 @@ export interface Found {
 export type ResultIntent =
   | { type: "place-attempt"; attempt: AttemptId; placement: Placement }
   | { type: "open-session"; attempt: AttemptId; session: string }
+  | { type: "report-usage"; attempt: AttemptId; usage: Usage }
   | { type: "finish-attempt"; attempt: AttemptId; ending: Ending; snapshot: Snapshot | null }
   | ({ type: "checkpoint"; attempt: AttemptId } & Found)
   /** Unlike an agent's result, one that would fail is refused, and its holder keeps the task. */
@@ -93,7 +95,8 @@ function finish(
       failure.reason === "no-change" ? unchanged : firstLine(headline(failure), 2000),
     );
   }
-  const usage = ending.kind === "agent" ? ending.report.usage : UNKNOWN_USAGE;
+  const reported = ending.kind === "agent" ? ending.report.usage : UNKNOWN_USAGE;
+  const usage = finalUsage(attempt.usage, reported);
   const kept = attempt.rewords ? null : snapshot;
   const edits = kept?.edits ?? null;
   const remarks = (kept?.remarks ?? []).map(
@@ -108,6 +111,11 @@ export const resultAcceptors: Acceptors<ResultIntent> = {
 
   "open-session": (run, { attempt, session }) =>
     ifLive(run, attempt, { type: "session-opened", attempt, session }),
+
+  "report-usage": (run, { attempt, usage }) =>
+    hasRisen(run.attempts.get(attempt)?.usage ?? UNKNOWN_USAGE, usage)
+      ? ifLive(run, attempt, { type: "usage-reported", attempt, usage })
+      : emit(),
 
   "finish-attempt": (run, { attempt, ending, snapshot }, now) =>
     finish(run, attempt, ending, snapshot, now),

@@ -4,8 +4,9 @@ import { attemptOf, attemptsOf, userTasks, workWhere } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { waitOf } from "@/lib/run/waits";
-import { taskState } from "@/lib/view/status";
-import { dollars, duration, shortSha } from "@/lib/words";
+import { costOf, lateUsageNote, shortCostText, shortTokensText } from "@/lib/view/cost";
+import { taskState, totalUsage } from "@/lib/view/status";
+import { duration, shortSha } from "@/lib/words";
 import { type Colors, mark, oneLine, widest } from "./style";
 
 export interface Screen {
@@ -84,7 +85,8 @@ function progress(run: Run, { paint, now }: Screen): string {
   const facts = [
     `${done}/${tasks.length}`,
     duration(now - run.startedAt),
-    run.costUsd !== null && dollars(run.costUsd),
+    shortTokensText(totalUsage(run.attempts.values())),
+    shortCostText(costOf(run.attempts.values())),
     isUngated(run) && "ungated",
     oneLine(standing(run, { now, driverAlive: true }).message),
   ];
@@ -96,7 +98,9 @@ function progress(run: Run, { paint, now }: Screen): string {
 export function liveFrame(run: Run, screen: Screen): string {
   const all = workWhere(run, ({ kind, phase }) => kind === "task" || phase !== "cancelled");
   const gates = wholeGateRows(run, screen);
-  const room = Math.max(1, screen.rows - gates.length - 5);
+  const note = lateUsageNote(run.liveAttempts.map((id) => attemptOf(run, id)));
+  const footer = [progress(run, screen), ...(note ? [screen.paint.dim(note)] : [])];
+  const room = Math.max(1, screen.rows - gates.length - footer.length - 4);
   const urgent = new Set(
     all.toSorted((a, b) => URGENCY.indexOf(a.phase) - URGENCY.indexOf(b.phase)).slice(0, room),
   );
@@ -116,7 +120,7 @@ export function liveFrame(run: Run, screen: Screen): string {
     return `${symbol} ${name} ${time.padStart(7)}  ${screen.paint.dim(oneLine(action))}`;
   });
   if (all.length > room) lines.push(screen.paint.dim(`  and ${all.length - room} more`));
-  return ["", ...lines, "", progress(run, screen)]
+  return ["", ...lines, "", ...footer]
     .map((line) => cliTruncate(line, screen.columns - 1))
     .join("\n");
 }

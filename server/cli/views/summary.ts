@@ -113,7 +113,7 @@ function totals(status: RunStatus): string {
     status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),
     status.setup && setupTotalText(status.setup),
-    `cost ${dollars(status.costUsd)}`,
+    `cost ${status.costUsd !== null && status.costIsPartial ? "at least " : ""}${dollars(status.costUsd)}`,
     status.inputTokens !== null &&
       `${tokens(status.inputTokens)} tokens in, ${tokens(status.outputTokens)} out`,
   ];
@@ -152,7 +152,8 @@ export function closingLines(paint: Colors, status: RunStatus): string[] {
 export function summaryText(paint: Colors, status: RunStatus): string {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[paint.bold(title), ...lines].join("\n")] : [];
-  const ending = [paint.dim(totals(status)), ...closingLines(paint, status)];
+  const facts = [totals(status), ...(status.usageNote ? [status.usageNote] : [])];
+  const ending = [...facts.map((line) => paint.dim(line)), ...closingLines(paint, status)];
   return [
     ...section(`Run ${status.id}: ${status.branch} → ${status.target}`, workLines(paint, status)),
     ...section(

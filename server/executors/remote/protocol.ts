@@ -1,3 +1,4 @@
+import type { Usage } from "@/lib/agents/report";
 import type { Settings } from "@/lib/config/settings";
 import type { Ending, Snapshot } from "@/lib/run/attempts/judge";
 import type { SetupTime } from "@/lib/run/attempts/setup-time";
@@ -81,6 +82,7 @@ export type Message =
   | { type: "placed"; worktree: string }
   | { type: "prompt"; text: string }
   | { type: "session"; session: string }
+  | { type: "usage"; usage: Usage }
   /** Whole lines of the transcript, from this byte on. */
   | { type: "log"; offset: number; text: string }
   | { type: "checkpoint"; edits: SentEdits }

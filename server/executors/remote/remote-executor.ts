@@ -220,6 +220,8 @@ export class RemoteExecutor implements Executor {
       offer(this.log, { type: "place-attempt", attempt: id, placement });
     } else if (message.type === "session" && known.session !== message.session) {
       offer(this.log, { type: "open-session", attempt: id, session: message.session });
+    } else if (message.type === "usage") {
+      offer(this.log, { type: "report-usage", attempt: id, usage: message.usage });
     } else if (message.type === "prompt") {
       const folder = logFolder(this.workshop.repository, this.log.id, id);
       mkdirSync(folder, { recursive: true });

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import type { Usage } from "@/lib/agents/report";
 import { messageOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/attempts/judge";
 import type { SetupTime } from "@/lib/run/attempts/setup-time";
@@ -78,6 +79,10 @@ class RemoteHost implements AttemptHost<Outcome> {
   /** The report names the session too. */
   onSession = (session: string): void =>
     void this.lease.say({ type: "session", session }).catch(() => {});
+
+  onUsage(usage: Usage): void {
+    this.lease.say({ type: "usage", usage }).catch(() => {});
+  }
 
   async wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Outcome> {
     await this.stopCheckpoints();
