@@ -15,7 +15,7 @@ async function fromDebian() {
   const isDebian =
     existsSync("/etc/os-release") &&
     /^ID="?debian\b/m.test(readFileSync("/etc/os-release", "utf8"));
-  if (isDebian) await installPackages("chromium", "fonts-dejavu-core");
+  if (isDebian) await installPackages("chromium", "chromium-headless-shell", "fonts-dejavu-core");
   return onPath();
 }
 

@@ -7,9 +7,11 @@ import type { TestManager } from "./manager";
 /** Lower it while writing a test, to see a failure sooner. */
 const PATIENCE_MS = Number(process.env.WEFT_TEST_PATIENCE ?? 60_000);
 
-export async function launchBrowser(): Promise<Browser> {
+/** Chromium's headless shell opens a page with a sixth of the work, but shows no notifications. */
+export async function launchBrowser({ withNotifications = false } = {}): Promise<Browser> {
+  const shell = !withNotifications && (await which("chromium-headless-shell", { nothrow: true }));
   return chromium.launch({
-    executablePath: process.env.WEFT_TEST_BROWSER || (await which("chromium")),
+    executablePath: shell || process.env.WEFT_TEST_BROWSER || (await which("chromium")),
     args: ["--disable-gpu", "--disable-quic"],
   });
 }

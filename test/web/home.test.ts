@@ -6,7 +6,7 @@ import { banner, button, node, openApp, openTab } from "./run-rig";
 
 let browser: Awaited<ReturnType<typeof launchBrowser>>;
 beforeAll(async () => {
-  browser = await launchBrowser();
+  browser = await launchBrowser({ withNotifications: true });
 });
 afterAll(() => browser.close());
 
