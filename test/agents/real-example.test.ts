@@ -4,6 +4,7 @@ import path from "node:path";
 import { expect, onTestFailed, test } from "vitest";
 import { review } from "@/examples/shortlink/demo-agent/review.js";
 import { createDemoRepository } from "@/server/operations/runs/demo";
+import { onlyInLongSuite } from "../rig/long";
 import { INPUT_TOKENS } from "../rig/model/apis";
 import { adoptEnvironment, IS_LONG_SUITE, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
 import { expectExampleApplied, weftBeside } from "./example";
@@ -32,6 +33,7 @@ test.each(REAL_AGENTS.flatMap((name) => SANDBOXES.map((sandbox) => [name, sandbo
   "the example runs to applied through %s, in the %s sandbox",
   { timeout: 1_200_000 },
   async (name, sandbox) => {
+    if (!IS_LONG_SUITE) onlyInLongSuite();
     const agent = await realAgent(
       name,
       (conversation) =>

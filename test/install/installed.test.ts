@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import which from "which";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { packagingIn } from "../rig/package";
 
@@ -84,6 +85,7 @@ test(
   "installed from a tarball, it works, and explains a SQLite that is not set up",
   PATIENCE,
   async () => {
+    if (!process.env.WEFT_TEST_INSTALL) onlyInLongSuite();
     const weft = await INSTALL.globally(tarball);
     await expectWorking(weft);
 

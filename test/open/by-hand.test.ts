@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, type Rig, taskIn } from "../rig/rig";
 import { readIn, writeFiles } from "../rig/steered";
 
@@ -74,6 +75,7 @@ describe("weft task", () => {
   });
 
   test("a dry run reports and changes nothing; a conflict is resolved by hand; a skipped gate shows", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       files: { "same.txt": "0\n" },
       config: { validate: "test ! -e red" },
@@ -119,6 +121,7 @@ describe("weft task", () => {
   });
 
   test("a parent's preview sees its late edits, and a conflicted subtask holds its merge", async () => {
+    onlyInLongSuite();
     const rig = await createRig();
     const { task, refused, open } = hand(rig);
     const parent = await open("parent", { "src/a.txt": "1\n" }, "--files", "src/**");

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { connect } from "../rig/mcp";
 import { createRig, taskIn, writesOwnFile } from "../rig/rig";
 
@@ -68,6 +69,7 @@ describe("a manager dispatches", () => {
   });
 
   test("managers in two worktrees share one run, and each gets only its own results", async () => {
+    onlyInLongSuite();
     const rig = await createRig({ on: { worker: writesOwnFile }, config: { validate: "true" } });
     const linked = path.join(rig.folder, "linked");
     rig.commit({ "weft.json": rig.read("weft.json") });
@@ -89,6 +91,7 @@ describe("a manager dispatches", () => {
   });
 
   test("a dependency is met by an earlier run, and refused if no run ever had it", async () => {
+    onlyInLongSuite();
     const rig = await createRig({ tasks: { old: [] }, on: { worker: writesOwnFile } });
     const manager = await connect(rig);
     const started = await manager.call("start_run", {

@@ -3,6 +3,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { steps } from "../rig/model/conversation";
 import { realAgent } from "../rig/model/real-agent";
 import { createRig } from "../rig/rig";
@@ -78,6 +79,7 @@ describe.each(Object.keys(CLIENTS))("%s", { timeout: 600_000 }, (client) => {
   const { call, delegate } = CLIENTS[client];
 
   test("dispatches and collects work through the installed MCP entry", async () => {
+    if (client === "codex") onlyInLongSuite();
     const { rig, converse } = await setUp(client);
     const results = await converse(
       steps(

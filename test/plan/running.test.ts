@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, writesOwnFile } from "../rig/rig";
 import { SAMPLES } from "./samples";
 
 const IMPORTED = SAMPLES.filter(({ format, plan }) => format !== "weft" && plan !== "list.md");
 
-test.each(IMPORTED)("a $format plan runs to applied as it is", async ({ plan, files, graph }) => {
+test.each(IMPORTED)("a $format plan runs to applied as it is", async (sample) => {
+  const { format, plan, files, graph } = sample;
+  if (format !== "kiro") onlyInLongSuite();
   let spec = "";
   const worker = (agent) => {
     if (agent.context.spec) spec = readFileSync(agent.context.spec, "utf8");

@@ -1,11 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
 import { launchBrowser, newPage, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { writesOwnFile } from "../rig/rig";
 import { banner, node, openTab } from "../web/run-rig";
 import { createFleet } from "./fleet";
 
 test("the run page says which worker it lacks, who is connected and where an attempt runs", async () => {
+  onlyInLongSuite();
   const { rig, worker, start } = await createFleet({ tasks: { a: [], b: [] }, lease: 10 });
   const [manager, browser] = await Promise.all([
     startManager({ cwd: rig.root, home: rig.env.WEFT_HOME, env: rig.env }),

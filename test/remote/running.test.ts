@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { finishSpending, installAs, spend } from "../rig/spending-agent";
 import { readIn, resultBlock, writeFiles } from "../rig/steered";
@@ -118,6 +119,7 @@ test("slots stay warm, `copy` takes the worker's own files, and a failed gate is
 });
 
 test("a run says which worker it lacks, names another version, and goes on when one comes", async () => {
+  onlyInLongSuite();
   const { rig, server, worker, start } = await createFleet({
     tasks: { a: [] },
     config: { validate: "true" },
@@ -152,6 +154,7 @@ test("a run says which worker it lacks, names another version, and goes on when 
 });
 
 test("a built-in agent need only be on the worker, resumes its session, and reports its cost", async () => {
+  onlyInLongSuite();
   const { rig, server } = await createFleet({ tasks: { a: [] }, config: { provider: undefined } });
   const stream = (fields: object, cost: number) =>
     [
@@ -210,6 +213,7 @@ test("skip and stop end remote agents and keep their edits; --no-queue goes on h
 });
 
 test("on SIGTERM a worker finishes its job and takes no other", async () => {
+  onlyInLongSuite();
   const { rig, worker, start } = await createFleet({ tasks: { a: [], b: ["a"] } });
   const one = await worker("one");
   const run = start();
@@ -237,6 +241,7 @@ test("on SIGTERM a worker finishes its job and takes no other", async () => {
 });
 
 test("a person takes over from a remote agent, in a worktree on their own machine", async () => {
+  onlyInLongSuite();
   const { rig, server, worker, start } = await createFleet({
     tasks: { a: [] },
     config: { validate: "true" },

@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { folderIgnoringCase, SOURCE } from "../rig/ignore-case";
+import { onlyInLongSuite } from "../rig/long";
 import { gitIn, oneTask } from "./helpers";
 
 const disk = await folderIgnoringCase();
@@ -52,6 +53,7 @@ test("a rename that only changes case keeps the user's files, on a disk that ign
 });
 
 test("it keeps them when applied as uncommitted changes, and a file in another case is the user's", async () => {
+  onlyInLongSuite();
   const rig = await renaming();
   rig.write({ "Lib/A.JS": "mine" });
   const { json, stderr } = await rig.run("--apply", "uncommitted");

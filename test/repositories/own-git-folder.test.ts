@@ -1,5 +1,6 @@
 import path from "node:path";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI, type Rig, taskIn } from "../rig/rig";
 import { writeFiles } from "../rig/steered";
 import { gitIn, oneTask, repositoryBeside, writeScript } from "./helpers";
@@ -116,6 +117,7 @@ test.for([
   ["partial", "--filter=blob:none", "sha1", "2"],
   ["SHA-256", "--no-tags", "sha256", "2"],
 ])("in a %s clone an agent reads history, commits and runs gc", async ([, flag, format, count]) => {
+  onlyInLongSuite();
   const script = `git log -p > /dev/null; git rev-list --count HEAD > count
     git add -A; git commit -qm Mine; git gc -q --prune=now`;
   const rig = await scripted(script, { init: [`--object-format=${format}`] });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import which from "which";
+import { onlyInLongSuite } from "../rig/long";
 import { resultBlock } from "../rig/steered";
 import { scriptedRig, USERS } from "./helpers";
 
@@ -23,6 +24,7 @@ esac
 cat "$RIG/result.txt"`;
 
 test.each(["guard", "strict"])("a tester starts a server and Chromium under %s", async (mode) => {
+  if (mode === "guard") onlyInLongSuite();
   const { rig, run } = await scriptedRig(AGENT, { user: USERS.at(-1), config: { review: true } });
   const cases = [{ id: "page", result: "pass", evidence: "page.html" }];
   rig.write({ "../server.js": SERVER, "../result.txt": resultBlock({ findings: [], cases }) });

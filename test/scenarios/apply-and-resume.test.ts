@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, isAlive, taskIn, writesOwnFile } from "../rig/rig";
 
 const ONE_TASK = { tasks: { a: [] }, on: { worker: writesOwnFile } };
@@ -97,6 +98,7 @@ describe("stop and resume", () => {
   test.each(["SIGINT", "SIGTERM", "SIGHUP"])(
     "%s stops every agent and keeps their edits",
     async (signal) => {
+      if (signal !== "SIGINT") onlyInLongSuite();
       const rig = await createRig({ tasks: { a: [], b: [] }, config: { attempts: 1 } });
       const running = rig.start();
       const workers = await Promise.all([rig.started("a"), rig.started("b")]);

@@ -1,5 +1,6 @@
 import { spawn } from "node-pty";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI, createRig, eventually, writesOwnFile } from "../rig/rig";
 
 const lines = (...texts: string[]) => `${texts.join("\n")}\n`;
@@ -243,6 +244,7 @@ describe("human review from a terminal", () => {
   });
 
   test("bad comments are refused by cause, and the gate's finding cannot be resolved", async () => {
+    onlyInLongSuite();
     const { rig, review, threads } = await pausedRun({
       flags: ["--no-review"],
       config: { validate: "test ! -f app.txt", validateAt: "end", fixPasses: 0 },

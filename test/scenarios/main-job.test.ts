@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, taskIn, writesOwnFile } from "../rig/rig";
 
 describe("a plan and a spec become applied commits", () => {
@@ -38,6 +39,7 @@ describe("a plan and a spec become applied commits", () => {
   });
 
   test("forty tasks land once each, in reused worktrees that are set up once", async () => {
+    onlyInLongSuite();
     const tasks = Object.fromEntries(
       Array.from({ length: 40 }, (_, n) => [`t${n}`, n < 4 ? [] : [`t${n - 4}`, `t${n - 3}`]]),
     );

@@ -1,10 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
 import { launchBrowser, loseNextReply, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { createRig, writesOwnFile } from "../rig/rig";
 import { PLAIN_SHELL } from "../rig/terminal";
 
 test("in the browser a person rehearses, answers, edits, reopens, adds and takes over", async () => {
+  onlyInLongSuite();
   const rig = await createRig({
     tasks: { api: [], ui: ["api"] },
     config: { review: false, validate: "test -f README.md" },

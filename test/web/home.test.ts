@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { eventually } from "../rig/rig";
 import { banner, button, node, openApp, openTab } from "./run-rig";
@@ -11,6 +12,7 @@ beforeAll(async () => {
 afterAll(() => browser.close());
 
 test("a new user signs in, runs the demo and watches its graph finish", async () => {
+  onlyInLongSuite();
   const manager = await startManager({ env: { WEFT_DEMO_FAST: "1" } });
   onTestFinished(manager.stop);
   const page = await newPage(browser, { reducedMotion: "reduce" });

@@ -5,11 +5,13 @@ import { connected } from "../forge/setup";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { NOTES } from "../rig/forge";
 import { runGit, writeFiles } from "../rig/forge/world";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 
 test("a clone is cancelled, fails and succeeds; then branches, skills, a lost folder and removal", {
   timeout: 600_000,
 }, async () => {
+  onlyInLongSuite();
   const { home, forge } = await connected("github");
   const remote = await forge.create(NOTES.github, { "README.md": "# Notes\n" });
   const manager = await startManager({ home: path.join(home, "data") });

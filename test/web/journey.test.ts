@@ -4,6 +4,7 @@ import { FORGE_KINDS, FORGE_WORDS } from "@/lib/forge/forge";
 import { fakeForge, filesHolding } from "../forge/setup";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { NOTES } from "../rig/forge";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { createRig, eventually, writesOwnFile } from "../rig/rig";
 import { PLAIN_SHELL } from "../rig/terminal";
@@ -24,6 +25,7 @@ test.each(FORGE_KINDS)(
   "%s: connect, clone, write, run, propose and sync",
   { timeout: 600_000 },
   async (kind) => {
+    if (kind === "github") onlyInLongSuite();
     const { short, sign, request } = FORGE_WORDS[kind];
     const rig = await createRig({
       config: { validate: "test -f README.md" },

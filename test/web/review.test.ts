@@ -3,6 +3,7 @@ import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { forgeRig } from "../forge/applied-run";
 import { launchBrowser, loseNextReply, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually } from "../rig/rig";
 import {
   addComment,
@@ -46,6 +47,7 @@ test.each([
 ] as const)(
   "two human rounds, with a restart between, end on %s",
   async (kind, request) => {
+    if (kind === "gitlab") onlyInLongSuite();
     const finding = { severity: "minor", title: "An unused limit", file: "src/store.js", line: 5 };
     const { rig, remote } = await forgeRig(kind, {
       tasks: { csv: [], store: [] },
@@ -201,6 +203,7 @@ async function openReview(rig, pageOptions = {}) {
 }
 
 test("every kind of file is shown, the keys move through them, and approval is of what was read", async () => {
+  onlyInLongSuite();
   const rig = await createRig({
     tasks: { a: [] },
     files: { "src/store.js": text(STORE), "src/old name.js": text(CSV), "src/gone.js": "gone\n" },
@@ -348,6 +351,7 @@ test("no words are lost to a second tab, a lost reply, a manager that is down or
 }, 300_000);
 
 test("200 files and 20,000 lines stay virtualised, and a draft survives scrolling", async () => {
+  onlyInLongSuite();
   const names = Array.from({ length: 200 }, (_, n) => `src/part${String(n).padStart(3, "0")}.js`);
   const files = Object.fromEntries(names.map((name, n) => [name, text(constants(100, `p${n}_`))]));
   const rig = await createRig({ tasks: { a: [] }, on: { worker: (agent) => agent.finish(files) } });

@@ -2,6 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, seriousAxeFindings } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { eventually, writesOwnFile } from "../rig/rig";
 import { banner, button, node, openApp, openTab } from "./run-rig";
 
@@ -76,6 +77,7 @@ test("a run is followed, stopped, resumed, retried and skipped, and laid out onl
 }, 240_000);
 
 test("two tasks are joined, and one is handed in unchanged", async () => {
+  onlyInLongSuite();
   const { rig, page, watchRun } = await openApp(browser, {
     tasks: { a: ["c"], b: ["c"], c: [] },
     config: { review: false },
@@ -137,6 +139,7 @@ test("after a lost connection the page catches up from the last event it saw", a
 });
 
 test("a 100 MB log opens at its end, and 500 tasks draw only what is in view", async () => {
+  onlyInLongSuite();
   const needs = (index: number) => (index === 0 ? [] : [`t${Math.floor((index - 1) / 3)}`]);
   const tasks = Object.fromEntries(
     Array.from({ length: 500 }, (_, index) => [`t${index}`, needs(index)]),

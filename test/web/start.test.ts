@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { writesOwnFile } from "../rig/rig";
 import { banner, button, node, openApp, openTab } from "./run-rig";
 
@@ -82,6 +83,7 @@ test("Start run builds on its target, takes No spec at its word, and survives a 
 }, 240_000);
 
 test("on a phone, a Task Master file offers its tags and a part of its tasks", async () => {
+  onlyInLongSuite();
   const { rig, manager, workspace, page } = await openApp(
     browser,
     { name: "customer-portal" },

@@ -3,6 +3,7 @@ import path from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager, type TestManager } from "../rig/manager";
 import { PATIENT, PLAIN_SHELL } from "../rig/terminal";
 import { type Checkout, makeCheckout } from "./checkout";
@@ -152,6 +153,7 @@ test("with two tabs open, each query gets one answer and none arrives as typing"
 });
 
 test("Ctrl+C stops `yes` with only a small backlog left to draw", async () => {
+  onlyInLongSuite();
   const page = await newPage(browser);
   let sent = 0;
   let drawn = 0;
