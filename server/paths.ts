@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +8,12 @@ import envPaths from "env-paths";
 /** The user's data folder: workspaces, kept installs and the manager's state. */
 export function dataFolder(): string {
   return path.resolve(process.env.WEFT_HOME || envPaths("weft", { suffix: "" }).data);
+}
+
+/** Set for every job, and named after the folder, so that a job's own tests can have another. */
+export function dataFolderVariable(): string {
+  const folder = existsSync(dataFolder()) ? realpathSync(dataFolder()) : dataFolder();
+  return `WEFT_DATA_${createHash("sha256").update(folder).digest("hex").slice(0, 12)}`;
 }
 
 /** Makefiles and node-gyp fail under a space, and Express serves no file under a dot folder. */

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { PasswordSection } from "@/components/auth/password-section";
 import { Connections } from "@/components/settings/connections";
+import { LimitsSection } from "@/components/settings/limits";
 import { Skills } from "@/components/settings/skills";
 import { Page, PageBody, PageHeader } from "@/components/ui/page";
 
@@ -10,6 +11,7 @@ export default function SettingsPage(): ReactNode {
       <PageHeader title="Settings" />
       <PageBody narrow>
         <Connections />
+        <LimitsSection />
         <Skills />
         <PasswordSection />
       </PageBody>

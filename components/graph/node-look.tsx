@@ -10,6 +10,7 @@ import {
   FlaskConical,
   GitMerge,
   GitPullRequestArrow,
+  ListTree,
   LoaderCircle,
   type LucideIcon,
   ScanSearch,
@@ -35,6 +36,7 @@ export const STATE_LOOK: Record<NodeState, { tone: Tone; icon: LucideIcon }> = {
 };
 
 const KIND_ICONS: Record<Exclude<NodeKind, "task">, LucideIcon> = {
+  planner: ListTree,
   resolver: Split,
   validate: ShieldCheck,
   reviewer: ScanSearch,

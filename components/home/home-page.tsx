@@ -5,6 +5,7 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { type OutputOf, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
+import { RequestBox } from "@/components/start/request-box";
 import { Button, LinkButton } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { SkeletonRows } from "@/components/ui/loading";
@@ -35,6 +36,7 @@ export function HomePage(): ReactNode {
         }
       />
       <PageBody>
+        <RequestBox workspaces={workspaces?.filter(({ missing }) => !missing) ?? []} />
         {error && <RefusalPanel refusal={error.refusal} />}
         {data?.problems.map(({ workspace, refusal }) => (
           <RefusalPanel
@@ -96,7 +98,7 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
         icon={Network}
         title="No runs yet"
         className="mt-[12vh]"
-        description="Open a workspace to write a spec and its tasks, or watch the demo first. Runs that you start from a terminal, in any repository, appear here too."
+        description="Describe a change above, or watch the demo first. Runs that you start from a terminal, in any repository, appear here too."
       >
         <DemoButton />
       </EmptyState>

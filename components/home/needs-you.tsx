@@ -16,6 +16,7 @@ import type { ListedRun } from "./use-overview";
 const FIRST_SHOWN = 4;
 
 const LINK_LABELS: Partial<Record<NeedKind, string>> = {
+  plan: "See the plan",
   review: "Review",
   failure: "See why",
   claim: "Go to the task",
@@ -25,6 +26,7 @@ const LINK_LABELS: Partial<Record<NeedKind, string>> = {
 export function urlOfNeed({ workspace, id }: ListedRun, { kind, task }: Need): string {
   if (kind === "review") return urls.run(workspace, id, { tab: "review" });
   if (kind === "failure") return urls.run(workspace, id, { tab: "report" });
+  if (kind === "limit") return urls.settings();
   return urls.run(workspace, id, { node: task });
 }
 

@@ -1,7 +1,8 @@
 import clsx from "clsx";
-import type { FormEvent, KeyboardEvent, ReactNode } from "react";
+import type { FormEvent, ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Field, Textarea } from "@/components/ui/field";
+import { submitOnCommandEnter } from "@/components/ui/keys";
 import { Markdown } from "@/components/ui/markdown";
 import { RefusalPanel } from "@/components/ui/notice";
 import { useKept } from "@/components/ui/use-kept";
@@ -10,11 +11,6 @@ import type { Work } from "@/lib/run/state";
 import type { RunCard } from "@/lib/view/run-card";
 import { useRun } from "./context";
 import { useSteeringOf } from "./use-steering";
-
-function submitOnCommandEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key === "Enter" && (event.metaKey || event.ctrlKey))
-    event.currentTarget.form?.requestSubmit();
-}
 
 interface AnswerBoxProps {
   workspace: string;

@@ -160,7 +160,7 @@ export function AddTaskButton(): ReactNode {
 const REDONE = "With a new text, it goes back to its agent, which keeps its edits.";
 
 const EFFECTS: Record<Exclude<Phase, "done">, string> = {
-  pending: "Your plan's files are not changed.",
+  pending: "Only the run changes, and no file of yours.",
   running: "With a new text, its agent is stopped, and goes on from its edits.",
   ready: REDONE,
   landing: REDONE,

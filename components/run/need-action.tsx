@@ -1,12 +1,15 @@
 import { FileDiff, MessageSquareReply } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { Button } from "@/components/ui/button";
+import { urls } from "@/components/shell/urls";
+import { Button, LinkButton } from "@/components/ui/button";
 import { CopyableCommand } from "@/components/ui/copy";
 import type { Need, NeedKind } from "@/lib/run/obstacles";
+import { holdOf } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import { nodeOfWork } from "@/lib/view/graph-nodes";
 import { useRun } from "./context";
+import { ReplanButton } from "./plan/plan-actions";
 import { RaiseBudgetButton, ResumeButton, SwitchAgentButton } from "./resume";
 import { RetryButton } from "./steer-task";
 
@@ -58,6 +61,19 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
           Answer
         </Button>
       );
+    case "approve-plan":
+      return (
+        <>
+          <ReplanButton />
+          <ResumeButton label="Approve the plan" also={{ approvePlan: true }} />
+        </>
+      );
+    case "raise-limit":
+      return (
+        <LinkButton size="sm" variant="primary" href={urls.settings()}>
+          Change the limits
+        </LinkButton>
+      );
     case "approve":
     case "request-changes":
       if (isReviewing) return null;
@@ -69,6 +85,14 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
       );
     case "resume":
       if (move.with === "budget") return <RaiseBudgetButton />;
+      if (holdOf(run, "forge")) {
+        return (
+          <>
+            <ResumeButton label="End without one" variant="secondary" also={{ pr: false }} />
+            <ResumeButton />
+          </>
+        );
+      }
       return move.with === "provider" ? <SwitchAgentButton /> : <ResumeButton />;
     case "take":
     case "submit":

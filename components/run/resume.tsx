@@ -30,11 +30,15 @@ export function ResumeButton({
   label = "Resume",
   description = "Its files have changed since it last read them.",
   settings,
+  also,
+  variant = "primary",
   children,
 }: {
   label?: string;
   description?: string;
   settings?: InputOf<"resume-run">["settings"];
+  also?: Pick<InputOf<"resume-run">, "approvePlan" | "pr">;
+  variant?: "primary" | "secondary";
   children?: ReactNode;
 }): ReactNode {
   const {
@@ -45,7 +49,7 @@ export function ResumeButton({
   const resume = useMutation<void, ApiError, Preview>({
     async mutationFn({ approved, digest }) {
       if (!approved) await call("approve-commands", { digest }, { workspace });
-      await call("resume-run", { run, settings }, { workspace });
+      await call("resume-run", { run, settings, ...also }, { workspace });
       setPreview(null);
     },
   });
@@ -67,7 +71,7 @@ export function ResumeButton({
     <>
       <Button
         size="sm"
-        variant="primary"
+        variant={variant}
         icon={Play}
         busy={look.isPending}
         onClick={() => look.mutate()}

@@ -26,7 +26,7 @@ import { NodePanel } from "./panel/node-panel";
 import { RunBadge, UngatedBadge } from "./run-state";
 import { ShareButton } from "./share";
 import { StopButton } from "./steer-run";
-import { defaultTab, RUN_TABS } from "./tabs";
+import { defaultTab, pressingTab, RUN_TABS } from "./tabs";
 import { RunTotals } from "./totals";
 import { type RunFeed, useRunFeed } from "./use-run-feed";
 
@@ -142,7 +142,7 @@ function LoadedRun({
   });
   // Chosen once, so that the graph is not taken from someone who watches the run end.
   const [usual] = useState(() => defaultTab(card, query.has("node")));
-  const tab = tabs.find(({ id }) => id === query.get("tab")) ?? usual;
+  const tab = tabs.find(({ id }) => id === query.get("tab")) ?? pressingTab(card) ?? usual;
   return (
     <RunContext value={view}>
       <Page>

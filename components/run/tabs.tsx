@@ -5,6 +5,7 @@ import {
   GitPullRequest,
   Info,
   List,
+  ListTree,
   Network,
   ScrollText,
 } from "lucide-react";
@@ -22,6 +23,7 @@ import { useRun } from "./context";
 import { DetailsView } from "./details";
 import { FindingsView } from "./findings";
 import { ListView } from "./list";
+import { PlanTab } from "./plan/plan-tab";
 import { TimelineView } from "./timeline";
 
 /** A view of the run. It takes no props, and reads the run with `useRun`. */
@@ -44,8 +46,17 @@ const REPORT: RunTab = { id: "report", label: "Report", icon: ScrollText, View: 
 const GRAPH: RunTab = { id: "graph", label: "Graph", icon: Network, View: LiveGraph };
 const LIST: RunTab = { id: "list", label: "List", icon: List, View: ListView };
 
+const PLAN: RunTab = {
+  id: "plan",
+  label: "Plan",
+  icon: ListTree,
+  View: PlanTab,
+  labelOf: ({ planning }) => planning && "Plan",
+};
+
 export const RUN_TABS: RunTab[] = [
   REPORT,
+  PLAN,
   GRAPH,
   LIST,
   { id: "timeline", label: "Timeline", icon: ChartGantt, View: TimelineView },
@@ -68,6 +79,11 @@ export const RUN_TABS: RunTab[] = [
   },
   { id: "details", label: "Details", icon: Info, View: DetailsView },
 ];
+
+/** A plan that waits for approval is shown, unless the address names another tab. */
+export function pressingTab({ waitingFor }: RunCard): RunTab | null {
+  return waitingFor === "plan" ? PLAN : null;
+}
 
 /** A run that has ended opens on its report, unless the address names a node. */
 export function defaultTab({ state }: RunCard, namesNode: boolean): RunTab {

@@ -19,6 +19,7 @@ import { AgentFields, type AgentValue } from "./agent-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
 import type { PlanValue } from "./plan-fields";
+import { type RequestValue, requestInput } from "./request";
 import { ReviewerFields } from "./reviewer-fields";
 import { SandboxField } from "./sandbox-field";
 
@@ -29,6 +30,7 @@ interface Choices {
   humanReview?: boolean;
   allowRedBase?: boolean;
   into?: string;
+  pr?: boolean;
   sandbox?: SandboxMode;
   /** The detected gate, taken where weft.json names none. */
   gate?: Commands;
@@ -57,7 +59,7 @@ function overridesOf({
 }
 
 function whyNotYet(check: PlanCheck | undefined): string | null {
-  if (!check) return "Choose the tasks to run.";
+  if (!check) return "Describe a change, or choose the tasks to run.";
   if (check.faults.length > 0) return "Correct the plan's faults first.";
   if (check.question) return "Choose which tasks to run.";
   return check.analysis.openTasks === 0 ? "Every task in this plan is done." : null;
@@ -92,6 +94,8 @@ export function RunForm({
   value,
   specs,
   check,
+  request,
+  onAgain,
   onStarted,
   children,
 }: {
@@ -100,6 +104,9 @@ export function RunForm({
   /** The specs that were found in the workspace. */
   specs: readonly string[];
   check: PlanCheck | undefined;
+  /** What was typed, if the run begins with that and not with the plan. */
+  request: RequestValue | null;
+  onAgain(again: boolean): void;
   onStarted(): void;
   children: ReactNode;
 }): ReactNode {
@@ -110,23 +117,25 @@ export function RunForm({
   const config = useOperation("run-settings", {}, { workspace });
   const installed = useOperation("installed-agents", {}).data;
   const branches = useOperation("workspace-branches", {}, { workspace }).data ?? [];
-  const start = useAction("start-run", {
+  const isConnected = useOperation("forge-origin", {}, { workspace }).data?.ok ?? false;
+  const starting = {
     workspace,
     refreshes: ["overview", "run-settings", "run-commands"],
     onSuccess() {
       setChoices(null);
       onStarted();
     },
-  });
+  } as const;
+  const ofPlan = useAction("start-run", starting);
+  const ofText = useAction("start-from-text", starting);
+  const start = request ? ofText : ofPlan;
+  const obstacle = request ? null : whyNotYet(check);
   const approve = useAction("approve-commands", { workspace, refreshes: ["run-commands"] });
   const planInput = { plan: value.plan.trim(), selection: value.selection };
   const listing = useOperation(
     "run-commands",
-    { ...planInput, settings: choices.gate },
-    {
-      workspace,
-      enabled: whyNotYet(check) === null,
-    },
+    { ...(request ? { fromText: true } : planInput), settings: choices.gate },
+    { workspace, enabled: obstacle === null },
   );
   // Ticking the box vouches for one list, so a list that changes is asked about again.
   const [vouchedFor, vouch] = useState<string | null>(null);
@@ -148,6 +157,8 @@ export function RunForm({
   };
   const into =
     choices.into ??
+    // The run names the branch, once it knows what an issue is called.
+    (request && "") ??
     // A fresh name would build the same tasks a second time.
     check?.otherRun?.target ??
     featureBranch(
@@ -156,18 +167,15 @@ export function RunForm({
     );
   const target = branches.find(({ name }) => name === into.trim());
   const joined = check?.otherRun?.target === into.trim() ? check.otherRun.state : null;
-  const obstacle = whyNotYet(check);
   const needsApproval = obstacle === null && commands !== undefined && !isVouched;
   const isHeldBack = obstacle !== null || needsApproval;
   const approval = useRef<HTMLButtonElement>(null);
   const refusal = (approve.error ?? start.error)?.refusal;
-  const busy = approve.isPending || start.isPending || start.isSuccess;
+  const busy = approve.isPending || start.isPending || ofPlan.isSuccess || ofText.isSuccess;
 
   const { withoutReviewers = [] } = choices;
-  const input = {
-    ...planInput,
-    spec: value.spec.trim() || null,
-    into: into.trim(),
+  const shared = {
+    into: into.trim() || undefined,
     fromTarget: true,
     settings: {
       ...overridesOf(choices),
@@ -176,20 +184,23 @@ export function RunForm({
       }),
     },
   };
+  const input = { ...shared, ...planInput, spec: value.spec.trim() || null };
 
   function submit(event: FormEvent): void {
     event.preventDefault();
+    // A key submits the form even while its button is disabled.
+    if (isHeldBack || !commands) return void approval.current?.focus();
     if (commands?.approved === false)
       approve.mutate({ digest: commands.digest }, { onSuccess: begin });
     else begin();
   }
 
   function begin(): void {
-    start.mutate(
-      input,
-      // Given here, it is dropped if the user has left the page.
-      { onSuccess: ({ id }) => router.push(urls.run(workspace, id)) },
-    );
+    // Given here, it is dropped if the user has left the page.
+    const onSuccess = ({ id }: { id: string }): void => router.push(urls.run(workspace, id));
+    const pr = (isConnected && choices.pr) || undefined;
+    if (request) ofText.mutate({ ...requestInput(request), ...shared, pr }, { onSuccess });
+    else ofPlan.mutate({ ...input, pr }, { onSuccess });
   }
 
   return (
@@ -213,8 +224,9 @@ export function RunForm({
                 <div className="grid grid-cols-[1fr_6rem] gap-3">
                   <Field label="Target branch" hint={targetHint(target)}>
                     <Input
-                      required
+                      required={!request}
                       value={into}
+                      placeholder="Named after the change"
                       spellCheck={false}
                       autoCapitalize="off"
                       onChange={(event) => choose({ into: event.target.value })}
@@ -243,6 +255,14 @@ export function RunForm({
                   checked={choices.humanReview ?? settings.humanReview}
                   onChange={(humanReview) => choose({ humanReview })}
                 />
+                {isConnected && (
+                  <Switch
+                    label="End with a pull request"
+                    hint="The branch is pushed and proposed once the result is applied."
+                    checked={choices.pr ?? false}
+                    onChange={(pr) => choose({ pr })}
+                  />
+                )}
                 {offeredGate && (
                   <Switch
                     label="Use the project's own checks"
@@ -302,6 +322,15 @@ export function RunForm({
             onChange={(allowRedBase) => choose({ allowRedBase })}
           />
         )}
+        {request && (refusal?.code === "already-asked" || request.again) && (
+          <Checkbox
+            label="Build it again"
+            hint="A second run, which is paid for like the first."
+            disabled={busy}
+            checked={request.again ?? false}
+            onChange={onAgain}
+          />
+        )}
 
         {busy && (
           <div className="flex flex-col gap-2">
@@ -327,7 +356,7 @@ export function RunForm({
           {!busy && (
             <RehearseButton
               workspace={workspace}
-              input={input}
+              input={request ? shared : input}
               commands={commands}
               disabled={isHeldBack}
             />

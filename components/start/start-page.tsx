@@ -12,6 +12,9 @@ import { useKept } from "@/components/ui/use-kept";
 import { NoWorkspace } from "@/components/workspace/no-workspace";
 import { PlanCheckView } from "./plan-check";
 import { PlanFields, type PlanValue } from "./plan-fields";
+import { isAsking, useRequest } from "./request";
+import { RequestFields } from "./request-fields";
+import { RequestOutlook } from "./request-outlook";
 import { RunForm } from "./run-form";
 
 /** The plan may be being written in a terminal beside this page. */
@@ -50,6 +53,10 @@ function StartForm({
   found: OutputOf<"find-plans">;
 }): ReactNode {
   const query = useSearchParams();
+  const [request, setRequest] = useRequest(workspace);
+  // A link that names a plan means that plan, whatever was typed elsewhere.
+  const namesPlan = query.has("plan");
+  const asking = !namesPlan && isAsking(request);
   const [kept, setChosen] = useKept<Partial<PlanValue>>(["start-plan", query.toString()], {
     thisTab: true,
   });
@@ -66,7 +73,7 @@ function StartForm({
     { plan: settledPlan, ...settledSelection },
     {
       workspace,
-      enabled: settledPlan !== "",
+      enabled: settledPlan !== "" && !asking,
       refetchInterval: REFRESH_MS,
       placeholderData: (previous) => (settledPlan === "" ? undefined : previous),
     },
@@ -89,22 +96,38 @@ function StartForm({
         specs={found.specs.map(({ path }) => path)}
         workspace={workspace}
         value={value}
-        check={isCurrent ? check : undefined}
-        onStarted={() => setChosen(null)}
+        check={isCurrent && !asking ? check : undefined}
+        request={asking ? request : null}
+        onAgain={(again) => setRequest({ ...request, again })}
+        onStarted={() => (asking ? setRequest(null) : setChosen(null))}
       >
-        <PlanFields
-          found={found}
-          check={check}
-          value={value}
-          onChange={(change) => setChosen({ ...chosen, ...change })}
-        />
+        {!namesPlan && (
+          <RequestFields workspace={workspace} value={request} onChange={setRequest} />
+        )}
+        {!namesPlan && !asking && (
+          <p className="flex items-center gap-3 text-faint text-xs before:h-px before:flex-1 before:bg-line after:h-px after:flex-1 after:bg-line">
+            or run a plan that you have
+          </p>
+        )}
+        {!asking && (
+          <PlanFields
+            found={found}
+            check={check}
+            value={value}
+            onChange={(change) => setChosen({ ...chosen, ...change })}
+          />
+        )}
       </RunForm>
-      <PlanCheckView
-        workspace={workspace}
-        check={check}
-        refusal={checked.error?.refusal}
-        hasPlan={plan.trim() !== ""}
-      />
+      {asking ? (
+        <RequestOutlook planning={request.planning} />
+      ) : (
+        <PlanCheckView
+          workspace={workspace}
+          check={check}
+          refusal={checked.error?.refusal}
+          hasPlan={plan.trim() !== ""}
+        />
+      )}
     </div>
   );
 }

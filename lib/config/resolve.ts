@@ -20,5 +20,7 @@ function laidOver(below: Settings, layer: Layer): Settings {
 export function resolveSettings(layers: readonly Layer[]): Settings {
   const settings = layers.reduce<Settings>(laidOver, DEFAULT_SETTINGS);
   const limitsGates = layers.some((layer) => layer.gateConcurrency !== undefined);
-  return limitsGates ? settings : { ...settings, gateConcurrency: settings.concurrency };
+  return limitsGates
+    ? { ...settings, sharesGates: true }
+    : { ...settings, gateConcurrency: settings.concurrency };
 }

@@ -40,6 +40,7 @@ const roles = closedObject({
   reviewer: agentChoice,
   tester: agentChoice,
   fixer: agentChoice,
+  planner: agentChoice,
 } satisfies Record<Role, unknown>);
 
 const PROGRAM_ERROR =
@@ -74,7 +75,10 @@ export const configSchema = closedObject({
     DEFAULTS.validateAt,
   ),
   concurrency: key(count(1), "Agents at once.", DEFAULTS.concurrency),
-  gateConcurrency: key(count(1), "Gates at once; by default the same as concurrency."),
+  gateConcurrency: key(
+    count(1),
+    "Gates at once, over all of the repository's runs. By default each run has as many as its concurrency.",
+  ),
   attempts: key(count(1), "Tries per task or role, repairs included.", DEFAULTS.attempts),
   fixPasses: key(count(0), "Fixer passes per review.", DEFAULTS.fixPasses),
   review: key(flag, "false skips the reviewer and the tester.", DEFAULTS.review),

@@ -1,6 +1,6 @@
 import type { SandboxSettings } from "@/lib/sandbox/mode";
 
-export const ROLES = ["worker", "resolver", "reviewer", "tester", "fixer"] as const;
+export const ROLES = ["worker", "resolver", "reviewer", "tester", "fixer", "planner"] as const;
 export type Role = (typeof ROLES)[number];
 
 export const APPLY_MODES = ["commits", "squash", "uncommitted", "none"] as const;
@@ -60,6 +60,10 @@ export interface Settings extends SandboxSettings {
   validateAt: "task" | "end";
   concurrency: number;
   gateConcurrency: number;
+  /** Someone set `gateConcurrency`, so it holds for all of the repository's runs together. */
+  sharesGates: boolean;
+  /** The runs that name the same group have this many agents between them. */
+  group: { name: string; agents: number } | null;
   attempts: number;
   fixPasses: number;
   /** `false` skips the reviewer and the tester, and keeps the final gate. */
@@ -103,6 +107,8 @@ export const DEFAULT_SETTINGS: Settings = {
   validateAt: "task",
   concurrency: 3,
   gateConcurrency: 3,
+  sharesGates: false,
+  group: null,
   attempts: 3,
   fixPasses: 3,
   review: true,

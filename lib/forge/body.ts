@@ -67,7 +67,7 @@ function graph(tasks: Work[]): string[] {
 
 /** What was asked, and the run's report. The same run always gives the same text. */
 export function pullRequestBody(run: Run, forgeUrl: string, gathered: Gathered = {}): string {
-  const issue = issueClosedBy(run.inputs.spec?.text ?? "", forgeUrl);
+  const issue = run.origin.request?.issue ?? issueClosedBy(run.inputs.spec?.text ?? "", forgeUrl);
   const report = runReport(run, { now: run.updatedAt, driverAlive: true }, gathered);
   let body = "";
   for (const most of LINE_BUDGETS) {

@@ -10,6 +10,7 @@ import { casesOf } from "@/lib/run/review/cases";
 import { setupOf } from "@/lib/run/review/checks";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
 import { decisionsView, rejectedMessage, tasksBeside } from "./briefing";
+import { fenced } from "./fenced";
 import fixer from "./fixer.md";
 import commitStyle from "./parts/commit-style.md";
 import decisions from "./parts/decisions.md";
@@ -22,13 +23,15 @@ import instructions from "./parts/instructions.md";
 import result from "./parts/result.md";
 import verdicts from "./parts/verdicts.md";
 import worktree from "./parts/worktree.md";
+import { plannersView } from "./planner";
+import planner from "./planner.md";
 import resolver from "./resolver.md";
 import reviewer from "./reviewer.md";
 import rewording from "./rewording.md";
 import tester from "./tester.md";
 import worker from "./worker.md";
 
-const TEMPLATES: Record<Role, string> = { worker, resolver, reviewer, tester, fixer };
+const TEMPLATES: Record<Role, string> = { worker, resolver, reviewer, tester, fixer, planner };
 const PARTS = {
   "commit-style": commitStyle,
   decisions,
@@ -76,12 +79,6 @@ export interface Materials {
   findings: FollowedFinding[];
   /** For the fixer: what the last round's agents said beside their findings. */
   reports: { title: string; text: string }[];
-}
-
-function fenced(text: string, language = "", ending: "trimmed" | "exact" = "trimmed"): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${ending === "exact" ? text : text.trimEnd()}\n${fence}`;
 }
 
 function capped(items: string[]): string[] {
@@ -254,6 +251,8 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
     proposal: work.proposal && fenced(work.proposal.text),
     ...(attempt.rewords && rewordingView(run, attempt)),
     wantsBlock: needsResultBlock(run, attempt),
+    request: run.planning && run.origin.request && fenced(run.origin.request.text),
+    ...(attempt.role === "planner" && plannersView(run, work)),
   };
   const template = attempt.rewords ? rewording : TEMPLATES[attempt.role];
   return Mustache.render(template, view, PARTS, { escape: String });

@@ -13,6 +13,7 @@ const LABELS: Partial<Record<NeedKind, string>> = {
   answer: "Question",
   failure: "Failed",
   interrupted: "Interrupted",
+  plan: "Plan",
   review: "Review",
 };
 

@@ -31,6 +31,9 @@ const POLICY = {
 
   check_plan: ANYONE,
   start_run: ORCHESTRATOR,
+  start_from_text: ORCHESTRATOR,
+  show_plan: ANYONE,
+  show_limits: ANYONE,
   list_runs: ANYONE,
   run_status: ANYONE,
   run_report: ANYONE,
@@ -87,8 +90,11 @@ export function roleNamed(name: string | null | undefined): SessionRole | null {
 }
 
 /** The role that WEFT_ROLE gives; null for a value that names none. */
-export function roleInVariable(value: string): SessionRole | null {
-  return ENGINE_ROLES.includes(value) ? "worker" : roleNamed(value);
+export function roleInVariable(env: Record<string, string | undefined>): SessionRole | null {
+  const { WEFT_ROLE: value = "", WEFT_RUN: run } = env;
+  // A run's planner shares only its name with the role of a client.
+  const isOfEngine = ENGINE_ROLES.includes(value) || (value === "planner" && run);
+  return isOfEngine ? "worker" : roleNamed(value);
 }
 
 export function unknownRole(name: string): Refusal {

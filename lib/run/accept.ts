@@ -15,6 +15,8 @@ import { type GraphIntent, graphAcceptors } from "./graph/accept";
 import { gateChanges } from "./graph/gate-changes";
 import { differs } from "./graph/task-edit";
 import { type FollowUpIntent, followUpAcceptors } from "./notes/follow-ups";
+import { type PlanningIntent, planningAcceptors } from "./planning/accept";
+import { type PoolIntent, poolAcceptors } from "./pool/pool";
 import { isGateRed } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
 import type { Origin, Run } from "./state";
@@ -22,6 +24,7 @@ import { type TrainIntent, trainAcceptors } from "./train/accept";
 
 export type Intent =
   | DrivingIntent
+  | PlanningIntent
   | GraphIntent
   | FollowUpIntent
   | ControlIntent
@@ -30,11 +33,13 @@ export type Intent =
   | TrainIntent
   | ReviewIntent
   | DeliveryIntent
+  | PoolIntent
   | ClientIntent
   | FleetIntent;
 
 export const ACCEPTORS: Acceptors<Intent> = {
   ...drivingAcceptors,
+  ...planningAcceptors,
   ...graphAcceptors,
   ...followUpAcceptors,
   ...controlAcceptors,
@@ -43,6 +48,7 @@ export const ACCEPTORS: Acceptors<Intent> = {
   ...trainAcceptors,
   ...reviewAcceptors,
   ...deliveryAcceptors,
+  ...poolAcceptors,
   ...clientAcceptors,
   ...fleetAcceptors,
 };

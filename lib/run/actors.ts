@@ -32,6 +32,11 @@ const JUDGES = ["person", "orchestrator"] as const;
  * over the subtasks of its own task. The last two rows are for what any intent may come to.
  */
 export const RIGHTS = {
+  "approve-plan": MANAGERS,
+  replan: MANAGERS,
+  "edit-spec": USERS,
+  "save-plan": USERS,
+
   "add-tasks": [...PLANNERS, "agent"],
   "edit-task": PLANNERS,
   "join-tasks": MANAGERS,

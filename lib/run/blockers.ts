@@ -3,7 +3,9 @@ import { availableAgent } from "./attempts/agent-choice";
 import { roleOf } from "./attempts/roles";
 import { isQueued, limitOf } from "./fleet/fleet";
 import { claimHolders, landsAfter, rivalOf, touches } from "./graph/file-claims";
+import { isPlanOpen } from "./planning/queries";
 import { isOverBudget } from "./policy";
+import type { Ceiling } from "./pool/types";
 import {
   dependenciesOf,
   destinationOf,
@@ -28,6 +30,8 @@ import {
 
 /** Why a piece of work does not move. */
 export type Blocker =
+  /** The planner's plan has yet to be accepted. */
+  | { on: "plan" }
   | { on: "dependencies"; ids: TaskId[] }
   /** Other work: its parent's edits, files that a rival holds, or a landing that goes first. */
   | { on: "parent" | "files" | "landing"; work: Work }
@@ -41,6 +45,8 @@ export type Blocker =
   | { on: "budget" | "recheck" }
   /** A free place. */
   | { on: "agent" | "gate" | "worker" }
+  /** A limit that the run shares with others. */
+  | { on: "limit"; ceiling: Ceiling }
   /** The cars before it on the train. */
   | { on: "ahead" | "conflict-ahead" };
 
@@ -59,6 +65,10 @@ function isRechecking(run: Run): boolean {
 
 export function hasFreeAgent(run: Run): boolean {
   return ownLiveAttempts(run) < limitOf(run, "concurrency");
+}
+
+function onLimit(ceiling: Ceiling | null, underWay: number): Blocker | null {
+  return ceiling && underWay >= ceiling.most ? { on: "limit", ceiling } : null;
 }
 
 function onHold(run: Run, kind: Hold["kind"]): Blocker | null {
@@ -92,6 +102,7 @@ function contenderOf(run: Run, work: Work): Work | undefined {
 
 /** What keeps anyone from beginning on pending work, be it an agent, a person or a client. */
 export function blockerToBegin(run: Run, work: Work): Blocker | null {
+  if (work.kind === "task" && isPlanOpen(run)) return { on: "plan" };
   const early = onDependencies(run, work);
   if (early) return early;
   if (isOutOfAttempts(run, work)) return { on: "attempts" };
@@ -122,7 +133,7 @@ function onAgent(run: Run, work: Work, now: number): Blocker | null {
   const rival =
     work.attempts.length === 0 && rivalOf(run, work, claimHolders(run).filter(isPaused));
   if (rival) return { on: "files", work: rival };
-  return hasFreeAgent(run) ? null : { on: "agent" };
+  return hasFreeAgent(run) ? onLimit(run.ceilings.agents, ownLiveAttempts(run)) : { on: "agent" };
 }
 
 /** For work whose agent is done. After a reset, saved work goes back on in dependency order. */
@@ -168,6 +179,8 @@ function blockerOnTrain(run: Run, car: Car): Blocker | null {
   );
   const room = inDoubt ? 1 : limitOf(run, "gateConcurrency");
   if (isDue && run.liveGates.length >= room) return { on: "gate" };
+  const shared = isDue && onLimit(run.ceilings.gates, run.liveGates.length);
+  if (shared) return shared;
   if (inDoubt?.into === car.into && run.train.indexOf(inDoubt) < run.train.indexOf(car)) {
     return { on: "ahead" };
   }

@@ -7,6 +7,8 @@ import type { ClientEvent } from "./clients/types";
 import type { PullRequestEvent, Pushed } from "./delivery/types";
 import type { FleetEvent } from "./fleet/types";
 import type { NoteEvent } from "./notes/types";
+import type { PlanningEvent } from "./planning/types";
+import type { PoolEvent } from "./pool/types";
 import type {
   AttemptId,
   Build,
@@ -191,12 +193,14 @@ export type ReviewEvent =
 export type RunEvent =
   | RunStarted
   | LifeEvent
+  | PlanningEvent
   | GraphEvent
   | WorkEvent
   | TrainEvent
   | ReviewEvent
   | NoteEvent
   | PullRequestEvent
+  | PoolEvent
   | ClientEvent
   | FleetEvent;
 

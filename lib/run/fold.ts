@@ -8,7 +8,10 @@ import type { Recorded, RunEvent, RunStarted } from "./events";
 import { fleetReducers } from "./fleet/fleet";
 import { graphReducers } from "./graph/reducers";
 import { noteReducers } from "./notes/notes";
+import { planningReducers } from "./planning/reducers";
 import { POLICIES } from "./policy";
+import { poolReducers } from "./pool/pool";
+import { NO_CEILINGS } from "./pool/types";
 import { reviewReducers } from "./review/reducers";
 import type { Run } from "./state";
 import { Table } from "./table";
@@ -25,6 +28,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     diffBase: started.base,
     targetSeen: started.targetSeen ?? started.base,
     foreign: null,
+    planning: null,
     work: new Table(),
     tasks: [],
     removed: [],
@@ -49,6 +53,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     pullRequest: null,
     roleSession: null,
     fleet: null,
+    ceilings: NO_CEILINGS,
     targetUnchecked: false,
     applied: null,
     holds: [],
@@ -66,12 +71,14 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
 
 const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...lifeReducers,
+  ...planningReducers,
   ...graphReducers,
   ...workReducers,
   ...trainReducers,
   ...reviewReducers,
   ...noteReducers,
   ...pullRequestReducers,
+  ...poolReducers,
   ...clientReducers,
   ...fleetReducers,
 };

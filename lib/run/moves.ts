@@ -8,6 +8,7 @@ import type { Run, Sha, Work } from "./state";
 export type Move =
   | { to: "resume"; with?: "provider" | "budget" }
   | { to: "wait" | "request-changes" | "add-task" | "merge-branch" | "commit" }
+  | { to: "approve-plan" | "raise-limit" }
   | { to: "approve"; commit: Sha }
   | { to: "start-worker"; provider: string | null }
   | { to: "answer" | "retry" | "skip" | "start" | "take" | "submit" | "land"; task: TaskId };
@@ -73,6 +74,10 @@ export function commandFor(run: Run, move: Move | null): string | null {
   switch (move.to) {
     case "resume":
       return `weft resume ${run.id}${move.with ? RESUME_FLAGS[move.with] : ""}`;
+    case "approve-plan":
+      return `weft resume ${run.id} --approve-plan`;
+    case "raise-limit":
+      return "weft limits --daily-budget USD";
     case "wait":
       return `weft wait ${run.id}`;
     case "request-changes":

@@ -14,7 +14,7 @@ function onWorkers(run: Run): Need[] {
 const ASIDES: Finder[] = [onWorkers];
 
 /** These promise that the run goes on by itself, which it does not without a driver. */
-const WHILE_DRIVEN: NeedKind[] = ["usage-limit", "worker"];
+const WHILE_DRIVEN: NeedKind[] = ["usage-limit", "limit", "worker"];
 
 /** The kind of need that a standing speaks of; null for a run that moves or is done. */
 export function kindOf({ state, waitingFor }: Standing): NeedKind | null {

@@ -4,6 +4,7 @@ import { adviceFor } from "./attempts/advice";
 import { headline } from "./attempts/failure";
 import { type Blocker, blockerOf } from "./blockers";
 import { commandFor, isByHand, type Move, moveOf } from "./moves";
+import { plannedTasks } from "./planning/queries";
 import { isOverBudget, isReviewWanted, spentUsd } from "./policy";
 import {
   currentRound,
@@ -17,14 +18,16 @@ import {
   workWhere,
 } from "./queries";
 import { blockedMustCases, reviewStage } from "./review/rounds";
-import type { ProviderPause, Round, Run, Work } from "./state";
+import type { Hold, ProviderPause, Round, Run, Work } from "./state";
 import { gateState } from "./train/gates";
 
 export type WaitingFor =
+  | "plan"
   | "review"
   | "answer"
   | "usage-limit"
   | "budget"
+  | "limit"
   | "login"
   | "apply"
   | "branch"
@@ -111,12 +114,22 @@ function onProviders(run: Run, now: number): Need[] {
     });
 }
 
+const HOLDS: Record<Hold["kind"], WaitingFor> = {
+  branch: "branch",
+  apply: "apply",
+  forge: "apply",
+  login: "login",
+  signing: "login",
+};
+
 function onHolds(run: Run): Need[] {
-  return run.holds.map(({ kind, message, hint }) =>
-    need(run, kind === "signing" ? "login" : kind, {
+  return run.holds.map(({ kind, message, hint, until = null }) =>
+    need(run, HOLDS[kind], {
       key: `${kind === "login" ? run.attempts.size : run.tip} ${firstLine(message)}`,
       message: `${message} ${hint}`,
-      move: RESUME,
+      move: until === null ? RESUME : { to: "wait" },
+      until,
+      isQuiet: until !== null,
     }),
   );
 }
@@ -139,6 +152,26 @@ function onBudget(run: Run, now: number): Need[] {
       move: { to: "resume", with: "budget" },
     }),
   ];
+}
+
+function onSharedLimits(run: Run): Need[] {
+  const ceilings = Object.values(run.ceilings).flatMap((ceiling) => ceiling ?? []);
+  return ceilings.map(({ why, until = null }) =>
+    need(run, "limit", {
+      key: `${until} ${why}`,
+      message: `The run waits for ${why}.`,
+      move: { to: until === null ? "wait" : "raise-limit" },
+      until,
+      isQuiet: until === null,
+    }),
+  );
+}
+
+function onPlan(run: Run): Need[] {
+  if (run.planning?.stage !== "proposed") return [];
+  const key = String(run.planning.objections.length);
+  const message = `The plan has ${counted(plannedTasks(run).length, "task")}, and waits for your approval.`;
+  return [need(run, "plan", { key, message, move: { to: "approve-plan" } })];
 }
 
 /** It changes whenever the work has moved on, so that trouble that comes back is news again. */
@@ -254,11 +287,13 @@ export type Finder = (run: Run, now: number) => Need[];
 
 /** In order of precedence: a run at rest is said to wait for the first that is found. */
 const FINDERS: Finder[] = [
+  onSharedLimits,
   onProviders,
   onHolds,
   onRedBranch,
   onBudget,
   onQuestions,
+  onPlan,
   onHolders,
   (run, now) => awaitingWord(run, now, "start"),
   (run, now) => awaitingWord(run, now, "merge"),

@@ -108,8 +108,19 @@ const subtaskTable = perGraph((tasks) => {
   return table;
 });
 
+/** One waits for a subtask through its parent, unless it was added too late to land with that. */
+function lateSubtasksNeededBy(run: Run, work: Work): TaskId[] {
+  if (subtaskTable(run).size === 0) return [];
+  return work.task.dependencies.filter((id) => {
+    const needed = run.work.get(id);
+    if (!needed || needed.task.parent === undefined || isSettled(needed)) return false;
+    return destinationOf(run, needed) === null && !ancestorsOf(run, work).includes(needed);
+  });
+}
+
 export function dependenciesOf(run: Run, work: Work): Work[] {
-  return (dependencyTable(run).get(work.id) ?? []).map((id) => workOf(run, id));
+  const ids = [...(dependencyTable(run).get(work.id) ?? []), ...lateSubtasksNeededBy(run, work)];
+  return [...new Set(ids)].map((id) => workOf(run, id));
 }
 
 /** How many tasks in a row wait on it, itself included. */
@@ -118,7 +129,9 @@ export function chainLengthOf(run: Run, work: Work): number {
 }
 
 export function hasDependenciesDone(run: Run, work: Work): boolean {
-  return (dependencyTable(run).get(work.id) ?? []).every((id) => workOf(run, id).phase === "done");
+  const isDone = (id: TaskId): boolean => workOf(run, id).phase === "done";
+  const known = dependencyTable(run).get(work.id) ?? [];
+  return known.every(isDone) && lateSubtasksNeededBy(run, work).length === 0;
 }
 
 export function subtasksOf(run: Run, work: Work): Work[] {

@@ -1,6 +1,6 @@
 import { scheduleStarts } from "./attempts/starts";
 import { isOutOfAttempts } from "./blockers";
-import { isPushDue } from "./delivery/pull-request";
+import { isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { askAboutRedTarget, doubtUngatedTip, isApplyDue } from "./delivery/target";
 import type { RunEvent } from "./events";
 import { after } from "./fold";
@@ -17,6 +17,7 @@ export type Effect =
   | TrainEffect
   | { type: "apply" }
   | { type: "push" }
+  | { type: "open-pull-request" }
   | { type: "check-target" }
   /** Saves the edits of a held task that was cancelled, and ends its attempt. */
   | { type: "revoke"; attempt: AttemptId };
@@ -36,8 +37,25 @@ function failExhausted(run: Run): RunEvent[] {
     .map(({ id }) => ({ type: "work-failed", work: id }));
 }
 
+/** A place may have come free without a word, as when its run was killed. */
+const ASK_POOL_MS = 2000;
+
+function liftExpiredHolds({ holds }: Run, now: number): RunEvent[] {
+  return holds
+    .filter(({ until }) => until !== undefined && until <= now)
+    .map(({ kind }) => ({ type: "hold-lifted", kind }));
+}
+
+/** When time alone will let the run move. `starts` is when it will let an agent start. */
+export function wakeAtOf(run: Run, starts: number | null, now: number): number | null {
+  const pool = run.ceilings.agents || run.ceilings.gates ? now + ASK_POOL_MS : [];
+  const times = [starts ?? [], pool, ...run.holds.map(({ until }) => until ?? [])].flat();
+  return times.length > 0 ? Math.min(...times) : null;
+}
+
 /** In order of precedence: each sees the run as those before it left it. */
-const DECISIONS: ((run: Run) => RunEvent[])[] = [
+const DECISIONS: ((run: Run, now: number) => RunEvent[])[] = [
+  liftExpiredHolds,
   dropStaleGates,
   cancelStaleReviews,
   doubtUngatedTip,
@@ -59,6 +77,7 @@ export function effectsOf(run: Run): Effect[] {
     ...(run.targetUnchecked ? [{ type: "check-target" } as const] : []),
     ...(isApplyDue(run) ? [{ type: "apply" } as const] : []),
     ...planTrain(run).effects,
+    ...(isOpeningDue(run) ? [{ type: "open-pull-request" } as const] : []),
     ...(isPushDue(run) ? [{ type: "push" } as const] : []),
     ...revoked.map(({ id }): Effect => ({ type: "revoke", attempt: id })),
   ];
@@ -74,12 +93,12 @@ export function schedule(run: Run, now: number): Schedule {
     next = after(next, decided, now);
     return decided.length > 0;
   };
-  const decideOnce = (): boolean => DECISIONS.some((decide) => take(decide(next)));
+  const decideOnce = (): boolean => DECISIONS.some((decide) => take(decide(next, now)));
 
   while (decideOnce());
   const starts = scheduleStarts(next, now);
   take(starts.events);
-  return { events, effects: effectsOf(next), wakeAt: starts.wakeAt };
+  return { events, effects: effectsOf(next), wakeAt: wakeAtOf(next, starts.wakeAt, now) };
 }
 
 /** The first, alone; but a build moves no ref, so one may go on beside a landing. */

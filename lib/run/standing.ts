@@ -1,6 +1,6 @@
 import { counted, listed } from "@/lib/words";
 import { isInLineForGate } from "./blockers";
-import { isPushDue } from "./delivery/pull-request";
+import { isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
 import { commandFor, type Move } from "./moves";
 import { isWait, obstaclesOf, RESUME, type WaitingFor } from "./obstacles";
@@ -60,6 +60,7 @@ function atEnd(run: Run): Standing {
 
 /** For the moment between two jobs, which is when someone who has just steered the run looks. */
 function nextStep(run: Run, { events, effects }: Schedule): string {
+  if (isOpeningDue(run)) return "Opening the pull request.";
   if (isPushDue(run)) return `Pushing to ${run.pullRequest?.url}.`;
   if (effects.some(({ type }) => type === "apply")) return `Applying the result to ${run.target}.`;
   const start = events.find((event) => event.type === "attempt-started");
@@ -78,7 +79,9 @@ function activity(run: Run, next: Schedule): string {
     inLine > 0 && `${inLine} in line for the gate`,
     jobs.length > started.length && `${counted(jobs.length - started.length, "job")} in the queue`,
   ].filter(Boolean);
-  return parts.length > 0 ? `${parts.join(", ")}.` : nextStep(run, next);
+  const ceiling = run.ceilings.agents ?? run.ceilings.gates;
+  const more = ceiling ? ` More work waits for ${ceiling.why}.` : "";
+  return parts.length > 0 ? `${parts.join(", ")}.${more}` : nextStep(run, next);
 }
 
 function atRest(run: Run, now: number): Standing {

@@ -7,6 +7,8 @@ import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
 import type { Notes } from "./notes/types";
+import type { Planning, Request } from "./planning/types";
+import type { Ceilings } from "./pool/types";
 import type { ReadonlyTable } from "./table";
 
 export type Sha = string;
@@ -42,13 +44,17 @@ export interface Origin {
   selection: PlanSelection;
   /** Settings given by flag or form, which beat the config file. */
   overrides: Partial<Settings>;
+  /** For a run that began with a text, in place of a plan. */
+  request?: Request;
+  /** Its pull request is opened once the result is applied. */
+  opensPullRequest?: boolean;
 }
 
 /**
  * Everything an agent is sent to do is work: the user's tasks, and what Weft adds. A `merge` brings
  * in a target branch that moved. `task`, `fix` and `merge` ride the train.
  */
-export type WorkKind = "task" | "fix" | "merge" | "review" | "test";
+export type WorkKind = "task" | "fix" | "merge" | "review" | "test" | "plan";
 
 export type Phase =
   | "pending"
@@ -346,17 +352,21 @@ export interface Finding extends RaisedFinding {
 
 /** Something outside the log that stops the run until a person acts. */
 export interface Hold {
-  kind: "branch" | "apply" | "login" | "signing";
+  kind: "branch" | "apply" | "login" | "signing" | "forge";
   message: string;
   hint: string;
   /** Git itself failed. */
   isFault?: true;
+  /** Its cause may pass, so it is lifted at this time without anyone's word. */
+  until?: number;
 }
 
 export interface ProviderPause {
   reason: "usage-limit" | "overloaded" | "silent";
   until: number;
   message: string;
+  /** When another run met it, if this one has only heard of it. */
+  metAt?: number;
 }
 
 export interface Run {
@@ -380,6 +390,8 @@ export interface Run {
   targetSeen: Sha | null;
   /** Commits on the branch that no gate has seen, such as someone else's, until they pass. */
   foreign: { gate: GateId | null } | null;
+  /** Null unless a planner writes its plan. */
+  planning: Planning | null;
   /** In plan order. */
   work: ReadonlyTable<Work>;
   /** The user's tasks. It is replaced only when the graph changes, so it serves as a cache key. */
@@ -411,6 +423,8 @@ export interface Run {
   roleSession: RoleSession | null;
   /** Null when its agents and gates run on the driver's machine. */
   fleet: Fleet | null;
+  /** What its driver last found to be in the way, of the limits that runs share. */
+  ceilings: Ceilings;
   /** Someone outside saw the target move, and waits for the driver to take it in. */
   targetUnchecked: boolean;
   /** What a person said of the result, and of which commit, oldest first. */

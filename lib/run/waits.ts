@@ -16,6 +16,10 @@ function holdText({ branch }: Run, { kind, message, isFault }: Hold): string {
 /** A blocker in words that follow the work's name. */
 export function blockerText(run: Run, work: Work, blocker: Blocker): string {
   switch (blocker.on) {
+    case "plan":
+      return run.planning?.stage === "writing"
+        ? "waits for the new plan"
+        : "waits for your approval";
     case "dependencies":
       return `waits for ${listed(blocker.ids, 5)}`;
     case "parent":
@@ -50,6 +54,8 @@ export function blockerText(run: Run, work: Work, blocker: Blocker): string {
       return `waits for a free ${roleOf(work)}`;
     case "gate":
       return WAITS_FOR_GATE;
+    case "limit":
+      return `waits for ${blocker.ceiling.why}`;
     case "worker":
       return work.phase === "landing" ? "waits for a worker to run its gate" : "waits for a worker";
     case "ahead":

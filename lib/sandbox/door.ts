@@ -9,7 +9,7 @@ export const DOOR_VARIABLE = "WEFT_SOCKET";
  */
 const ON_THE_LOG = [
   ...["status", "list", "logs", "wait", "report", "add", "task", "mcp"],
-  ...["stop", "skip", "retry", "answer", "tell", "review"],
+  ...["stop", "skip", "retry", "answer", "tell", "review", "limits"],
 ];
 
 export function goesOutside([command = ""]: readonly string[]): boolean {

@@ -39,6 +39,7 @@ const FIELDS: Record<string, string> = {
   into: "Target branch",
   note: "What is still wanted",
   plan: "Tasks",
+  replan: "What should change",
   summary: "What you did",
   url: "Repository URL",
 };
@@ -53,6 +54,12 @@ const LOOK_UP = /Run `weft (?:status|review show|review diff)[^`]*` to see ([^.]
 /** One of Weft's own messages, naming the browser's controls in place of flags and commands. */
 export function inBrowserWords(text: string): string {
   return text
+    .replace(
+      "To pay for it once more, pass --again.",
+      "To pay for it once more, use “Build it again” in New run.",
+    )
+    .replace("resume with --no-pr.", "choose “End without one”.")
+    .replace(/run `weft do '[^`]*`\./, "type it into “Describe the change”.")
     .replace(LOOK_UP, "The run's page shows $1.")
     .replace(COMMAND, (whole, verb: string, command: string) => {
       if (!Object.hasOwn(BUTTONS, command)) return whole;

@@ -4,7 +4,7 @@ const GENERIC =
 
 const MOST_WORDS = 5;
 
-function slugOf(text: string): string {
+export function slugOf(text: string): string {
   const words = text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
   return words
     .filter((word) => !GENERIC.test(word))

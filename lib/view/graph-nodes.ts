@@ -26,6 +26,7 @@ export function isResolverNeeded(run: Run, work: Work): boolean {
 }
 
 const STEP_OF_WORK: Record<Exclude<WorkKind, "task" | "review">, NodeKind> = {
+  plan: "planner",
   test: "tester",
   fix: "fixer",
   merge: "merge",

@@ -1,6 +1,7 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { isInLineForGate } from "@/lib/run/blockers";
 import { isQueued } from "@/lib/run/fleet/fleet";
+import { isPlanOpen, plannedTasks, plannersOf } from "@/lib/run/planning/queries";
 import { isUngated } from "@/lib/run/policy";
 import {
   attemptsOf,
@@ -38,6 +39,7 @@ const VERBS = {
   reviewer: "Reviewing",
   tester: "Testing",
   fixer: "Fixing",
+  planner: "Planning",
 };
 
 function runningFace(run: Run, work: Work): Face {
@@ -74,6 +76,7 @@ function readyFace(run: Run, work: Work): Face {
 }
 
 function pendingFace(run: Run, work: Work): Face {
+  if (work.kind === "task" && isPlanOpen(run)) return { state: "pending", detail: "Proposed" };
   const unmet = dependenciesOf(run, work).filter(({ phase }) => phase !== "done");
   if (unmet.length > 0)
     return {
@@ -87,6 +90,7 @@ function pendingFace(run: Run, work: Work): Face {
     return { state: "stopped", detail: "Stopped, edits kept" };
   }
   if (work.control.starts === "manual") return { state: "pending", detail: "Waits to be started" };
+  if (run.ceilings.agents) return { state: "pending", detail: "Waits for a shared limit" };
   return { state: "pending", detail: work.attempts.length > 0 ? "Queued to try again" : "Queued" };
 }
 
@@ -119,6 +123,17 @@ function workFace(run: Run, work: Work): Face {
       return { state: "skipped", detail: "Skipped" };
     case "done":
       return { state: "done", detail: doneDetail(work) };
+  }
+}
+
+function plannerFace(run: Run, latest: Work): Face {
+  switch (run.planning?.stage) {
+    case "proposed":
+      return { state: "waiting", detail: "Waits for your approval" };
+    case "accepted":
+      return { state: "done", detail: `Planned ${counted(plannedTasks(run).length, "task")}` };
+    default:
+      return workFace(run, latest);
   }
 }
 
@@ -265,6 +280,16 @@ export function runGraph(
   };
 
   const plan = plannedGraph(run);
+  const planner = plannersOf(run).at(-1);
+  const planning = planner ? [stepId("planner")] : [];
+  if (planner) {
+    const id = stepId("planner");
+    add({ id, kind: "planner", title: "Planner", critical: false }, plannerFace(run, planner));
+    const followers = new Set(plan.edges.map(({ to }) => to));
+    for (const node of plan.nodes.filter((each) => !followers.has(each.id))) {
+      edges.push({ from: id, to: node.id, critical: false });
+    }
+  }
   const exits = new Map<TaskId, string>();
   for (const node of plan.nodes) {
     const work = workOf(run, node.id);
@@ -283,7 +308,8 @@ export function runGraph(
   for (const edge of plan.edges) edges.push({ ...edge, from: exitOf(edge.from) });
 
   const needed = new Set(plan.edges.map(({ from }) => from));
-  let above = plan.nodes.filter(({ id }) => !needed.has(id)).map(({ id }) => exitOf(id));
+  const last = plan.nodes.filter(({ id }) => !needed.has(id)).map(({ id }) => exitOf(id));
+  let above = last.length > 0 ? last : planning;
   for (const row of closingRows(run, standing)) {
     for (const [kind, title, face, id = stepId(kind)] of row) {
       add({ id, kind, title, critical: false }, face);

@@ -12,7 +12,7 @@ export function withoutFinished(graph: Graph, tasks: readonly Task[]): Graph {
   const nodes = graph.nodes.filter(({ id }) => !finished.has(id));
   const edges = graph.edges.filter(({ from, to }) => !finished.has(from) && !finished.has(to));
   // What only finished tasks needed now leads straight to Weft's own steps.
-  const firstStep = nodes.find(({ kind }) => kind !== "task" && kind !== "resolver");
+  const firstStep = nodes.find(({ kind }) => !["planner", "task", "resolver"].includes(kind));
   if (!firstStep) return { nodes, edges };
   const leadsOn = new Set(edges.map(({ from }) => from));
   const closing = nodes

@@ -4,6 +4,7 @@ import type { Fault } from "@/lib/plan/reading";
 import { impliedNeeds } from "./implied-needs";
 
 export type NodeKind =
+  | "planner"
   | "task"
   | "resolver"
   | "validate"

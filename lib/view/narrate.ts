@@ -54,7 +54,19 @@ function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
 /** One line for an event that a person cares about. `run` has that event folded in, or more. */
 export function narrate(run: Run, event: Recorded): string | null {
   const name = (id: string): string => nameOf(workOf(run, id));
+  // It is about a task of a plan that another has replaced since.
+  if ("work" in event && typeof event.work === "string" && !run.work.has(event.work)) return null;
   switch (event.type) {
+    case "plan-requested":
+      return event.objection === null ? null : "Another plan was asked for";
+    case "plan-proposed":
+      return `The plan has ${counted(event.tasks.length, "task")}`;
+    case "plan-accepted":
+      return event.by ? "The plan was approved" : null;
+    case "spec-edited":
+      return "The spec was edited";
+    case "pull-request-opened":
+      return `Opened ${event.link.url}`;
     case "tasks-added":
       if (event.tasks.length === 0) return null;
       return `${counted(event.tasks.filter(({ done }) => !done).length, "task")} to build`;
@@ -136,7 +148,13 @@ export function narrate(run: Run, event: Recorded): string | null {
       return `The run was dropped; ${run.branch} is kept`;
     case "approved":
       return `${shortSha(event.commit)} was approved`;
+    case "ceilings-seen": {
+      // One that only slows the run down would be told at every start.
+      const ceiling = Object.values(event.ceilings).find((each) => each?.most === 0);
+      return ceiling ? `Waiting for ${ceiling.why}` : null;
+    }
     case "provider-paused":
+      if (event.pause.until === 0) return `${event.provider} works again`;
       return `${event.provider} is paused until ${new Date(event.pause.until).toLocaleString()}`;
     case "hold-placed":
       return `${event.hold.message} ${event.hold.hint}`;

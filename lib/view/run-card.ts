@@ -1,3 +1,4 @@
+import { titleOf } from "@/lib/plan/task-schema";
 import { caveatsOf } from "@/lib/report/gaps";
 import { runNeeds } from "@/lib/run/needs";
 import type { Need } from "@/lib/run/obstacles";
@@ -36,6 +37,7 @@ export function headingOf(markdown: string): string | undefined {
 export function runTitle(run: Run): string {
   const heading = headingOf(run.inputs.spec?.text ?? "");
   if (heading) return firstLine(heading, 80);
+  if (run.origin.request) return titleOf(run.origin.request.text);
   const [first, ...others] = run.tasks.filter(({ done }) => !done);
   if (!first || run.policy.name === "open") return run.policy.name === "open" ? "Open run" : run.id;
   return firstLine(first.title, 80) + (others.length > 0 ? ` and ${others.length} more` : "");

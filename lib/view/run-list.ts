@@ -1,3 +1,4 @@
+import { titleOf } from "@/lib/plan/task-schema";
 import { isApplied, taskCounts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Policy, Run } from "@/lib/run/state";
@@ -23,6 +24,7 @@ export interface RunListing extends Pick<Standing, "state" | "waitingFor" | "mes
 export function runTitle(run: Run): string {
   if (run.policy.name === "open") return "Open run";
   const heading = run.inputs.spec?.text.match(/^#{1,2}[ \t]+(.+)$/m)?.[1];
+  if (!heading && run.origin.request) return titleOf(run.origin.request.text);
   return firstLine(heading ?? run.tasks.find(({ done }) => !done)?.title ?? run.id, 80);
 }
 

@@ -123,7 +123,7 @@ export interface RunStatus extends Usage {
   startedAt: string;
   updatedAt: string;
   tasks: TaskStatus[];
-  /** Reviews, tests, fix passes and merges. */
+  /** Plans, reviews, tests, fix passes and merges. */
   steps: (TaskStatus & { kind: WorkKind })[];
   findings: FindingStatus[];
   cases: CaseResult[];

@@ -29,10 +29,12 @@ export interface Timeline extends Interval {
 const SHORTEST_WAIT = 2_000;
 
 export const WAIT_LABELS: Record<WaitingFor, string> = {
+  plan: "Waiting for your approval of the plan",
   review: "Waiting for your review",
   answer: "Waiting for an answer",
   "usage-limit": "Waiting out a usage limit",
   budget: "Budget reached",
+  limit: "Waiting for a limit that runs share",
   login: "Waiting for a login",
   apply: "Waiting to apply",
   branch: "Waiting for the branch",

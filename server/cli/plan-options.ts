@@ -32,4 +32,5 @@ export function selectionOf(options: PlanOptions): PlanSelection {
 export interface PlanCommandOptions extends PlanOptions, JsonOption {
   mermaid?: boolean;
   write?: string;
+  run?: string;
 }

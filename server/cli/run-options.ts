@@ -28,7 +28,8 @@ export interface RunOptions extends ForegroundOptions, Partial<Exceptions> {
 export function positive(kind: "whole number" | "number"): (text: string) => number {
   return (text) => {
     const value = Number(text);
-    if (value > 0 && (kind === "number" || Number.isInteger(value))) return value;
+    if (value > 0 && value < Infinity && (kind === "number" || Number.isInteger(value)))
+      return value;
     throw new InvalidArgumentError(`Give a ${kind} above 0.`);
   };
 }

@@ -4,16 +4,24 @@ import { reservationsOf } from "@/lib/run/attempts/agent-session";
 import { scheduleStarts } from "@/lib/run/attempts/starts";
 import { isApplyDue } from "@/lib/run/delivery/target";
 import { holdOf, isApplied } from "@/lib/run/queries";
-import { type Effect, effectsOf, nextEffects, type Schedule, schedule } from "@/lib/run/schedule";
+import {
+  type Effect,
+  effectsOf,
+  nextEffects,
+  type Schedule,
+  schedule,
+  wakeAtOf,
+} from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import type { Executor } from "@/server/executors/executor";
 import { LocalExecutor } from "@/server/executors/local";
+import { RunPlaces } from "@/server/pool/run-places";
 import { driverLockFile } from "@/server/store/files";
 import { tryLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import type { RunLog } from "@/server/store/run-log";
-import { send } from "@/server/store/send";
+import { ask, send } from "@/server/store/send";
 import { HeldWorktree, sweepHeldWorktrees } from "@/server/workshop/held-worktree";
 import { Workshop } from "@/server/workshop/workshop";
 import { noteCheckout } from "@/server/workspaces/unlisted";
@@ -22,6 +30,7 @@ import { apply } from "./landing/apply";
 import { Branch } from "./landing/branch";
 import { dependsOnTarget, followTarget } from "./landing/follow-target";
 import { holdOnFault } from "./landing/hold-on-fault";
+import { openPullRequest } from "./landing/open-pull-request";
 import { push } from "./landing/push";
 import { Notifier } from "./notifier";
 import { stoppable } from "./stoppable";
@@ -56,7 +65,9 @@ class Driver {
   private readonly branch: Branch;
   private readonly executor: Executor;
   private readonly jobs: Jobs;
+  private readonly places: RunPlaces;
   private wake: () => void = () => {};
+  private triesToOpen = 0;
   private lookedAtGit = Date.now();
 
   constructor(
@@ -70,7 +81,8 @@ class Driver {
     this.workshop.pool.reservations = () => reservationsOf(log.read());
     this.branch = new Branch(this.workshop, log);
     this.executor = new kind(this.workshop, log);
-    this.jobs = new Jobs(this.executor, log, () => this.wake());
+    this.jobs = new Jobs(this.executor, handle, () => this.wake());
+    this.places = new RunPlaces(handle);
   }
 
   async drive(): Promise<void> {
@@ -81,6 +93,7 @@ class Driver {
       while (await this.tick());
     } finally {
       await this.jobs.cancelAll();
+      this.places.leave();
       await this.executor.close?.(isFinished(log.read()));
     }
     this.throwFault();
@@ -119,9 +132,11 @@ class Driver {
   }
 
   private decide(): Omit<Schedule, "events"> & { run: Run } {
-    const run = send(this.handle.log, { type: "advance" });
+    const ofPool = this.places.steps(this.jobs.occupants);
+    const { run } = ask(this.handle.log, DRIVER, [...ofPool, { type: "advance" }]);
     const effects = run.stopRequested || run.dropped ? [] : effectsOf(run);
-    return { run, effects, wakeAt: scheduleStarts(run, Date.now()).wakeAt };
+    const now = Date.now();
+    return { run, effects, wakeAt: wakeAtOf(run, scheduleStarts(run, now).wakeAt, now) };
   }
 
   /** Waits for all, also when one fails, so that nothing is still under way as the driver leaves. */
@@ -135,6 +150,8 @@ class Driver {
     if (effect.type === "build") return this.branch.build(effect.work, effect.onto);
     if (effect.type === "land") return this.branch.land(effect.work);
     if (effect.type === "push") return push(this.handle, this.signal);
+    if (effect.type === "open-pull-request")
+      return openPullRequest(this.handle, this.signal, this.triesToOpen++);
     if (effect.type === "check-target") {
       await this.followTarget();
       return void send(this.handle.log, { type: "conclude-target-check" });
@@ -183,7 +200,10 @@ class Driver {
     const until = Math.min(wakeAt ?? Infinity, this.lookedAtGit + GIT_POLL_MS + 1);
     const { count } = this.jobs;
     const isQuiet = (): boolean =>
-      this.handle.log.read().seq === seq && this.jobs.count === count && !this.signal.aborted;
+      this.handle.log.read().seq === seq &&
+      this.jobs.count === count &&
+      !this.places.hasNews() &&
+      !this.signal.aborted;
     while (isQuiet() && Date.now() < until) {
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, LOG_POLL_MS);

@@ -2,6 +2,9 @@ import { limitOf } from "@/lib/run/fleet/fleet";
 import { attemptOf, isAttemptWanted } from "@/lib/run/queries";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
 import type { Executor } from "@/server/executors/executor";
+import type { Occupants } from "@/server/pool/run-places";
+import { tellPool } from "@/server/pool/tidings";
+import type { RunHandle } from "@/server/store/open-run";
 import type { RunLog } from "@/server/store/run-log";
 import { offer } from "@/server/store/send";
 import { faultyAttempt, faultyGate } from "@/server/workshop/faults";
@@ -20,9 +23,19 @@ export class Jobs {
 
   constructor(
     private readonly executor: Executor,
-    private readonly log: RunLog,
+    private readonly handle: RunHandle,
     private readonly onEnd: () => void,
   ) {}
+
+  private get log(): RunLog {
+    return this.handle.log;
+  }
+
+  get occupants(): Occupants {
+    const idsOf = (wanted: Followed["kind"]): string[] =>
+      [...this.followed].flatMap(([id, { kind }]) => (kind === wanted ? id : []));
+    return { agents: idsOf("attempt"), gates: idsOf("gate") };
+  }
 
   get count(): number {
     return this.followed.size;
@@ -40,8 +53,7 @@ export class Jobs {
       if (attempt.by === "agent" && !this.followed.has(id)) this.followAttempt(attempt, how);
     }
     // A dropped gate may hold a port or a database until its processes are gone.
-    const gatesRunning = (): number =>
-      [...this.followed.values()].filter(({ kind }) => kind === "gate").length;
+    const gatesRunning = (): number => this.occupants.gates.length;
     for (const id of run.liveGates) {
       const gate = run.gates.get(id);
       const hasRoom = how === "adopt" || gatesRunning() < limitOf(run, "gateConcurrency");
@@ -65,6 +77,7 @@ export class Jobs {
         (error: unknown) => ({ ending: faultyAttempt(this.ofJob(error)), snapshot: null }),
       );
       offer(this.log, { type: "finish-attempt", attempt: attempt.id, ...result });
+      tellPool(this.handle, attemptOf(this.log.read(), attempt.id));
     });
   }
 

@@ -1,6 +1,7 @@
 import { type Actor, actorName } from "@/lib/run/actors";
 import { liveJobs } from "@/lib/run/fleet/fleet";
 import { openRepository } from "@/server/git/repository";
+import { dataFolderVariable } from "@/server/paths";
 import { listProcesses, type ProcessRow } from "@/server/process/table";
 import { markerVariable } from "@/server/process/tree";
 import { logFolder } from "@/server/store/files";
@@ -42,6 +43,13 @@ export async function agentBehind(cwd: string): Promise<Actor | null> {
   // A remote worker on this machine marks its agents in a way of its own.
   const named = WEFT_ROLE && logs.find(({ id }) => id === WEFT_RUN);
   return named ? { kind: "agent", run: named.id, task: WEFT_TASK } : null;
+}
+
+/** Whether it descends from an agent or a gate of any run that has the same data folder. */
+export async function descendsFromAnyAgent(): Promise<boolean> {
+  lineage ??= markedLineage();
+  const mark = `${dataFolderVariable()}=`;
+  return (await lineage).some((row) => row.hasInEnvironment(mark));
 }
 
 /** The user and the reviewers hear of what one of the run's agents tried. */

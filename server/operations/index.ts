@@ -11,6 +11,7 @@ import { pullRequestOperations } from "./forge/pull-requests";
 import { cleanRuns } from "./machine/clean";
 import { doctor } from "./machine/doctor";
 import { installOperations } from "./machine/install";
+import { limitOperations } from "./machine/limits";
 import { sandboxOperations } from "./machine/sandbox";
 import { reviewOperations } from "./review/review";
 import { startDemo } from "./runs/demo";
@@ -18,8 +19,10 @@ import { jobOperations } from "./runs/inspect-job";
 import { listRuns, reportFacts, runReportOperation, runStatusOperation } from "./runs/inspect-run";
 import { manageOperations } from "./runs/manage-run";
 import { overviewOperations } from "./runs/overview";
+import { plannersPlanOperations } from "./runs/planners-plan";
 import { planOperations } from "./runs/plans";
 import { resumeChanges, resumeRun } from "./runs/resume-run";
+import { startFromText } from "./runs/start-from-text";
 import { startRun } from "./runs/start-run";
 import { stopRun } from "./runs/stop-run";
 import { editOperations } from "./tasks/edit-run";
@@ -33,6 +36,7 @@ import { workspaceOperations } from "./workspaces/workspaces";
 /** Every operation. HTTP serves them all; the CLI and MCP present the ones they need. */
 export const operations = [
   startRun,
+  startFromText,
   resumeRun,
   resumeChanges,
   runStatusOperation,
@@ -48,6 +52,7 @@ export const operations = [
   doctor,
   cleanRuns,
   ...sandboxOperations,
+  ...limitOperations,
   ...editOperations,
   ...takeoverOperations,
   ...jobOperations,
@@ -55,6 +60,7 @@ export const operations = [
   ...reviewOperations,
   ...workspaceOperations,
   ...planOperations,
+  ...plannersPlanOperations,
   ...forgeOperations,
   ...pullRequestOperations,
   ...installOperations,

@@ -2,7 +2,11 @@ import { dirname, relative } from "node:path";
 import type { Task } from "@/lib/plan/plan";
 import { hasSameTasks, type OtherRun, resumeFault } from "@/lib/plan/same-tasks";
 import type { Refusal } from "@/lib/refusal";
+import { owesPullRequest } from "@/lib/run/delivery/pull-request";
 import type { Reread } from "@/lib/run/graph/reread";
+import { isPlanOpen } from "@/lib/run/planning/queries";
+import { type EarlierRun, isSameRequest } from "@/lib/run/planning/same-request";
+import type { Request } from "@/lib/run/planning/types";
 import { isApplied, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { tryGit } from "@/server/git/git";
@@ -35,7 +39,9 @@ export async function otherRuns(
   const found = starting.filter((start) => hasSameTasks(start, tasks));
   for (const log of runLogs(repository)) {
     const [first] = log.eventsAfter(0, 1);
-    if (first?.type !== "run-started" || first.origin.planPath === null) continue;
+    if (first?.type !== "run-started") continue;
+    // The plan of a request may have been saved as files since.
+    if (first.origin.planPath === null && !first.origin.request) continue;
     const run = log.read();
     const planned = userTasks(run).filter(({ task }) => !task.done);
     const known = { isSamePlan: isSamePlan(run.origin, plan), tasks: versionsOf(planned) };
@@ -54,6 +60,27 @@ export async function otherRuns(
     });
   }
   return found;
+}
+
+/** The runs that began with this request, newest first. */
+export function runsOfRequest(repository: Repository, request: Request): EarlierRun[] {
+  const isSame = (origin: Start["origin"]): boolean =>
+    origin.request !== undefined && isSameRequest(origin.request, request);
+  const starting = startsUnderWay(repository)
+    .filter(({ origin }) => isSame(origin))
+    .map(({ id, target }): EarlierRun => ({ id, target, state: "starting", isPlanOpen: true }));
+  const begun = runLogs(repository).flatMap((log): EarlierRun[] => {
+    const [first] = log.eventsAfter(0, 1);
+    if (first?.type !== "run-started" || !isSame(first.origin)) return [];
+    const run = log.read();
+    const target = run.target === run.branch ? null : run.target;
+    const state = stateOf(run, isDriverAlive({ repository, log }));
+    const isOver = state !== "applied" || !owesPullRequest(run);
+    return [
+      { id: run.id, target, state: isOver ? state : "unfinished", isPlanOpen: isPlanOpen(run) },
+    ];
+  });
+  return [...starting, ...begun];
 }
 
 function stateOf(run: Run, isDriven: boolean): OtherRun["state"] {

@@ -11,6 +11,7 @@ import {
 import type { PlanFormat, PlanSelection } from "@/lib/plan/plan";
 import { type ReadPlan, readPlan } from "@/lib/plan/read";
 import { type Fault, faultAt, type PlanFile } from "@/lib/plan/reading";
+import { isSentence, sentenceHint } from "@/lib/plan/sentence";
 import { messageOf } from "@/lib/refusal";
 import { listed, shellWord } from "@/lib/words";
 import { pathsIn } from "./folder";
@@ -39,7 +40,10 @@ export async function inspectPlan(
   const refused = (message: string, format = selection.format): InspectedPlan =>
     noPlan(format, [faultAt({ file: path, line: null }, message)]);
   const found = statOf(planPath);
-  if (!found) return refused("There is no such file or folder.");
+  if (!found) {
+    const offer = isSentence(path) ? ` ${sentenceHint(path)}` : "";
+    return refused(`There is no such file or folder.${offer}`);
+  }
   const located: Located = found.isDirectory()
     ? await locateIn(planPath, selection.format, peek)
     : { format: selection.format ?? null, paths: [planPath] };
@@ -122,10 +126,11 @@ async function whyNoPlan(path: string, text: string, from: string): Promise<stri
     return `${start}. The tasks seem to be beside it: name ${shownPath(beside, from)}.`;
   if (/\.json$/i.test(path))
     return `${start}. In JSON, a plan is a list of tasks such as [{"id": "1", "content": "What to do"}], Task Master's tasks.json or Ralph's prd.json.`;
+  const name = shellWord(shownPath(path, from));
   return [
     `${start}: it has no check boxes ("- [ ] Add a footer") or headings ("## Task 1: Add a footer") that are tasks.`,
     "If each of its headings is a task, pass --format headings.",
-    `If it says what to build, it is a spec: write the tasks in another file, or have an agent do so with the to-tasks skill, and run that file with --spec ${shellWord(shownPath(path, from))}.`,
+    `If it says what to build, have it planned and built with \`weft do - < ${name}\`. Or write the tasks in another file, and run that with --spec ${name}.`,
   ].join(" ");
 }
 

@@ -26,7 +26,21 @@ export function tooBig(what: string, mostBytes: number): Refused {
 
 /** Reads no further than the limit, since a pipe does not tell its size. */
 export async function readText(path: string, mostBytes = MOST_FILE_BYTES): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: mostBytes }));
+  return textOf(await buffer(createReadStream(path, { end: mostBytes })), path, mostBytes);
+}
+
+export async function readStdin(mostBytes: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length > mostBytes) break;
+  }
+  return textOf(Buffer.concat(chunks), "The input", mostBytes);
+}
+
+function textOf(bytes: Uint8Array, path: string, mostBytes: number): string {
   if (bytes.length > mostBytes) throw tooBig(path, mostBytes);
   const text = decodeText(bytes);
   if (text === null)

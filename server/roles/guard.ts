@@ -47,9 +47,7 @@ export async function guard(use: ToolUse, env: NodeJS.ProcessEnv): Promise<Refus
   const { runLogs } = await import("@/server/store/store");
   const run = runLogs({ cwd, commonDir }, "open")[0]?.read();
   if (!run?.roleSession?.active) return null;
-  const role = env.WEFT_ROLE
-    ? roleInVariable(env.WEFT_ROLE)
-    : (roleNamed(use.subagent) ?? "orchestrator");
+  const role = env.WEFT_ROLE ? roleInVariable(env) : (roleNamed(use.subagent) ?? "orchestrator");
   if (!role) return unknownRole(env.WEFT_ROLE ?? "");
   const refusal = roleRefusal(role, action);
   if (refusal) return refusal;

@@ -12,7 +12,7 @@ import { isLocked, type Lock, tryLock, withLock } from "./lock";
 /** A run that is checking its base, and so has no log yet. */
 export interface Start {
   id: string;
-  origin: Pick<Origin, "planPath" | "checkout">;
+  origin: Pick<Origin, "planPath" | "checkout" | "request">;
   target: string | null;
   tasks: readonly Task[];
 }

@@ -111,7 +111,7 @@ export function findLog(repository: Repository, id?: string): RunLog {
   const log = id === undefined ? logs[0] : logs.find((each) => each.id === id);
   if (log) return log;
   if (logs.length === 0) {
-    const hint = "Start one with `weft PLAN --spec FILE`, or try `weft demo`.";
+    const hint = "Start one with `weft do TEXT` or `weft PLAN`, or try `weft demo`.";
     throw new Refused("no-run", "This repository has no runs.", hint);
   }
   const known = listed(logs.map((each) => each.id));

@@ -137,10 +137,11 @@ async function callAgent(
   return runAgent(request, job.signal).finally(() => meter.stop());
 }
 
-/** A reviewer needs no setup, unless that is what makes its program. */
+/** A reviewer or a planner needs no setup, unless that is what makes its program. */
 function onlyReads({ role, custom }: AttemptOrder["agent"], checkout: string): boolean {
   const script = custom && scriptOf(custom.command);
-  return role === "reviewer" && (!script || existsSync(path.resolve(checkout, script)));
+  const reads = role === "reviewer" || role === "planner";
+  return reads && (!script || existsSync(path.resolve(checkout, script)));
 }
 
 /** Runs an attempt in one of the workshop's slots, from setup to the saving of its edits. */

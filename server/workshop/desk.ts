@@ -11,6 +11,7 @@ import { cp } from "node:fs/promises";
 import path from "node:path";
 import type { Task } from "@/lib/plan/plan";
 import { fixesToReview, rejectedMessage, tasksBeside } from "@/lib/prompts/briefing";
+import { plannersContext } from "@/lib/prompts/planner";
 import {
   findingsOf,
   type Materials,
@@ -126,13 +127,14 @@ export async function layOutDesk(
     recentSubjects: isReview(work) ? [] : await recentSubjects(repository, run.base),
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
-    ...(isOfOneTask
-      ? { diffPath: null, diff: null, files: [] }
-      : await layOutWhole(repository, run, work, file("changes.diff"))),
+    ...(ROLE_TRAITS[attempt.role].sees === "whole"
+      ? await layOutWhole(repository, run, work, file("changes.diff"))
+      : { diffPath: null, diff: null, files: [] }),
     ...(await layOutFixes(repository, fixesToReview(run, attempt), file("fixes.diff"))),
   };
   const context = {
     task: work.kind === "task" ? work.task : null,
+    ...(attempt.role === "planner" && plannersContext(run)),
     spec: materials.specPath,
     diff: materials.diffPath,
     findings: materials.findings.map((finding) => ({ ...finding, replies: repliesTo(finding) })),

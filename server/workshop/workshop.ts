@@ -8,6 +8,7 @@ import type { Worktree } from "@/server/git/git";
 import { limitGit } from "@/server/git/limits";
 import { hasMergeAttributes, type Merged, mergeEdits } from "@/server/git/merge";
 import type { Repository } from "@/server/git/repository";
+import { dataFolderVariable } from "@/server/paths";
 import { runShell } from "@/server/process/shell";
 import { installsFolder, logFolder, worktreesFolder } from "@/server/store/files";
 import { traceVariables } from "./checkout-watch";
@@ -111,6 +112,7 @@ export class Workshop {
     const env = {
       WEFT_RUN: run.id,
       WEFT_PORT: String(port),
+      [dataFolderVariable()]: "1",
       ...traceVariables(folder),
       ...(task !== null && { WEFT_TASK: task }),
     };

@@ -6,7 +6,7 @@ import { task } from "./model";
 // Each gives the fields of an intent of its type.
 
 const anyWork = ({ random, run }) => ({ work: random.pick([...run.work.keys()]) });
-const anyTask = ({ random, run }) => random.pick(run.tasks).id;
+const anyTask = ({ random, run }) => random.pick(run.tasks)?.id ?? "none";
 const anyFinding = ({ random, run }) => ({
   finding: random.pick([...run.findings.keys()].slice(-2)) ?? "f0",
 });
@@ -49,7 +49,7 @@ function rereading(world) {
     planned.filter((each) => each.id !== id),
     [...planned, task(`p${run.seq}`, { dependencies: [id] })],
     revised({ dependencies: [anyTask(world)] }),
-    revised({ done: !run.work.get(id).task.done }),
+    revised({ done: !run.work.get(id)?.task.done }),
   ]);
   const hasPlan = run.policy.name === "sealed" && tasks && graphFaults(tasks).length === 0;
   const settings = random.chance(0.3)
@@ -60,6 +60,11 @@ function rereading(world) {
 
 /** What people, clients and agents ask for. */
 export const REQUESTS = {
+  "approve-plan": nothing,
+  replan: ({ run }) => ({ objection: `Not like ${run.seq}.` }),
+  "edit-spec": ({ run }) => ({ text: `Spec ${run.seq}` }),
+  "save-plan": () => ({ planPath: "/repo/tasks", specPath: "/repo/spec.md" }),
+
   "add-tasks": (world) => ({
     tasks: [newTask(world)],
     control: world.random.pick([AUTOMATIC, MANUAL]),
@@ -121,7 +126,10 @@ export const REQUESTS = {
     ],
   }),
 
-  "note-dispatch": (world) => ({ tasks: [anyTask(world)], client: "client" }),
+  "note-dispatch": (world) => ({
+    tasks: [anyTask(world)].filter((id) => id !== "none"),
+    client: "client",
+  }),
   "collect-result": (world) => ({ ...anyWork(world), result: "done" }),
   "start-session": () => ({ goal: "Ship it." }),
   "resume-session": nothing,
@@ -145,6 +153,7 @@ export const REPORTS = {
   "record-alert": ({ run }) => ({ key: `k${run.seq}` }),
   "record-base-gate": () => ({ result: { kind: "passed", flaky: false, warnings: [] } }),
   "load-plan": () => ({ tasks: [] }),
+  "request-plan": () => ({ unseen: true }),
   notice: () => ({ text: "Something happened.", work: null }),
   "place-hold": ({ random }) => ({
     hold: { kind: random.pick(["branch", "signing"]), message: "Held.", hint: "Mend it." },
@@ -159,6 +168,17 @@ export const REPORTS = {
   "report-setup": ({ random, run }) => ({
     job: random.pick(run.liveGates) ?? "g0",
     setup: { how: "installed", ms: 1, repeatedMs: 0 },
+  }),
+  "see-ceilings": ({ random, run }) => {
+    const ceiling = (live) => random.pick([null, { most: live.length, why: "a free place" }]);
+    const agents = run.liveAttempts.filter((id) => run.attempts.get(id).by === "agent");
+    return { ceilings: { agents: ceiling(agents), gates: ceiling(run.liveGates) } };
+  },
+  "hear-usage-limits": ({ random, model: { now } }) => ({
+    limits: random.pick([
+      [],
+      [{ provider: "claude", until: now + 900, message: "No.", metAt: now }],
+    ]),
   }),
   "check-target": nothing,
   squash: () => ({ tip: "an earlier tip", parents: ["base"], title: "All" }),

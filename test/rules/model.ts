@@ -34,7 +34,14 @@ export class Model {
   /** Called for each intent, with whether it was accepted. */
   onIntent: (intent: Intent, actor, isAccepted: boolean, before: Run) => void = null;
 
-  constructor(tasks: object[], settings: object = {}, cases: object[] = [], kind = "sealed") {
+  /** With null for the tasks, a planner is asked for them. */
+  constructor(
+    tasks: object[],
+    settings: object = {},
+    cases: object[] = [],
+    kind = "sealed",
+    origin = {},
+  ) {
     this.append([
       {
         type: "run-started",
@@ -48,6 +55,7 @@ export class Model {
           format: "weft",
           selection: {},
           overrides: {},
+          ...origin,
         },
         settings: { ...DEFAULT_SETTINGS, provider: "claude", validate: ["check"], ...settings },
         inputs: { spec: null, reviewGuide: null, testingGuide: null, cases },
@@ -56,7 +64,7 @@ export class Model {
         base: "base",
       },
     ]);
-    this.send({ type: "load-plan", tasks });
+    this.send(tasks ? { type: "load-plan", tasks } : { type: "request-plan", unseen: false });
   }
 
   append(events: RunEvent[]) {

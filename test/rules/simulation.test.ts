@@ -21,6 +21,8 @@ const NAMES = {
   applied:
     "apply moves a target only to a commit that passed the run's own gate, unless a person waived it or set none",
   judged: "no agent that Weft started changes what judges a run",
+  planned:
+    "no task begins before its plan is accepted, and a planner's plan never sets what checks a task",
   approval: "an approval covers only the findings that it overrode",
   safe: "following `next` never approves over a red gate",
   blocked:
@@ -55,12 +57,16 @@ function checkStart(world: World, event, run, check: Check) {
   // Nothing is built in an attempt that only gives a new commit message.
   if (run.work.get(event.work).rewording && event.holder === null) return;
   const { head } = world.startingPoint(event);
+  const isEarly = run.work.get(event.work).kind === "task" && run.planning?.stage !== "accepted";
+  check("planned", !run.planning || !isEarly, `${event.work} began unapproved`);
   for (const id of run.work.get(event.work).task.dependencies) {
     if (ancestorsOf(run, event.work).includes(id)) continue;
     if (ancestorsOf(run, id).includes(event.work)) continue;
     const needed = run.work.get(id);
     const isThere =
       world.wasRewritten ||
+      // It is merged into its host, which takes up what both need when it lands.
+      (event.role === "resolver" && run.work.get(event.work).joined) ||
       needed.commit === null ||
       needed.task.readOnly ||
       world.holds(head).has(id);
@@ -146,6 +152,7 @@ function checkIntent(world: World, { intent, actor, before }, check: Check) {
     each.settings,
     each.inputs,
     each.approval,
+    each.planning,
     each.rounds,
     each.findings,
     each.fixPassesSpent,
@@ -272,11 +279,13 @@ function checkRest(world: World, check: Check) {
   const { state, waitingFor, next, message } = standing(run, { now, driverAlive: true });
   const isNamed = state === "failed" || (state === "waiting" && waitingFor !== null);
   check("explained", state === "done" || (isNamed && !!next && !!message), `rests as ${state}`);
-  if (run.dropped || ["usage-limit", "login", "branch", "budget"].includes(waitingFor)) return;
+  if (run.dropped || ["usage-limit", "limit", "login", "branch", "budget"].includes(waitingFor))
+    return;
   // Whatever starts next builds on the merged target, so it depends on that merge.
   const isStuckMerge = ({ kind, phase }) =>
     kind === "merge" && !["done", "cancelled"].includes(phase);
-  if ([...run.work.values()].some(isStuckMerge)) return;
+  const isRunHeld = run.holds.some(({ kind }) => kind === "signing" || kind === "branch");
+  if (run.foreign || isRunHeld || [...run.work.values()].some(isStuckMerge)) return;
 
   const family = (id) =>
     [...run.work.keys()].filter((other) =>
@@ -290,7 +299,7 @@ function checkRest(world: World, check: Check) {
     const blocker = blockerOf(run, work, now);
     if (
       ["failed", "blocked", "running"].includes(phase) ||
-      ["start", "merge", "budget", "hold"].includes(blocker?.on)
+      ["start", "merge", "budget", "hold", "plan"].includes(blocker?.on)
     )
       return true;
     if (blocker?.work && isHeld(blocker.work.id, seen)) return true;
@@ -313,6 +322,10 @@ function play(seed: number, check: Check, seen: Set<string>) {
         if (holds.delete(event.work)) holds.add(event.to);
     }
     if (event.type === "attempt-started") checkStart(world, event, before, check);
+    if (event.type === "plan-proposed") {
+      const isPlain = after.tasks.every((task) => task.validate === undefined && !task.done);
+      check("planned", isPlain && after.settings === before.settings, "the planner chose a gate");
+    }
     if (event.type === "landed") checkLanding(event, before, check);
     checkTurns(event, before, after, company, check);
     checkReviewers(event, before, check);
@@ -320,6 +333,13 @@ function play(seed: number, check: Check, seen: Set<string>) {
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
     const fits = world.agents.length <= concurrency && after.liveGates.length <= gateConcurrency;
+    const { agents, gates } = after.ceilings;
+    const isOver =
+      (event.type === "attempt-started" && !event.holder && world.agents.length > agents?.most) ||
+      (event.type === "gate-started" &&
+        event.purpose !== "base" &&
+        after.liveGates.length > gates?.most);
+    check("limits", !isOver, `${event.type} without a place`);
     check("limits", fits, `too much runs after ${event.type}`);
   };
   world.model.onIntent = (intent, actor, isAccepted, before) => {
@@ -395,7 +415,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
 
   test("every intent is accepted at some time", () => {
     // Each history begins with its plan, before anything is watched.
-    const later = INTENTS.filter((type) => type !== "load-plan");
+    const later = INTENTS.filter((type) => type !== "load-plan" && type !== "request-plan");
     expect(later.filter((type) => !seen.has(`${type} accepted`))).toEqual([]);
   });
 
@@ -406,6 +426,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "car-ejected:gate-failed",
         "attempt-started:resolver",
         "attempt-started:fixer",
+        "attempt-started:planner",
         "landing-withdrawn",
         "branch-moved",
         "target-moved",

@@ -1,10 +1,10 @@
 import { DRIVER } from "@/lib/run/actors";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import { scheduleStarts } from "@/lib/run/attempts/starts";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
 import { squashes } from "@/lib/run/policy";
+import { NO_CEILINGS } from "@/lib/run/pool/types";
 import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
-import { effectsOf } from "@/lib/run/schedule";
+import { effectsOf, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
 import { ACTORS, REPORTS, REQUESTS } from "./intents";
@@ -43,7 +43,10 @@ export class World {
       ? [{ id: "c1", title: "Case", steps: [], expected: "", priority: "must" }]
       : [];
     const policy = this.random.chance(0.4) ? "open" : "sealed";
-    this.model = new Model(randomTasks(this.random), randomSettings(this.random), cases, policy);
+    const isPlanned = policy === "sealed" && this.random.chance(0.3);
+    const tasks = isPlanned ? null : randomTasks(this.random);
+    const origin = { opensPullRequest: policy === "sealed" && this.random.chance(0.2) };
+    this.model = new Model(tasks, randomSettings(this.random), cases, policy, origin);
   }
 
   get run() {
@@ -112,8 +115,23 @@ export class World {
     };
   }
 
+  /** Its tasks also set what a planner may not. */
+  plan() {
+    const tasks = randomTasks(this.random);
+    if (this.goesWrong(0.2)) tasks[0].dependencies = ["unknown"];
+    return saying({ spec: "# Spec", tasks });
+  }
+
+  openPullRequest() {
+    const until = this.random.pick([undefined, this.model.now + 2000]);
+    const hold = { kind: "forge", message: "The forge is down.", hint: "Wait.", until };
+    if (this.goesWrong(0.5)) return this.model.send({ type: "place-hold", hold });
+    this.model.send({ type: "record-pull-request", link: { url: "u" }, commit: this.run.tip });
+  }
+
   ending(attempt) {
     if (!this.goesWrong(0.25)) {
+      if (attempt.role === "planner") return this.plan();
       return ["reviewer", "tester"].includes(attempt.role)
         ? this.review(attempt)
         : saying(this.notes(attempt), { inputTokens: 1, outputTokens: 1, costUsd: 1 });
@@ -283,6 +301,7 @@ export class World {
       land: () => this.land(effect.work),
       apply: () => this.apply(),
       push: () => model.send({ type: "record-push", commit: this.run.tip }),
+      "open-pull-request": () => this.openPullRequest(),
       "check-target": () => {
         model.send({ type: "drop-merge" });
         this.takeUpTarget();
@@ -296,7 +315,9 @@ export class World {
   /** Anyone asks for anything. The driver only reports what is true, so its reports are left out. */
   sendAnything(type: string, anyone) {
     const actor =
-      anyone.kind === "agent" ? { ...anyone, task: this.random.pick(this.run.tasks).id } : anyone;
+      anyone.kind === "agent"
+        ? { ...anyone, task: this.random.pick(this.run.tasks)?.id ?? "weft:plan-1" }
+        : anyone;
     if (!REQUESTS[type] && actor.kind === "driver") return;
     this.model.send({ type, ...REQUESTS[type]?.(this) }, actor);
   }
@@ -359,6 +380,12 @@ export class World {
         },
       ],
       answer: () => [{ type: "answer", work, answer: "The first." }],
+      "approve-plan": () => {
+        const type = this.goesWrong(0.4)
+          ? this.random.pick(["replan", "edit-spec"])
+          : "approve-plan";
+        return [{ type, ...REQUESTS[type](this) }];
+      },
       approve: () => [{ type: "approve", commit: move.commit }],
       "request-changes": () => [{ type: "request-changes", commit: this.run.tip }],
       start: () => [{ type: "start", work, lands: "manual" }],
@@ -400,13 +427,15 @@ export class World {
     }
     this.onRest();
     const stands = standing(this.run, { now: this.model.now, driverAlive: true });
-    const wakeAt = isMoving ? scheduleStarts(this.run, this.model.now).wakeAt : null;
+    const { wakeAt } = schedule(this.run, this.model.now);
     if (stands.state === "done" || stands.waitingFor === "tasks") {
       if (isPublishable(this.run) && this.goesWrong(0.1)) this.getFeedback();
       // People come back to a run that is over.
       return this.goesWrong(0.8);
     }
-    if (wakeAt !== null) this.model.now = wakeAt;
+    if (stands.waitingFor === "limit")
+      this.model.send({ type: "see-ceilings", ceilings: NO_CEILINGS });
+    else if (wakeAt !== null) this.model.now = wakeAt;
     else this.follow(stands);
     return true;
   }

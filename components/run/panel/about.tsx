@@ -16,6 +16,8 @@ import { useRun } from "../context";
 import { Commands, Copyable, Fact, Facts } from "../details";
 
 const PURPOSES: Record<Exclude<NodeKind, "task">, string> = {
+  planner:
+    "An agent reads the repository, and turns your request into a spec, tasks and a test plan. One task starts at once; a larger plan waits for your approval.",
   resolver:
     "This task's edits conflicted with work that had landed. A resolver starts on the merged tree and keeps what both sides meant; its result lands as the task.",
   validate:

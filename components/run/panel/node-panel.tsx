@@ -73,6 +73,7 @@ export function NodePanel({
   const offered: (Tab<PanelTab> | false)[] = [
     job !== undefined && { id: "log", label: "Log" },
     attempt !== undefined &&
+      node.kind !== "planner" &&
       node.kind !== "reviewer" &&
       node.kind !== "tester" && { id: "changes", label: "Changes" },
     node.kind === "tester" && { id: "cases", label: "Cases" },

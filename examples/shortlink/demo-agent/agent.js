@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { fix, resolve, work } from "./edit.js";
 import { say } from "./narrate.js";
+import { plan } from "./plan.js";
 import { review } from "./review.js";
 import { tryApp } from "./try-app.js";
 
@@ -17,6 +18,7 @@ async function readAndReview() {
 }
 
 const ROLES = {
+  planner: plan,
   worker: () => work(process.env.WEFT_TASK),
   resolver: () => resolve(context.conflicts),
   reviewer: readAndReview,

@@ -1,14 +1,14 @@
 import { type BuiltInAgent, type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
 import { attemptOf, attemptsOf, isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
-import { isReview } from "./roles";
+import { onlyReports } from "./roles";
 
 /** Each one costs the disk a worktree, so only the latest are kept free. */
 const MOST_SPARED = 3;
 
 export function canTakeOver(run: Run, work: Work): boolean {
   return (
-    !isReview(work) && !isSettled(work) && !isHeldOutside(run, work) && work.attempts.length > 0
+    !onlyReports(work) && !isSettled(work) && !isHeldOutside(run, work) && work.attempts.length > 0
   );
 }
 

@@ -8,7 +8,7 @@ import { isSettled, isStuck, nameOf, subtasksOf } from "@/lib/run/queries";
 import { AUTOMATIC, type Control, MANUAL, type Run, type Work } from "@/lib/run/state";
 import { refusalFor } from "@/lib/run/waits";
 import { listed } from "@/lib/words";
-import { isReview } from "./roles";
+import { onlyReports } from "./roles";
 import { attemptStarted } from "./starts";
 
 /** Who works on a task, and when it may land. */
@@ -30,14 +30,17 @@ function controlled({ id }: Work, control: Control, skipGate = false): RunEvent 
   return { type: "control-changed", work: id, control, skipGate };
 }
 
-function notForPeople(review: Work): Decision {
-  const hint = "Review the result yourself with `weft review`.";
-  return refuse("not-a-task", `${nameOf(review)} cannot be taken over.`, hint);
+function notForPeople(work: Work): Decision {
+  const hint =
+    work.kind === "plan"
+      ? "Write the tasks yourself, and start them with `weft run`."
+      : "Review the result yourself with `weft review`.";
+  return refuse("not-a-task", `${nameOf(work)} cannot be taken over.`, hint);
 }
 
 /** Why nobody can begin on it now. A parent at work will have edits to give once they are saved. */
 export function refusalToBegin(run: Run, work: Work, waitsForParent: boolean): Decision | null {
-  if (isReview(work)) return notForPeople(work);
+  if (onlyReports(work)) return notForPeople(work);
   if (work.phase !== "pending") return wrongPhase(run, work, "pending");
   const blocker = blockerToBegin(run, work);
   if (!blocker) return null;
@@ -46,7 +49,7 @@ export function refusalToBegin(run: Run, work: Work, waitsForParent: boolean): D
 }
 
 function recall(run: Run, work: Work): Decision {
-  if (isReview(work)) return notForPeople(work);
+  if (onlyReports(work)) return notForPeople(work);
   if (isSettled(work) || run.announced?.work === work.id)
     return wrongPhase(run, work, "unfinished");
   if (work.current !== null) return emit(controlled(work, MANUAL));

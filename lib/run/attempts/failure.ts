@@ -1,4 +1,4 @@
-import { listed } from "@/lib/words";
+import { counted, listed } from "@/lib/words";
 
 /** Why a try did not land. Stored in the log, so reasons and fields are only ever added. */
 export type Failure =
@@ -6,6 +6,8 @@ export type Failure =
   | { reason: "timed-out"; seconds: number; tail: string }
   | { reason: "idle"; seconds: number; tail: string }
   | { reason: "bad-result"; problem: string; tail: string }
+  /** `plan` is what the planner gave, unless that is too long to show it again. */
+  | { reason: "bad-plan"; faults: string[]; plan: string | null }
   | { reason: "agent-error"; message: string }
   | { reason: "no-change" }
   | { reason: "conflict-markers"; paths: string[] }
@@ -31,6 +33,8 @@ export function headline(failure: Failure): string {
       return `The agent was stopped after ${failure.seconds} s of silence (timeouts.idle).`;
     case "bad-result":
       return `The agent gave no usable result: ${failure.problem}`;
+    case "bad-plan":
+      return `The plan has ${counted(failure.faults.length, "fault")}. ${failure.faults.join(" ")}`;
     case "agent-error":
       return `The agent reported an error: ${failure.message}`;
     case "no-change":

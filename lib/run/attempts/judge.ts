@@ -3,6 +3,7 @@ import type { AgentEnd, AgentReport } from "@/lib/agents/report";
 import type { RunEvent } from "@/lib/run/events";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
 import { toldEvents } from "@/lib/run/notes/notes";
+import { judgePlan } from "@/lib/run/planning/proposal";
 import { attemptsOf, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
 import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
@@ -10,8 +11,8 @@ import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine, listed } from "@/lib/words";
 import { runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
-import { type Reading, readResultBlock } from "./result-block";
-import { isReadOnly, isReview } from "./roles";
+import { checkPlannersResult, type Reading, readResultBlock } from "./result-block";
+import { isReadOnly, isReview, onlyReports } from "./roles";
 
 /** What git found in an attempt's worktree. */
 export interface Snapshot {
@@ -119,10 +120,10 @@ function judgeUnfinished(
   }
 }
 
-/** False for a program that is judged by its exit code and its diff. A review always needs one. */
+/** False for a program that is judged by its exit code and its diff. A report always needs one. */
 export function needsResultBlock(run: Run, attempt: Attempt): boolean {
   const work = workOf(run, attempt.work);
-  if (isReview(work)) return true;
+  if (onlyReports(work)) return true;
   if (attempt.by !== "agent" || runsCommand(work, attempt.role)) return false;
   const provider =
     Object.entries(run.settings.providers).find(([name]) => name === attempt.provider)?.[1] ??
@@ -131,7 +132,10 @@ export function needsResultBlock(run: Run, attempt: Attempt): boolean {
 }
 
 function readFinalText(run: Run, attempt: Attempt, text: string): Reading {
-  const reading = readResultBlock(text);
+  const reading = readResultBlock(
+    text,
+    attempt.role === "planner" ? checkPlannersResult : undefined,
+  );
   if ("block" in reading || needsResultBlock(run, attempt)) return reading;
   const summary = firstLine(text.trim().split("\n").at(-1) ?? "");
   return { block: { status: "done", summary, message: "", unknownKeys: [] } };
@@ -170,6 +174,10 @@ function judgeResult(
   const isEmpty = (snapshot?.edits.files.length ?? 0) === 0;
   const unchanged = isEmpty && block.unchanged === true;
   const outcome: Outcome = { kind: "done", summary: block.summary, unchanged };
+  if (work.kind === "plan") {
+    const judged = judgePlan(run, block.plan ?? {});
+    return "reason" in judged ? failed(judged) : { outcome, events: judged };
+  }
   if (isReview(work)) {
     const problem = reportProblem(run, work, block);
     if (problem) return failed({ reason: "bad-result", problem, tail });

@@ -13,7 +13,7 @@ import {
   type Work,
   type WorkKind,
 } from "@/lib/run/state";
-import { isReadOnly, isReview } from "./roles";
+import { isReadOnly, onlyReports } from "./roles";
 
 export function newWork(kind: WorkKind, task: Task, control: Control): Work {
   return {
@@ -70,7 +70,7 @@ export function reopen(draft: Draft, work: Work): void {
     phase: "pending",
     recheck: false,
     spent: {},
-    saved: work.phase === "done" || isReview(work) ? null : keptEdits,
+    saved: work.phase === "done" || onlyReports(work) ? null : keptEdits,
     question: null,
     cancelReason: null,
     rewording: needsOnlyMessage && work.rewording ? { ...work.rewording, byAgent: true } : null,
@@ -81,7 +81,7 @@ export function reopen(draft: Draft, work: Work): void {
 
 /** Read-only work keeps none of its own edits, only what its subtasks land into it. */
 function editsToKeep(work: Work, attempt: Attempt, edits: Edits | null): Edits | null {
-  if (isReview(work)) return null;
+  if (onlyReports(work)) return null;
   if (!isReadOnly(work, attempt.role)) return edits ?? work.saved;
   return work.saved ?? (edits && { base: edits.base, head: edits.base, files: [] });
 }
@@ -115,7 +115,7 @@ function afterAttempt(
       return { phase: "pending", saved, spent, setback: outcome.failure };
     case "done":
       return {
-        phase: isReview(work) ? "done" : "ready",
+        phase: onlyReports(work) ? "done" : "ready",
         saved,
         spent,
         setback: null,

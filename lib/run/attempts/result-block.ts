@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ALWAYS_KEPT, CLOSING_TAG, OPENING_TAG } from "@/lib/agents/final-text";
+import { isObject, type JsonObject } from "@/lib/json";
 
 const id = z.union([z.string(), z.number()]).transform(String);
 const optionalText = z
@@ -59,7 +60,11 @@ const blockSchema = z.object({
   commitMessage: words.optional().catch(undefined),
 });
 
-export type ResultBlock = z.output<typeof blockSchema> & { unknownKeys: string[] };
+export type ResultBlock = z.output<typeof blockSchema> & {
+  unknownKeys: string[];
+  /** A planner's whole block, which is for the plan check to read. */
+  plan?: JsonObject;
+};
 
 export type Reading = { block: ResultBlock } | { problem: string };
 
@@ -83,8 +88,15 @@ export function proseOf(text: string): string {
   return `${text.slice(0, text.indexOf(OPENING_TAG)).trim()}\n\n${reading.block.summary}`.trim();
 }
 
+/** A planner's `cases` are to be tried, where a tester's have been. */
+export function checkPlannersResult(value: unknown): Reading {
+  if (!isObject(value)) return checkResult(value);
+  const reading = checkResult({ ...value, cases: null });
+  return "block" in reading ? { block: { ...reading.block, plan: value } } : reading;
+}
+
 /** Reads the last result block of an agent's final text. */
-export function readResultBlock(text: string): Reading {
+export function readResultBlock(text: string, check = checkResult): Reading {
   const end = text.lastIndexOf(CLOSING_TAG);
   let start = text.lastIndexOf(OPENING_TAG, end);
   if (end === -1 || start === -1) {
@@ -95,7 +107,7 @@ export function readResultBlock(text: string): Reading {
   for (let tries = 0; start !== -1 && tries < 10; tries += 1) {
     const body = text.slice(start + OPENING_TAG.length, end).trim();
     try {
-      return checkResult(JSON.parse(body.replace(/^```(?:json)?|```$/g, "")));
+      return check(JSON.parse(body.replace(/^```(?:json)?|```$/g, "")));
     } catch {
       start = start === 0 ? -1 : text.lastIndexOf(OPENING_TAG, start - 1);
     }

@@ -3,10 +3,10 @@ import type { Work, WorkKind } from "@/lib/run/state";
 
 /** What sets one role's attempts apart. Its prompt is the file of its name in lib/prompts. */
 interface RoleTraits {
-  /** It is told about one task, or about the result as a whole. */
-  sees: "task" | "whole";
-  /** What its attempt becomes: a candidate for the train, or findings, with its edits left out. */
-  gives: "edits" | "findings";
+  /** It is told about one task, the result as a whole, or what the user asked for. */
+  sees: "task" | "whole" | "request";
+  /** What its attempt becomes: a candidate for the train, or else a report, without its edits. */
+  gives: "edits" | "findings" | "plan";
 }
 
 export const ROLE_TRAITS: Record<Role, RoleTraits> = {
@@ -15,6 +15,7 @@ export const ROLE_TRAITS: Record<Role, RoleTraits> = {
   fixer: { sees: "whole", gives: "edits" },
   reviewer: { sees: "whole", gives: "findings" },
   tester: { sees: "whole", gives: "findings" },
+  planner: { sees: "request", gives: "plan" },
 };
 
 const ROLE_FOR: Record<WorkKind, Role> = {
@@ -23,6 +24,7 @@ const ROLE_FOR: Record<WorkKind, Role> = {
   merge: "resolver",
   review: "reviewer",
   test: "tester",
+  plan: "planner",
 };
 
 /** The role of the work's next attempt. */
@@ -33,6 +35,11 @@ export function roleOf(work: Work): Role {
 
 export function isReview(work: Work): boolean {
   return ROLE_TRAITS[ROLE_FOR[work.kind]].gives === "findings";
+}
+
+/** Its result is what its agent says, and none of its edits is kept. */
+export function onlyReports(work: Work): boolean {
+  return ROLE_TRAITS[ROLE_FOR[work.kind]].gives !== "edits";
 }
 
 /** A resolver writes even for a read-only task, whose subtasks may have made it conflict. */

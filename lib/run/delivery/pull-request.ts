@@ -34,3 +34,12 @@ export function isPushDue(run: Run): boolean {
   if (!pullRequest || pullRequest.ended || pullRequest.pushed === run.tip) return false;
   return isPublishable(run) && !holdOf(run, "apply");
 }
+
+/** The run was asked to end with a pull request, has something to propose, and has none yet. */
+export function owesPullRequest(run: Run): boolean {
+  return run.origin.opensPullRequest === true && !run.pullRequest && run.landings.length > 0;
+}
+
+export function isOpeningDue(run: Run): boolean {
+  return owesPullRequest(run) && !holdOf(run, "forge") && isPublishable(run);
+}

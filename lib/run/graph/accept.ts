@@ -142,7 +142,9 @@ export function addTasks(run: Run, tasks: Task[], control: Control): Decision {
 
 export const graphAcceptors: Acceptors<GraphIntent> = {
   "load-plan": (run, { tasks }) =>
-    run.revision > 0 ? stale("The plan") : emit({ type: "tasks-added", tasks, control: AUTOMATIC }),
+    run.revision > 0 || run.planning
+      ? stale("The plan")
+      : emit({ type: "tasks-added", tasks, control: AUTOMATIC }),
 
   "add-tasks": (run, { tasks, control }) => addTasks(run, tasks, control),
 

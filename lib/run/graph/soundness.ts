@@ -4,6 +4,7 @@ import { refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
+import { stillPlanning } from "@/lib/run/planning/accept";
 import { isSettled, nameOf, workOf } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import { shellWord } from "@/lib/words";
@@ -16,6 +17,8 @@ export function ifSound(
   changed: Task[],
   events: RunEvent[],
 ): Decision {
+  // The plan that is being written would take the place of the change.
+  if (run.planning?.stage === "writing") return stillPlanning(run);
   const faults = graphFaults(graph);
   if (faults.length > 0) {
     const message = faults.map((fault) => fault.message).join("\n");

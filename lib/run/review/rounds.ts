@@ -1,5 +1,6 @@
 import { isReview } from "@/lib/run/attempts/roles";
 import type { RunEvent } from "@/lib/run/events";
+import { isPlanOpen } from "@/lib/run/planning/queries";
 import { isReviewWanted } from "@/lib/run/policy";
 import { currentRound, isSettled, nextWorkId, openFindings, workWhere } from "@/lib/run/queries";
 import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
@@ -50,7 +51,9 @@ function needsPerson(run: Run, round: Round): boolean {
 }
 
 function hasAgentsWork(run: Run): boolean {
-  return workWhere(run, (work) => work.phase === "done" && work.attempts.length > 0).length > 0;
+  const wasBuilt = ({ kind, phase, attempts }: Work): boolean =>
+    kind !== "plan" && phase === "done" && attempts.length > 0;
+  return workWhere(run, wasBuilt).length > 0;
 }
 
 /** A reviewer only reads, so it need not wait for a gate that this commit has passed once already. */
@@ -91,7 +94,7 @@ function holdsUpReview(run: Run, work: Work): boolean {
 
 export function reviewStage(run: Run): ReviewStage {
   for (const work of run.work.values()) if (holdsUpReview(run, work)) return { at: "building" };
-  if (run.foreign) return { at: "building" };
+  if (run.foreign || isPlanOpen(run)) return { at: "building" };
   const round = currentRound(run);
   if (!round) return { at: "round-due" };
   if (!round.gateVerdict) return { at: "gating", round };

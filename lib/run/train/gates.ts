@@ -35,7 +35,9 @@ export function isInDoubt(gate: GateState): boolean {
 /** One that must run alone waits for the others to end, and holds back those that have not begun. */
 export function startGates(run: Run, wanted: WantedGate[]): RunEvent[] {
   const alone = wanted.find((gate) => gate.alone);
-  const free = Math.max(0, (alone ? 1 : limitOf(run, "gateConcurrency")) - run.liveGates.length);
+  const own = alone ? 1 : limitOf(run, "gateConcurrency");
+  const most = Math.min(own, run.ceilings.gates?.most ?? own);
+  const free = Math.max(0, most - run.liveGates.length);
   return (alone ? [alone] : wanted).slice(0, free).map((gate, index) => ({
     type: "gate-started",
     gate: `g${run.gates.size + index + 1}`,

@@ -30,7 +30,7 @@ export interface Adapter {
 export function accessFor({ permissions, role, readOnly }: AgentRequest): Access {
   if (permissions === "full") return "full";
   if (role === "tester") return "write";
-  return readOnly || role === "reviewer" ? "read" : "write";
+  return readOnly || role === "reviewer" || role === "planner" ? "read" : "write";
 }
 
 /** The folders to open besides the working folder, which may be only a part of the worktree. */

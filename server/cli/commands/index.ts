@@ -4,6 +4,7 @@ import { registerForge } from "./forge";
 import { registerInit } from "./init";
 import { registerInspect } from "./inspect";
 import { registerInstall } from "./install";
+import { registerLimits } from "./limits";
 import { registerManager } from "./manager";
 import { registerMcp } from "./mcp";
 import { registerPlan } from "./plan";
@@ -37,6 +38,7 @@ export function registerCommands(program: Command): void {
   registerPlan(program);
   registerUpkeep(program);
   registerSandbox(program);
+  registerLimits(program);
   registerInstall(program);
   registerForge(program);
   program.helpCommand("help [command]", "show a command's arguments and flags");

@@ -7,7 +7,7 @@ import { registerHook } from "./hook";
 function roleFromEnvironment(): SessionRole | undefined {
   const name = process.env.WEFT_ROLE;
   if (!name) return undefined;
-  return roleInVariable(name) ?? orThrow({ ok: false, refusal: unknownRole(name) });
+  return roleInVariable(process.env) ?? orThrow({ ok: false, refusal: unknownRole(name) });
 }
 
 export function registerMcp(program: Command): void {

@@ -108,7 +108,11 @@ function headLines({ format, tasks, cases, analysis, spec }: PlanCheck): string[
 }
 
 /** The graph as rounds: a task stands below everything that it waits for. */
-function graphLines({ tasks, criticalPath, analysis }: PlanCheck): string[] {
+export function graphLines({
+  tasks,
+  criticalPath,
+  analysis,
+}: Pick<PlanCheck, "tasks" | "criticalPath" | "analysis">): string[] {
   const open = new Map(tasks.filter(({ done }) => !done).map((task) => [task.id, task]));
   const critical = new Set(criticalPath);
   const rows = analysis.rounds.flatMap((ids, round) =>

@@ -43,7 +43,9 @@ function trouble(task: TaskStatus): string[] {
 }
 
 function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
-  const all = [...tasks, ...steps.filter(({ state }) => state !== "cancelled")];
+  const own = steps.filter(({ state }) => state !== "cancelled");
+  const planners = own.filter(({ kind }) => kind === "plan");
+  const all = [...planners, ...tasks, ...own.filter(({ kind }) => kind !== "plan")];
   const isQuiet = ({ state }: TaskStatus): boolean => state === "done" || state === "pending";
   // A long line for the gate must not push out what is moving or needs someone.
   const isInLine = ({ waitsFor }: TaskStatus): number => Number(waitsFor === WAITS_FOR_GATE);
@@ -124,6 +126,12 @@ function nextLines(status: RunStatus): string[] {
   const lines = status.next ? [`Next: ${status.next}`] : [];
   if (status.pullRequest) lines.unshift(`Pull request: ${status.pullRequest}`);
   if (status.dropped) return [`To take it up again: ${status.next}`];
+  if (status.waitingFor === "plan") {
+    lines.push(
+      `  or: weft resume ${status.id} --replan "WHAT SHOULD CHANGE"`,
+      `  or: weft plan --run ${status.id}, to read it; with --write DIR, to edit it as files`,
+    );
+  }
   if (status.waitingFor === "review") lines.push(`  or: weft review show --run ${status.id}`);
   const failed = status.state === "failed" && status.tasks.find(({ state }) => state === "failed");
   if (failed) {

@@ -15,6 +15,7 @@ import type { GateOnWorker } from "@/server/executors/remote/start";
 import { tryGit } from "@/server/git/git";
 import { branchRef, resolveCommit, swapRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
+import { inGatePlace } from "@/server/pool/gate-place";
 import { driverLockFile, logFolder, recordsFolder, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
@@ -77,7 +78,10 @@ async function gateBaseOnce(
     watcher.progress("No worker is connected, so it is checked on this machine.");
   const watch = new CheckoutWatch(workshop.repository, watcher.progress);
   const here = (): Promise<GateResult> => runGate(workshop, run, gate, watcher.signal, { onSetUp });
-  const result = ofWorker ?? (await watch.around(run, { id: gate.id, name: "the gate" }, here));
+  const watched = (): Promise<GateResult> =>
+    watch.around(run, { id: gate.id, name: "the gate" }, here);
+  const result =
+    ofWorker ?? (await inGatePlace(workshop.repository, run.settings, watcher, watched));
   if (result.kind === "passed") return result;
   if (result.kind === "failed") {
     // A refusal removes the run's folder.
@@ -131,7 +135,7 @@ async function checkedBase(
 export async function createRun(
   repository: Repository,
   given: RunStarted,
-  tasks: Task[],
+  plan: Task[] | Extract<Intent, { type: "request-plan" }>,
   watcher: Watcher,
   queue: Pick<Fleet, "elastic"> | null = null,
 ): Promise<RunHandle> {
@@ -180,7 +184,7 @@ export async function createRun(
       ),
       ...(queue ? [{ type: "choose-queue", queue } as const] : []),
       ...baseGate.report,
-      { type: "load-plan", tasks },
+      Array.isArray(plan) ? { type: "load-plan", tasks: plan } : plan,
     ]);
     return { repository, log };
   });

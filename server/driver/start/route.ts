@@ -1,6 +1,7 @@
 import type { Settings } from "@/lib/config/settings";
-import type { Refusal } from "@/lib/refusal";
+import { type Refusal, Refused } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
+import { featureBranch } from "@/lib/view/feature-branch";
 import { trackingRef } from "@/server/forge/remote-git";
 import { branchRef, currentBranch, isAncestor, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
@@ -22,13 +23,37 @@ export const DETACHED: Refusal = {
   hint: "Switch to a branch, or pass --into BRANCH.",
 };
 
+/** What a start may say of its route. */
+export interface Directions {
+  into?: string;
+  fromTarget?: boolean;
+  base?: string;
+}
+
+async function namedBase(repository: Repository, revision: string): Promise<Sha> {
+  const commit = await resolveCommit(repository, revision);
+  if (commit) return commit;
+  throw new Refused("bad-base", `There is no commit "${revision}".`, "Name a commit or a branch.");
+}
+
+/** The end of the run's id keeps it apart from the branches of other starts, and on the forge. */
+export async function newBranchFor(
+  repository: Repository,
+  id: string,
+  topic: Parameters<typeof featureBranch>[0],
+): Promise<string> {
+  const inTheWay = (await resolveCommit(repository, branchRef("feature"))) ? ["feature"] : [];
+  return `${featureBranch(topic, inTheWay)}-${id.slice(-4)}`;
+}
+
 /** A run begins at its target, unless that would leave commits of HEAD behind unasked. */
 export async function routeOf(
   repository: Repository,
-  { into, fromTarget }: { into?: string; fromTarget?: boolean },
+  { into, fromTarget, base }: Directions,
 ): Promise<Route> {
   const [head, startBranch] = await Promise.all([headOf(repository), currentBranch(repository)]);
   const route = { base: head, startBranch, target: into ?? startBranch, notes: [] };
+  if (base !== undefined) return { ...route, base: await namedBase(repository, base) };
   if (into === undefined) return route;
   const local = await resolveCommit(repository, branchRef(into));
   const tip = local ?? (await resolveCommit(repository, trackingRef(into)));

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { markDone } from "@/lib/plan/applied";
 import type { TaskId } from "@/lib/plan/plan";
-import { refuseFaults } from "@/lib/refusal";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import type { Intent } from "@/lib/run/accept";
 import { addsCommands, commandsOf } from "@/lib/run/commands";
 import type { Reread } from "@/lib/run/graph/reread";
 import { appliesEachLanding } from "@/lib/run/policy";
@@ -22,7 +23,15 @@ import { faultOfOthers } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
-import { overridesSchema, readInputs, runId, specPathOf, usesQueue } from "./run-input";
+import {
+  opensPullRequest,
+  overridesSchema,
+  pullRequestFault,
+  readInputs,
+  runId,
+  specPathOf,
+  usesQueue,
+} from "./run-input";
 import { withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({
@@ -32,16 +41,25 @@ const input = z.strictObject({
   into: z.string().min(1).optional(),
   queue: usesQueue,
   again: z.boolean().optional().describe("Even if another run builds or has applied its tasks."),
+  pr: opensPullRequest,
+  approvePlan: z.boolean().optional().describe("Accept the planner's plan, and build it."),
+  replan: z
+    .string()
+    .trim()
+    .min(1)
+    .max(100_000)
+    .optional()
+    .describe("Send the plan back to the planner, with what should change."),
 });
 
-type Given = Omit<z.output<typeof input>, "run"> & {
+export type Resumption = Omit<z.output<typeof input>, "run"> & {
   /** What a new start asks for, in place of what the run began with. */
-  origin?: Pick<Origin, "checkout" | "planPath" | "selection" | "overrides">;
+  origin?: Partial<Pick<Origin, "checkout" | "planPath" | "selection" | "overrides">>;
   /** Its tasks that are finished, which may be by another run. */
   finished?: TaskId[];
 };
 
-function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
+function overridesFor(run: Run, given: Resumption["settings"]): Resumption["settings"] {
   const { model, ...earlier } = run.origin.overrides;
   // A model that was chosen for one provider means nothing to another.
   const keepsModel =
@@ -54,10 +72,11 @@ function overridesFor(run: Run, given: Given["settings"]): Given["settings"] {
 export async function rereadRun(
   repository: Repository,
   run: Run,
-  given: Given,
+  given: Resumption,
   context: Context,
 ): Promise<Reread & { isLimited: boolean }> {
   const origin = { ...run.origin, ...given.origin };
+  if (given.pr !== undefined) origin.opensPullRequest = given.pr;
   const { planPath, selection } = origin;
   const checkout = existsSync(origin.checkout) ? origin.checkout : repository.cwd;
   const isThere = (file: string | null): file is string => {
@@ -114,17 +133,30 @@ function showPlanChanges(run: Run, reread: Reread, { progress }: Context): void 
   for (const { text, lines } of changes) progress([`  ${text}`, ...lines].join("\n    "));
 }
 
+function verdictOnPlan({ approvePlan, replan }: Resumption): Intent[] {
+  if (approvePlan && replan !== undefined) {
+    const message = "A plan cannot be both approved and sent back.";
+    throw new Refused("bad-input", message, "Choose one of the two.");
+  }
+  if (replan !== undefined) return [{ type: "replan", objection: replan }];
+  return approvePlan ? [{ type: "approve-plan" }] : [];
+}
+
 /** `after` is the last event from before the resume. */
 export async function reopen(
   handle: RunHandle,
-  given: Given,
+  given: Resumption,
   context: Context,
 ): Promise<RunHandle & { after: number }> {
   const { repository, log } = handle;
   await untilNotStopping(handle);
   const run = log.read();
   const { state, applied } = statusOf(handle);
-  if (state === "done" && applied) return { ...handle, after: run.seq };
+  const verdict = verdictOnPlan(given);
+  if (state === "done" && applied && !given.pr) {
+    ask(log, context.actor, verdict);
+    return { ...handle, after: run.seq };
+  }
 
   const isDriven = isDriverAlive(handle);
   const onQueue = resumesOnQueue(run, given.queue, isDriven);
@@ -143,11 +175,13 @@ export async function reopen(
   refuseFaults([
     ...(await setupFaults(repository, settings, forAgents, { onQueue })),
     await branchFault(repository, reread.target),
+    given.pr ? await pullRequestFault(repository, context) : null,
     isDriven || given.again ? null : await faultOfOthers(repository, run, reread),
   ]);
   showPlanChanges(run, reread, context);
   const { run: resumed } = ask(log, context.actor, [
     { type: "resume", reread },
+    ...verdict,
     { type: "choose-queue", queue: onQueue ? { elastic: !isLimited } : null },
   ]);
   // What was done elsewhere is on the target, and the tasks that depend on it need that code.
@@ -167,7 +201,7 @@ export const resumeRun = defineOperation({
   mcp: "resume_run",
   paths: ["spec"],
   description:
-    "Goes on with a run in the background, with fresh attempts and fix passes. Its plan, spec and config are read again.",
+    "Goes on with a run in the background, with fresh attempts and fix passes. Its plan, spec and config are read again. It also approves a planner's plan, or sends it back.",
   scope: "repository",
   readOnly: false,
   input,

@@ -5,9 +5,11 @@ import { reviewersSchema } from "@/lib/config/reviewers";
 import { APPLY_MODES, type Settings } from "@/lib/config/settings";
 import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
-import { messageOf, Refused } from "@/lib/refusal";
+import { messageOf, type Refusal, Refused } from "@/lib/refusal";
+import { forbidden } from "@/lib/run/actors";
 import type { Inputs } from "@/lib/run/state";
 import { SANDBOX_MODES } from "@/lib/sandbox/mode";
+import type { Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
 import { readSpecText } from "@/server/plan/spec";
 import { readText } from "@/server/plan/text";
@@ -29,6 +31,21 @@ export const usesQueue = z
     "Run agents and gates on the remote workers of WEFT_QUEUE. By default a new run does if that is set, and a resumed one as before.",
   );
 
+export const opensPullRequest = z
+  .boolean()
+  .optional()
+  .describe("Open the pull request once the result is applied. Only a person may ask for it.");
+
+/** Found at the start, so that a night's work does not end at a forge that was never connected. */
+export async function pullRequestFault(
+  repository: Repository,
+  { actor }: Pick<Context, "actor">,
+): Promise<Refusal | null> {
+  if (actor.kind !== "person") return forbidden(actor, "have a pull request opened");
+  const origin = await (await import("@/server/forge/origin")).findOrigin(repository);
+  return origin.ok ? null : origin.refusal;
+}
+
 const name = z.string().trim().min(1);
 
 export const absolutePaths = z.array(z.string().startsWith("/", "must be an absolute path"));
@@ -39,6 +56,10 @@ export const overridesSchema = z
     provider: name,
     model: name.nullable(),
     concurrency: z.int().min(1).max(1000),
+    group: z
+      .strictObject({ name: name.max(200), agents: z.int().min(1).max(1000) })
+      .nullable()
+      .describe("The runs that name the same group have this many agents between them."),
     setup: z.array(name),
     validate: z.array(z.string()),
     humanReview: z.boolean(),

@@ -5,7 +5,7 @@ import { AGAIN, heldBy, type OtherRun } from "@/lib/plan/same-tasks";
 import { Refused } from "@/lib/refusal";
 import { listed, shellWord } from "@/lib/words";
 import { providerFault } from "@/server/driver/start/preflight";
-import { type Route, routeOf } from "@/server/driver/start/route";
+import { type Directions, type Route, routeOf } from "@/server/driver/start/route";
 import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { otherRuns } from "@/server/plan/history";
@@ -16,13 +16,13 @@ export async function planToRun(
   repository: Repository,
   planPath: string,
   selection: PlanSelection,
-  given: { into?: string; fromTarget?: boolean },
+  given: Directions,
 ): Promise<LoadedPlan & { route: Route; others: OtherRun[] }> {
   const loaded = await loadPlan(planPath, selection);
   const route = await routeOf(repository, given);
   const { base, target } = route;
   const [start, end] = [
-    given.fromTarget ? base : "HEAD",
+    given.fromTarget || given.base ? base : "HEAD",
     target === null ? "HEAD" : branchRef(target),
   ];
   const sought = { planPath, tasks: loaded.plan.tasks };

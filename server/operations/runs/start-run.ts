@@ -1,29 +1,23 @@
 import path from "node:path";
 import { z } from "zod";
-import type { Settings } from "@/lib/config/settings";
 import type { Plan } from "@/lib/plan/plan";
 import { otherRunText } from "@/lib/plan/report";
 import { latestOf, runToJoin } from "@/lib/plan/same-tasks";
-import { orThrow, refuseFaults } from "@/lib/refusal";
-import { commandsOf } from "@/lib/run/commands";
-import type { RunStarted } from "@/lib/run/events";
-import type { Origin } from "@/lib/run/state";
-import { type LoadedSettings, loadSettings } from "@/server/config/load";
+import { orThrow } from "@/lib/refusal";
 import { ensureDriver } from "@/server/driver/background";
-import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
-import { headOf, setupFaults, withProvider } from "@/server/driver/start/preflight";
-import { routeFaults } from "@/server/driver/start/route";
-import { surveyFolders } from "@/server/driver/start/survey";
+import { type Directions, newBranchFor } from "@/server/driver/start/route";
 import type { QueueLook } from "@/server/executors/executor";
-import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
-import { openRepository, type Repository } from "@/server/git/repository";
+import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { type RunHandle, statusOf } from "@/server/store/open-run";
-import { announce, oneStartAtATime, untilStarted } from "@/server/store/starts";
-import { findLog } from "@/server/store/store";
-import { pileRemark } from "@/server/upkeep/pile";
-import { reopen } from "./resume-run";
-import { overridesSchema, readInputs, selectionSchema, specPathOf, usesQueue } from "./run-input";
+import { statusOf } from "@/server/store/open-run";
+import {
+  type Begun,
+  beginRun,
+  type StartingSettings,
+  startFields,
+  startingSettings,
+} from "./begin-run";
+import { selectionSchema, specPathOf } from "./run-input";
 import { planToRun, withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({
@@ -34,21 +28,13 @@ const input = z.strictObject({
     .nullish()
     .describe("By default, the one found beside the plan; null for none."),
   selection: selectionSchema.default({}),
-  settings: overridesSchema.prefault({}),
-  into: z.string().min(1).optional().describe("The target branch; by default the current one."),
-  fromTarget: z
-    .boolean()
-    .optional()
-    .describe("Start from the target, even if HEAD has commits that it lacks."),
-  queue: usesQueue,
+  ...startFields,
 });
 
 type Given = z.output<typeof input>;
 
-interface Reading {
+interface Reading extends StartingSettings {
   found: Awaited<ReturnType<typeof planToRun>>;
-  loaded: LoadedSettings;
-  settings: Settings;
   plan: Plan;
 }
 
@@ -56,91 +42,59 @@ interface Reading {
 export async function readForStart(
   repository: Repository,
   planPath: string,
-  given: Pick<Given, "selection" | "settings" | "into" | "fromTarget">,
+  given: Pick<Given, "selection" | "settings"> & Directions,
   queue: QueueLook | null = null,
 ): Promise<Reading> {
   const found = await planToRun(repository, planPath, given.selection, given);
-  const loaded = await loadSettings(repository.cwd, { ...found.settings, ...given.settings });
-  const provider = loaded.settings.provider ?? queue?.provider ?? null;
-  const settings = await withProvider({ ...loaded.settings, provider });
+  const overrides = { ...found.settings, ...given.settings };
+  const { loaded, settings } = await startingSettings(repository, overrides, queue);
   const plan = await withUsableExecutors(repository, found.plan, settings, given.settings, {
     onQueue: queue !== null,
   });
   return { found, loaded, settings, plan };
 }
 
-/** Checks the set-up and the base, and records the run. */
-async function create(
+/** A new branch, unless a run has these tasks already: a fresh name would build them again. */
+async function branchToPropose(
   repository: Repository,
-  { id, origin }: Pick<RunStarted, "id" | "origin">,
-  { found, loaded, settings, plan }: Reading,
-  queue: QueueLook | null,
-  context: Context,
-): Promise<RunHandle> {
-  const inputs = await readInputs(repository.cwd, origin.specPath, plan.cases, context);
-  context.consent?.(commandsOf(settings, plan.tasks));
-  refuseFaults([
-    ...(await setupFaults(repository, settings, plan.tasks, { onQueue: queue !== null })),
-    ...(await routeFaults(repository, id, found.route, settings)),
-  ]);
-  const { base, target, notes } = found.route;
-  const elsewhere = latestOf(plan.tasks, found.others);
-  if (elsewhere && elsewhere.target !== target) context.progress(otherRunText(elsewhere));
-  for (const note of [...plan.warnings, ...loaded.notes, ...notes, ...(queue?.remarks ?? [])])
-    context.progress(note);
-  const pile = await pileRemark(repository);
-  if (pile) context.progress(pile);
-
-  const branch = runBranch(id);
-  const facts = { id, origin, settings, inputs, branch, target: target ?? branch, base };
-  const started: RunStarted = { type: "run-started", kind: "sealed", ...facts };
-  const fleet = queue && { elastic: !loaded.isLimited };
-  return createRun(repository, started, plan.tasks, context, fleet);
+  id: string,
+  planPath: string,
+  given: Given,
+): Promise<string> {
+  const { plan, others, specPath } = await planToRun(repository, planPath, given.selection, given);
+  const paths = [given.spec ?? specPath ?? "", planPath]
+    .filter(Boolean)
+    .map((file) => path.relative(repository.cwd, path.resolve(repository.cwd, file)));
+  const topic = { paths, heading: plan.tasks.find(({ done }) => !done)?.title };
+  return latestOf(plan.tasks, others)?.target ?? newBranchFor(repository, id, topic);
 }
 
-/** A new run, or the one that has these tasks already. `after` is its last event from before. */
-async function begin(given: Given, context: Context): Promise<RunHandle & { after?: number }> {
-  const repository = await openRepository(context.cwd);
+function begin(given: Given, context: Context): Promise<Begun> {
+  const { selection, spec } = given;
   const planPath = path.resolve(context.cwd, given.plan);
-  const onQueue = given.queue ?? isQueueTheDefault();
-  const queue = onQueue ? await checkQueue(repository, await headOf(repository)) : null;
-  refuseFaults(surveyFolders(repository).faults ?? []);
-
-  const next = await oneStartAtATime(repository, async () => {
-    const reading = await readForStart(repository, planPath, given, queue);
-    const { route, others, specPath } = reading.found;
-    const wanted = { tasks: reading.plan.tasks, target: route.target };
-    const joining = orThrow(runToJoin(wanted, others));
-    if (joining) return { ...joining, ...wanted };
-    const origin: Origin = {
-      checkout: repository.cwd,
-      startBranch: route.startBranch,
+  return beginRun(given, context, async ({ repository, id, queue }) => {
+    const needsBranch = given.pr && given.into === undefined;
+    const into = needsBranch ? await branchToPropose(repository, id, planPath, given) : given.into;
+    const { found, ...reading } = await readForStart(
+      repository,
       planPath,
-      specPath: specPathOf(given.spec, specPath, context),
-      format: reading.plan.format,
-      selection: given.selection,
-      overrides: given.settings,
-    };
-    const start = { id: newRunId(), origin, ...wanted };
-    return { how: "create", start, reading, announced: announce(repository, start) } as const;
+      { ...given, into },
+      queue,
+    );
+    const { route, others } = found;
+    const { tasks, warnings } = reading.plan;
+    const joining = given.id ? null : orThrow(runToJoin({ tasks, target: route.target }, others));
+    if (joining) {
+      const finished = tasks.flatMap(({ id, done }) => (done ? id : []));
+      // Whoever runs the files of a plan that waits for approval has approved it.
+      const origin = { planPath, selection };
+      return { ...joining, resumption: { spec, origin, finished, approvePlan: true } };
+    }
+    const elsewhere = latestOf(tasks, others);
+    if (elsewhere && elsewhere.target !== route.target) warnings.unshift(otherRunText(elsewhere));
+    const specPath = specPathOf(spec, found.specPath, context);
+    return { how: "create", ...reading, route, origin: { planPath, specPath, selection } };
   });
-  if (next.how === "create") {
-    const { start, reading, announced } = next;
-    return create(repository, start, reading, queue, context).finally(announced.release);
-  }
-
-  context.progress(next.message);
-  if (next.how === "wait") {
-    await untilStarted(repository, next.run, context.signal);
-    return begin(given, context);
-  }
-  const handle = { repository, log: findLog(repository, next.run) };
-  if (next.how === "follow") return handle;
-  // A start means its own flags, as for a new run, but it waives no review that a person asked for.
-  const overrides = handle.log.read().origin.overrides.humanReview ? { humanReview: true } : {};
-  const origin = { checkout: repository.cwd, planPath, selection: given.selection, overrides };
-  const finished = next.tasks.flatMap(({ id, done }) => (done ? id : []));
-  return reopen(handle, { ...given, origin, finished }, context);
 }
 
 export const startRun = defineOperation({

@@ -4,6 +4,7 @@ import { Refused } from "@/lib/refusal";
 import { addsCommands, commandsOf, type RunCommand } from "@/lib/run/commands";
 import { openRepository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
+import { startingSettings } from "@/server/operations/runs/begin-run";
 import { rereadRun } from "@/server/operations/runs/resume-run";
 import { overridesSchema, selectionSchema } from "@/server/operations/runs/run-input";
 import { readForStart } from "@/server/operations/runs/start-run";
@@ -21,6 +22,7 @@ const input = z.strictObject({
   plan: z.string().min(1).optional().describe("The plan that `start-run` will be given."),
   selection: selectionSchema.default({}),
   run: z.string().min(1).optional().describe("In place of a plan: the run to be resumed."),
+  fromText: z.boolean().optional().describe("In place of a plan: for `start-from-text`."),
   settings: overridesSchema.prefault({}),
 });
 
@@ -35,6 +37,14 @@ async function list(given: z.output<typeof input>, context: Context): Promise<Co
     const planPath = path.resolve(context.cwd, given.plan);
     const { settings, plan } = await readForStart(repository, planPath, given);
     return listing(context.cwd, commandsOf(settings, plan.tasks));
+  }
+  if (given.fromText) {
+    const { settings } = await startingSettings(
+      await openRepository(context.cwd),
+      given.settings,
+      null,
+    );
+    return listing(context.cwd, commandsOf(settings, []));
   }
   if (given.run === undefined) {
     throw new Refused("bad-input", "There is neither a plan nor a run.", "Give `plan` or `run`.");

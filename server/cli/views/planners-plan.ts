@@ -1,0 +1,54 @@
+import { analyse } from "@/lib/plan/analysis";
+import { criticalPath } from "@/lib/plan/graph";
+import { mermaidOf } from "@/lib/plan/mermaid";
+import { paceText } from "@/lib/plan/report";
+import { printable } from "@/lib/printable";
+import { counted, shellWord } from "@/lib/words";
+import { cliContext, present } from "@/server/cli/edge";
+import type { PlanCommandOptions } from "@/server/cli/plan-options";
+import { perform } from "@/server/operations/define";
+import { type PlannersPlan, savePlan, showPlan } from "@/server/operations/runs/planners-plan";
+import { graphLines } from "./plan";
+import { colorsFor, indented, oneLine } from "./style";
+
+const { bold, dim } = colorsFor(process.stdout);
+
+/** The spec, the graph and the cases. `inFull` adds the text of every task. */
+export function plannersPlanText(
+  { spec, tasks, cases }: PlannersPlan,
+  { inFull = false } = {},
+): string {
+  const analysis = analyse({ format: "weft", tasks, cases, warnings: [] });
+  const graph = graphLines({ tasks, criticalPath: criticalPath(tasks), analysis });
+  const section = (title: string, body: string): string[] =>
+    body ? [`${bold(title)}\n${indented(body, 2)}`] : [];
+  return [
+    ...section("Spec", spec?.trim() ?? ""),
+    ...(inFull ? tasks : []).flatMap(({ id, title, content }) =>
+      section(oneLine(`Task ${id}: ${title}`), content.trim()),
+    ),
+    [bold("Tasks"), ...graph, dim(paceText(analysis))].join("\n  "),
+    ...section(
+      "Test plan",
+      cases.map(({ title, priority }) => oneLine(`${title} (${priority})`)).join("\n"),
+    ),
+  ].join("\n\n");
+}
+
+function approvalLine({ run, approved }: PlannersPlan): string[] {
+  return approved ? [] : [`Next: weft resume ${run} --approve-plan`];
+}
+
+export async function showPlannersPlan(options: PlanCommandOptions): Promise<void> {
+  const { run, write: dir } = options;
+  if (dir !== undefined) {
+    const saved = await perform(savePlan, { run, dir }, cliContext());
+    const wrote = `Wrote the spec and ${counted(saved.tasks.length, "task")} to ${shellWord(dir)}. A resume takes up your edits there.`;
+    return present(options, saved, () => [printable(wrote), ...approvalLine(saved)].join("\n"));
+  }
+  present(options, await perform(showPlan, { run }, cliContext()), (plan) =>
+    options.mermaid
+      ? mermaidOf(plan.tasks, criticalPath(plan.tasks))
+      : [plannersPlanText(plan, { inFull: true }), ...approvalLine(plan)].join("\n\n"),
+  );
+}
