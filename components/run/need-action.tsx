@@ -10,6 +10,7 @@ import { isApprovable } from "@/lib/run/review/accept";
 import { nodeOfWork } from "@/lib/view/graph-nodes";
 import { useRun } from "./context";
 import { ReplanButton } from "./plan/plan-actions";
+import { FollowUpButton } from "./follow-up";
 import { RaiseBudgetButton, ResumeButton, SwitchAgentButton } from "./resume";
 import { RetryButton } from "./steer-task";
 
@@ -55,6 +56,8 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
     // The header has Add task.
     case "add-task":
       return null;
+    case "follow-up":
+      return <FollowUpButton number={move.number} />;
     case "answer":
       return (
         <Button size="sm" variant="primary" icon={MessageSquareReply} onClick={open}>

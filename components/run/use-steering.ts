@@ -12,7 +12,13 @@ import type { RunCard } from "@/lib/view/run-card";
 import { useRun } from "./context";
 
 type Steering =
-  "add-to-run" | "answer-task" | "edit-task" | "reopen-task" | "retry-task" | "skip-task";
+  | "add-to-run"
+  | "answer-task"
+  | "edit-task"
+  | "reopen-task"
+  | "retry-task"
+  | "skip-task"
+  | "take-follow-up";
 
 function noStartFor({ stopped, state }: RunCard): true | undefined {
   return stopped || state === "interrupted" || undefined;

@@ -1,3 +1,4 @@
+import { commitsLikeTip } from "@/lib/run/delivery/squash";
 import { isUngated } from "@/lib/run/policy";
 import { currentRound } from "@/lib/run/queries";
 import { casesOf, isEvidenceFor } from "@/lib/run/review/cases";
@@ -14,9 +15,10 @@ import { DETAILS, type Gathered, type Line, line, type Source } from "./line";
 
 /** The last time that the run's own gate gave a verdict on the result as it is now. */
 export function gateOnResult(run: Run): Gate | undefined {
+  const sameFiles = commitsLikeTip(run);
   return [...run.gates.values()].findLast(
     ({ commit, commands, result }) =>
-      commit === run.tip &&
+      sameFiles.includes(commit) &&
       (result?.kind === "passed" || (result?.kind === "failed" && !result.beside)) &&
       run.settings.validate.every((command) => commands.includes(command)),
   );

@@ -26,7 +26,10 @@ function findingLine(
     { of: "finding", id },
     {
       detail: words.filter(Boolean).join("\n\n"),
-      facts: [severity, source],
+      facts: [
+        finding.rated ? `${finding.rated}, not blocking` : severity,
+        finding.reviewer ?? source,
+      ],
       ...(file !== null && { place: { file, line: finding.line, commit } }),
       ...more,
     },

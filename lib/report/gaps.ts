@@ -1,6 +1,6 @@
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import { currentRound, nameOf, userTasks, workWhere } from "@/lib/run/queries";
-import { checksOf, LIVE_TEST, workOfCheck } from "@/lib/run/review/checks";
+import { checksOf, LIVE_TEST, skippedChecks, workOfCheck } from "@/lib/run/review/checks";
 import type { Run } from "@/lib/run/state";
 import { GATE_NAMES } from "@/lib/view/graph-nodes";
 import { counted, listed } from "@/lib/words";
@@ -78,6 +78,14 @@ function missingChecks(run: Run): Line[] {
   return [line("plain", "Unchecked", title, DETAILS)];
 }
 
+function skippedReviewers(run: Run): Line[] {
+  if (!currentRound(run)) return [];
+  const detail = "None of its files changed.";
+  return skippedChecks(run).map(({ title }) =>
+    line("plain", "Skipped", title, DETAILS, { detail }),
+  );
+}
+
 function emptyLiveTest(run: Run): Line[] {
   const round = currentRound(run);
   const id = reportingAttempt(run, LIVE_TEST);
@@ -99,6 +107,7 @@ export function gaps(run: Run, gathered: Gathered): Line[] {
     ...failedAdvisories(run),
     ...flakyGates(run),
     ...missingChecks(run),
+    ...skippedReviewers(run),
     ...removedTasks(run),
     // Last, since one skip can take hundreds of tasks with it.
     ...skippedTasks(run),

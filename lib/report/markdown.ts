@@ -52,7 +52,7 @@ function lineMarkdown(line: Line, { forgeUrl }: MarkdownOptions): string {
   const blocks = [
     text.filter(Boolean).join("  \n"),
     !forgeUrl && output && fenced(output),
-    line.action?.next && fenced(line.action.next, "sh"),
+    !forgeUrl && line.action?.next && fenced(line.action.next, "sh"),
   ];
   return `- ${blocks
     .filter(Boolean)

@@ -11,6 +11,7 @@ import { fixedFindings } from "./findings";
 import { caveatsOf, gaps } from "./gaps";
 import { leftForYou } from "./left";
 import { DETAILS, type Diffstat, diffstatText, type Gathered, type Line, line } from "./line";
+import { decisionLines, followUpLines } from "./notes";
 import { setbacks } from "./setbacks";
 import { type Spent, spentLines, spentOf } from "./spent";
 import { built, unfinished } from "./tasks";
@@ -68,6 +69,8 @@ const SECTIONS: (Omit<Section, "lines"> & { linesOf(facts: Facts): Line[] })[] =
     title: "Skipped, open or unchecked",
     linesOf: ({ run, gathered }) => gaps(run, gathered),
   },
+  { id: "follow-ups", title: "Follow-ups", linesOf: ({ run }) => followUpLines(run) },
+  { id: "decisions", title: "What the agents decided", linesOf: ({ run }) => decisionLines(run) },
   {
     id: "setbacks",
     title: "What went wrong on the way",

@@ -8,6 +8,7 @@ const LABELS: Partial<Record<Failure["reason"], string>> = {
   "gate-failed": "Gate failed",
   "setup-failed": "Setup failed",
   conflict: "Conflict",
+  "message-rejected": "Rejected",
   "timed-out": "Timed out",
   idle: "Timed out",
 };
@@ -16,13 +17,14 @@ function failureOf({ outcome, rejection }: Attempt): Failure | null {
   return outcome?.kind === "failed" ? outcome.failure : rejection;
 }
 
-function howItEnded(work: Work, later: readonly Attempt[]): string {
+function howItEnded(work: Work, failure: Failure, later: readonly Attempt[]): string {
   if (work.phase === "cancelled") return "It was given up.";
   if (work.phase !== "done") return "It has not been mended yet.";
+  if (failure.reason === "message-rejected") return "A later message passed.";
   const mender = later.find(({ outcome }) => outcome?.kind === "done");
   if (!mender) return "The same edits passed later.";
   if (mender.by === "person") return "A person finished it.";
-  const last = later.findLast(({ role }) => role === mender.role) ?? mender;
+  const last = later.findLast(({ role, rewords }) => role === mender.role && !rewords) ?? mender;
   const summary = last.outcome?.kind === "done" ? ` ${last.outcome.summary}` : "";
   if (last.role === "resolver") return `A resolver settled it.${summary}`;
   return `Attempt ${last.number} mended it.`;
@@ -40,7 +42,7 @@ function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
   }
   return [...byCause].map(([cause, { failure, attempt, times }]) => {
     const gate =
-      failure.reason === "gate-failed" &&
+      (failure.reason === "gate-failed" || failure.reason === "message-rejected") &&
       redGates.find((each) => each.work === work.id && each.startedAt >= (attempt.endedAt ?? 0));
     return line(
       work.phase === "done" ? "plain" : "warning",
@@ -48,7 +50,7 @@ function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
       `${nameOf(work)}: ${cause}`,
       { of: "job", id: (gate || attempt).id },
       {
-        detail: howItEnded(work, attempts.slice(attempts.indexOf(attempt) + 1)),
+        detail: howItEnded(work, failure, attempts.slice(attempts.indexOf(attempt) + 1)),
         facts: times > 1 ? [`${times} times`] : [],
       },
     );

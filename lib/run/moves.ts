@@ -10,6 +10,7 @@ export type Move =
   | { to: "wait" | "request-changes" | "add-task" | "merge-branch" | "commit" }
   | { to: "approve-plan" | "raise-limit" }
   | { to: "approve"; commit: Sha }
+  | { to: "follow-up"; number: number }
   | { to: "start-worker"; provider: string | null }
   | { to: "answer" | "retry" | "skip" | "start" | "take" | "submit" | "land"; task: TaskId };
 
@@ -84,6 +85,8 @@ export function commandFor(run: Run, move: Move | null): string | null {
       return `weft review request-changes --run ${run.id}`;
     case "approve":
       return `weft review approve --run ${run.id} --commit ${shortSha(move.commit)}`;
+    case "follow-up":
+      return `weft follow-up ${move.number} --run ${run.id}`;
     case "add-task":
       return "weft task create NAME --prompt TEXT";
     case "merge-branch":

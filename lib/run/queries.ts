@@ -249,5 +249,5 @@ function hostOf(run: Run, work: Work): Work | undefined {
 
 export function commitOf(run: Run, work: Work): Sha | null {
   const host = hostOf(run, work);
-  return host && work.commit !== null ? commitOf(run, host) : work.commit;
+  return host && work.commit !== null ? commitOf(run, host) : (work.squashedInto ?? work.commit);
 }

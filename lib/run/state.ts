@@ -131,6 +131,8 @@ export interface Work {
   recheck: boolean;
   /** The commit it landed as. */
   commit: Sha | null;
+  /** The squash that has since taken the place of that commit. */
+  squashedInto?: Sha;
   /** For a `merge`, the target's commit; for a `review` or `test`, the commit under review. */
   subject: Sha | null;
   /** For a `merge` of the pull request's branch, in place of the target. */

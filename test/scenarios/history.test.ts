@@ -103,6 +103,8 @@ test("a squash is one checked commit with the tree that passed the gate, and cou
     `feat: two letters\n\n- feat: add a\n- fix: add b\n\nWeft-Task: a\nWeft-Task: b\nWeft-Run: ${json.id}`,
   );
   expect(rig.git("log", "--format=%s", `refs/weft/${json.id}/unsquashed`)).toContain("fix: add b");
+  expect(json.tasks.map(({ commit }) => commit)).toEqual([json.tip, json.tip]);
+  expect((await rig.weft("report")).stdout).toContain("**Passed:** The gate on the result");
   expect((await rig.run()).json.error.code).toBe("nothing-to-do");
 
   await rig.weft("follow-up", "1");

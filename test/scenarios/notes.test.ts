@@ -4,7 +4,7 @@ import { createRig, writesOwnFile } from "../rig/rig";
 
 test("decisions reach later agents, and a follow-up is built after the run was applied", async () => {
   const rig = await createRig({ tasks: { a: [], b: [], c: ["a"] }, on: { reviewer: null } });
-  const running = rig.start();
+  const running = rig.spawn(["tasks"]);
   const [a, b] = await Promise.all([rig.started("a"), rig.started("b")]);
   expect(a.context.beside).toEqual([{ id: "b", title: "Build b." }]);
   expect(readFileSync(/text is in (\S+)\. /.exec(a.prompt)[1], "utf8")).toContain("Build b.");
@@ -28,8 +28,13 @@ test("decisions reach later agents, and a follow-up is built after the run was a
     expect(later.context.decisions).toEqual([{ task: "a", text: "Errors are {error}." }]);
     expect(later.prompt).toContain("Task a: Errors are {error}.");
   }
-  const { json } = await running.ended;
-  expect(json).toMatchObject({ applied: true, followUps: [{ task: "a", ...followUps[0] }] });
+  expect((await running.ended).stdout).toMatch(
+    /Page the list.*Fifty to a page\.\s+weft follow-up 1 --run.*Errors are \{error\}/s,
+  );
+  expect(await rig.status()).toMatchObject({
+    applied: true,
+    followUps: [{ task: "a", ...followUps[0] }],
+  });
 
   await rig.weft("clean", "--yes");
   rig.commit({ "mine.txt": "mine\n" });

@@ -50,6 +50,7 @@ test("the user's reviewers work side by side, each with its own files, agent, le
     { reviewer: "security", state: "fixed" },
     { reviewer: "style", severity: "minor", state: "open" },
   ]);
+  expect((await rig.weft("report")).stdout).toContain("**Skipped:** Access review");
   const step = json.steps.find(({ title }) => title === "Security review 1");
   expect(step.attempts).toMatchObject([{ provider: "other" }]);
 });

@@ -1,4 +1,5 @@
 import { type Decision, emit, stale } from "@/lib/run/acceptors";
+import { isPlainSquash } from "@/lib/run/policy";
 import { nextWorkId, unappliedLandings, workOf } from "@/lib/run/queries";
 import type { Run, Sha } from "@/lib/run/state";
 import { messageOfWork } from "@/lib/run/train/commit-message";
@@ -65,6 +66,13 @@ export function planSquash(run: Run, found: { tip: Sha; parents: Sha[]; title: s
   const message = squashMessage(run, found.title);
   const work = nextWorkId(run, "merge");
   return emit({ type: "squash-planned", work, parents: found.parents, message });
+}
+
+/** The tip and, if that is a squash, the commit whose very files it has. */
+export function commitsLikeTip(run: Run): Sha[] {
+  const last = run.landings.at(-1);
+  const isSquash = last?.commit === run.tip && isPlainSquash(workOf(run, last.work));
+  return isSquash ? [run.tip, last.parent] : [run.tip];
 }
 
 /** Commits that others may have, so that no squash may take their place. */

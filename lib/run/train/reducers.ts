@@ -8,6 +8,7 @@ import {
   currentRound,
   isSettled,
   pendingMerge,
+  unappliedLandings,
   workOf,
   workWhere,
 } from "@/lib/run/queries";
@@ -32,6 +33,9 @@ function landInParent(draft: Draft, parentId: TaskId, work: Work, commit: Sha): 
 
 function landOnBranch(draft: Draft, work: Work, commit: Sha, at: number): void {
   const { run } = draft;
+  for (const landing of work.squashOnto ? unappliedLandings(run) : []) {
+    draft.work(landing.work, { squashedInto: commit });
+  }
   if (isPlainSquash(work) && currentRound(run)) draft.round({ covers: commit });
   if (work.kind === "merge" && work.subject) {
     // What an agent wrote to make the merge work has been reviewed by nobody.
@@ -55,7 +59,8 @@ function moveBranch(
 ): void {
   const { run } = draft;
   for (const id of lost) {
-    const { kind } = workOf(run, id);
+    const { kind, squashedInto } = workOf(run, id);
+    if (squashedInto) draft.work(id, { squashedInto: undefined });
     // Apply merges the target again by itself, from wherever it is by then.
     if (kind === "merge") {
       draft.work(id, { phase: "cancelled", commit: null, cancelReason: "The branch was reset." });

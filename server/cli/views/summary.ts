@@ -1,4 +1,5 @@
 import { failingParts } from "@/lib/gate/failing-parts";
+import { CODE_REVIEWER } from "@/lib/run/review/checks";
 import { WAITS_FOR_GATE } from "@/lib/run/waits";
 import { setupTotalText } from "@/lib/view/setup";
 import type { FindingStatus, RunStatus, TaskState, TaskStatus } from "@/lib/view/status";
@@ -11,7 +12,7 @@ const MOST_NEEDS = 20;
 const ERROR_CHARACTERS = 1500;
 
 function remarks(task: TaskStatus): string {
-  const tries = task.attempts.filter(({ role }) => role !== "resolver").length;
+  const tries = task.attempts.filter(({ role, rewords }) => role !== "resolver" && !rewords).length;
   const worker = task.attempts.at(-1)?.worker;
   const parts = [
     task.commit ? shortSha(task.commit) : (task.waitsFor ?? task.state),
@@ -71,12 +72,13 @@ function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
 
 function findingLine(
   paint: Colors,
-  { id, severity, source, state, dismissed, title, file, line }: FindingStatus,
+  { id, severity, source, reviewer, state, dismissed, title, file, line }: FindingStatus,
 ): string {
   const closed = dismissed ? "cancelled" : "done";
   const look = state !== "open" ? closed : severity === "minor" ? "pending" : "failed";
   const place = file ? ` (${file}${line ? `:${line}` : ""})` : "";
-  const facts = paint.dim(`${id} · ${severity} · ${source} · ${dismissed ? "dismissed" : state}`);
+  const from = reviewer === null || reviewer === CODE_REVIEWER ? source : reviewer;
+  const facts = paint.dim(`${id} · ${severity} · ${from} · ${dismissed ? "dismissed" : state}`);
   return `  ${mark(paint, look)} ${oneLine(title + place)}  ${facts}`;
 }
 
@@ -90,6 +92,16 @@ function testLines(paint: Colors, status: RunStatus): string[] {
     const facts = paint.dim(oneLine(`${result}: ${firstLine(evidence, 100)}`));
     return `  ${mark(paint, looks[result])} ${oneLine(id)}  ${facts}`;
   });
+}
+
+function followUpLines(paint: Colors, { id, followUps }: RunStatus): string[] {
+  const lines = followUps.map(({ task, title, addedAs }, index) => {
+    const facts = addedAs === undefined ? `from ${task}` : `added as ${addedAs}`;
+    return `  ${index + 1}. ${oneLine(title)}  ${paint.dim(oneLine(facts))}`;
+  });
+  const how = paint.dim(`  To make a task of one: weft follow-up NUMBER --run ${id}`);
+  const isOpen = followUps.some(({ addedAs }) => addedAs === undefined);
+  return [...lines.slice(-MOST_ROWS), ...(isOpen ? [how] : [])];
 }
 
 /** The closing lines tell of one need, so this list is for when they would not tell all. */
@@ -169,6 +181,7 @@ export function summaryText(paint: Colors, status: RunStatus): string {
       status.findings.map((finding) => findingLine(paint, finding)),
     ),
     ...section("Live test", testLines(paint, status)),
+    ...section("Follow-ups", followUpLines(paint, status)),
     ...section(
       "Workers",
       status.workers.map(
