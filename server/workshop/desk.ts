@@ -118,13 +118,14 @@ export async function layOutDesk(
   const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
   const beside = tasksBeside(run, attempt).map(({ task }) => task);
   writeTasks(file("tasks.md"), isOfOneTask ? beside : run.tasks);
+  const styleOf = run.policy.followsTarget ? run.tip : run.base;
   const materials: Materials = {
     port,
     specPath: spec && file("spec.md"),
     tasksPath: file("tasks.md"),
     evidencePath: file("evidence"),
     conflicts: attempt.role === "resolver" ? work.conflicts : [],
-    recentSubjects: isReview(work) ? [] : await recentSubjects(repository, run.base),
+    recentSubjects: isReview(work) ? [] : await recentSubjects(repository, styleOf),
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
     ...(ROLE_TRAITS[attempt.role].sees === "whole"

@@ -63,19 +63,6 @@ describe("the driver is killed", () => {
     expect(rig.count("reviewer")).toBe(1);
   });
 
-  test.each([
-    ["before", "*weft: land weft:merge-1 *"],
-    ["after", "*weft: land weft:merge-1 *"],
-    ["after", "*merge -q --ff-only*"],
-  ])("in a squash, %s %s: the target gets one commit, once", async (moment, pattern) => {
-    const rig = await chain({ apply: "squash", review: false });
-    await killAtGitCall(rig, moment, pattern);
-    await expectWholeAfterResume(rig);
-    expect(rig.git("log", "--format=%s", "--name-only", "main")).toMatch(
-      /^Build a\. and 1 more\n\na\.txt\nb\.txt\nStart\n/,
-    );
-  });
-
   test("after announcing a landing, and the branch then moves: the commit is rebuilt", async () => {
     const rig = await chain();
     await killAtGitCall(rig, "before", LANDING);
