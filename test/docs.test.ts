@@ -34,7 +34,7 @@ function anchorsOf(page: string) {
 
 test("every guarantee names a test that exists", () => {
   const cells = read("docs/guarantees.md").matchAll(
-    /(?<=\| |<br>)`([\w/-]+)`: (.+?)(?=<br>| \|$)/gm,
+    /(?<=\| |<br>)`([\w/.-]+)`: (.+?)(?=<br>| \|$)/gm,
   );
   const named = [...cells].map(([, file, words]) => ({ file: `test/${file}.test.ts`, words }));
 

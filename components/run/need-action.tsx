@@ -9,8 +9,8 @@ import { holdOf } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import { nodeOfWork } from "@/lib/view/graph-nodes";
 import { useRun } from "./context";
-import { ReplanButton } from "./plan/plan-actions";
 import { FollowUpButton } from "./follow-up";
+import { ReplanButton } from "./plan/plan-actions";
 import { RaiseBudgetButton, ResumeButton, SwitchAgentButton } from "./resume";
 import { RetryButton } from "./steer-task";
 
