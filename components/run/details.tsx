@@ -90,6 +90,8 @@ export function DetailsView(): ReactNode {
             <Fact name="Used">
               {tokensText(usage)} · {costText(card)}
               {settings.budgetUsd !== null && ` of a ${dollars(settings.budgetUsd)} budget`}
+              {settings.budgetTokens !== null &&
+                ` · a budget of ${settings.budgetTokens.toLocaleString("en")} tokens`}
               {setup && ` · ${setupTotalText(setup)}`}
             </Fact>
           </Facts>

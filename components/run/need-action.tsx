@@ -11,7 +11,7 @@ import { nodeOfWork } from "@/lib/view/graph-nodes";
 import { useRun } from "./context";
 import { FollowUpButton } from "./follow-up";
 import { ReplanButton } from "./plan/plan-actions";
-import { RaiseBudgetButton, ResumeButton, SwitchAgentButton } from "./resume";
+import { RaiseBudgetButton, RaiseTokensButton, ResumeButton, SwitchAgentButton } from "./resume";
 import { RetryButton } from "./steer-task";
 
 /** A need, or where the run stands when that is no need. */
@@ -88,6 +88,7 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
       );
     case "resume":
       if (move.with === "budget") return <RaiseBudgetButton />;
+      if (move.with === "tokens") return <RaiseTokensButton />;
       if (holdOf(run, "forge")) {
         return (
           <>

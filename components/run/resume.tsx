@@ -17,7 +17,7 @@ import { ConfirmDialog } from "@/components/ui/dialog";
 import { Field, Input } from "@/components/ui/field";
 import { toastError } from "@/components/ui/toast";
 import { Checkbox } from "@/components/ui/toggle";
-import { builtInAgent } from "@/lib/agents/catalog";
+import { budgetFault } from "@/lib/run/attempts/agent-choice";
 import type { Difference } from "@/lib/view/plan-difference";
 import { dollars } from "@/lib/words";
 import { useRun } from "./context";
@@ -149,6 +149,28 @@ export function RaiseBudgetButton(): ReactNode {
   );
 }
 
+export function RaiseTokensButton(): ReactNode {
+  const { spentTokens } = useRun().run;
+  const [budget, setBudget] = useState(String(2 * spentTokens));
+  return (
+    <ResumeButton
+      label="Raise the budget"
+      description={`The run has used ${spentTokens.toLocaleString("en")} tokens so far.`}
+      settings={{ budgetTokens: Number(budget) }}
+    >
+      <Field label="Budget for the whole run, in tokens">
+        <Input
+          type="number"
+          required
+          min={spentTokens + 1}
+          value={budget}
+          onChange={(event) => setBudget(event.target.value)}
+        />
+      </Field>
+    </ResumeButton>
+  );
+}
+
 export function SwitchAgentButton(): ReactNode {
   const { settings } = useRun().run;
   const installed = useOperation("installed-agents", {}).data ?? [];
@@ -158,9 +180,7 @@ export function SwitchAgentButton(): ReactNode {
   const [chosen, setChosen] = useState<AgentValue | null>(null);
   const agent = chosen ?? { provider: another ?? settings.provider ?? "", model: "" };
   const [dropsBudget, setDropsBudget] = useState(false);
-  const reportsCost =
-    !Object.hasOwn(settings.providers, agent.provider) && builtInAgent(agent.provider)?.reportsCost;
-  const isBudgetInTheWay = settings.budgetUsd !== null && !reportsCost;
+  const isBudgetInTheWay = budgetFault(settings, agent.provider) !== null;
   return (
     <ResumeButton
       label="Use another agent"
@@ -168,14 +188,14 @@ export function SwitchAgentButton(): ReactNode {
       settings={{
         provider: agent.provider,
         model: agent.model.trim() || null,
-        ...(isBudgetInTheWay && dropsBudget && { budgetUsd: null }),
+        ...(isBudgetInTheWay && dropsBudget && { budgetUsd: null, budgetTokens: null }),
       }}
     >
       <RunAgentFields value={agent} onChange={setChosen} />
       {isBudgetInTheWay && (
         <Checkbox
-          label={`Go on without the ${dollars(settings.budgetUsd)} budget`}
-          hint="This agent reports no cost, so a budget cannot be kept."
+          label="Go on without the budget"
+          hint="This agent does not report what the budget counts, so it cannot be kept."
           checked={dropsBudget}
           onChange={setDropsBudget}
         />

@@ -18,7 +18,8 @@ type Steering =
   | "reopen-task"
   | "retry-task"
   | "skip-task"
-  | "take-follow-up";
+  | "take-follow-up"
+  | "tell-agent";
 
 function noStartFor({ stopped, state }: RunCard): true | undefined {
   return stopped || state === "interrupted" || undefined;

@@ -1,11 +1,18 @@
-export type BuiltInName = "claude" | "codex" | "opencode" | "qwen" | "aider";
+export type BuiltInName = "claude" | "codex" | "opencode" | "qwen" | "aider" | "gemini" | "copilot";
 
-export interface BuiltInAgent {
+/** How an agent is paid for. */
+export interface Account {
+  program: string;
+  loginCommand: string;
+  /** Exported, the first of these takes the place of its login. */
+  keys: string[];
+}
+
+export interface BuiltInAgent extends Account {
   name: BuiltInName;
   label: string;
-  program: string;
   installCommand: string;
-  loginCommand: string;
+  reportsTokens: boolean;
   reportsCost: boolean;
   /** What it keeps to itself until an attempt ends. */
   reportsAtEnd?: string;
@@ -23,6 +30,8 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     program: "claude",
     installCommand: "npm install -g @anthropic-ai/claude-code",
     loginCommand: "claude auth login",
+    keys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
+    reportsTokens: true,
     reportsCost: true,
     reportsAtEnd: "its cost and its output tokens",
     resultBlock: true,
@@ -34,8 +43,9 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     program: "codex",
     installCommand: "npm install -g @openai/codex",
     loginCommand: "codex login",
+    keys: ["CODEX_API_KEY"],
+    reportsTokens: true,
     reportsCost: false,
-    reportsAtEnd: "its tokens",
     resultBlock: true,
     interactiveResume: (session) => ["codex", "resume", session],
   },
@@ -45,6 +55,8 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     program: "opencode",
     installCommand: "npm install -g opencode-ai",
     loginCommand: "opencode auth login",
+    keys: [],
+    reportsTokens: true,
     reportsCost: true,
     resultBlock: true,
     interactiveResume: (session) => ["opencode", "--session", session],
@@ -55,6 +67,8 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     program: "qwen",
     installCommand: "npm install -g @qwen-code/qwen-code",
     loginCommand: "qwen",
+    keys: [],
+    reportsTokens: true,
     reportsCost: false,
     resultBlock: true,
     interactiveResume: (session) => ["qwen", "--resume", session],
@@ -65,9 +79,37 @@ export const BUILT_IN_AGENTS: readonly BuiltInAgent[] = [
     program: "aider",
     installCommand: "python -m pip install aider-install && aider-install",
     loginCommand: "aider",
+    keys: [],
+    reportsTokens: false,
     reportsCost: false,
     resultBlock: false,
     interactiveResume: () => null,
+  },
+  {
+    name: "gemini",
+    label: "Gemini CLI",
+    program: "gemini",
+    installCommand: "npm install -g @google/gemini-cli",
+    loginCommand: "gemini",
+    keys: [],
+    reportsTokens: true,
+    reportsCost: false,
+    reportsAtEnd: "its tokens",
+    resultBlock: true,
+    interactiveResume: (session) => ["gemini", "--resume", session],
+  },
+  {
+    name: "copilot",
+    label: "Copilot CLI",
+    program: "copilot",
+    installCommand: "npm install -g @github/copilot",
+    loginCommand: "copilot login",
+    keys: ["COPILOT_PROVIDER_API_KEY", "COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
+    reportsTokens: true,
+    reportsCost: false,
+    reportsAtEnd: "its tokens",
+    resultBlock: true,
+    interactiveResume: (session) => ["copilot", `--resume=${session}`],
   },
 ];
 

@@ -15,6 +15,7 @@ export function storable(entry: TranscriptEntry, secrets: readonly string[]): Tr
   switch (entry.type) {
     case "text":
     case "output":
+    case "message":
     case "notice":
       return { ...entry, text: clean(entry.text, LONGEST_MESSAGE) };
     case "command":
@@ -40,6 +41,8 @@ export function plainText(entry: TranscriptEntry): string {
     case "text":
     case "notice":
       return `${entry.text}\n`;
+    case "message":
+      return `The user said: ${entry.text}\n`;
     case "command":
       return `$ ${entry.command}\n`;
     case "tool-call":

@@ -1,4 +1,4 @@
-import type { BuiltInName } from "@/lib/agents/catalog";
+import { type Account, type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
 import { at, parseJson, textAt } from "@/lib/agents/streams/json";
 import { printable } from "@/lib/printable";
 import { counted, listed } from "@/lib/words";
@@ -33,7 +33,17 @@ const MODEL_KEYS = [
 
 const NO_ANSWER: LoginState = { state: "unknown", detail: "It did not say if it is logged in." };
 
-function paidByKey(variable: string): LoginState {
+/** The exported variable that takes the place of the agent's own login, if there is one. */
+export function payingKey(
+  { keys }: Pick<Account, "keys">,
+  env: Record<string, string | undefined>,
+): string | undefined {
+  return keys.find((name) => env[name]);
+}
+
+function paidByKey(name: BuiltInName, { env }: LoginAnswer): LoginState | null {
+  const variable = payingKey(builtInAgent(name) ?? { keys: [] }, env);
+  if (!variable) return null;
   const detail = `${variable} is exported, so that key pays, not a subscription. Unset it to use your login.`;
   return { state: "logged-in", detail };
 }
@@ -43,8 +53,8 @@ function exportedKeys({ env }: LoginAnswer): string {
   return names.length > 0 ? ` An exported key pays if its model is chosen: ${listed(names)}.` : "";
 }
 
-function readClaude({ stdout, env }: LoginAnswer): LoginState {
-  const status = parseJson(stdout);
+function readClaude(answer: LoginAnswer): LoginState {
+  const status = parseJson(answer.stdout);
   const loggedIn = at(status, "loggedIn");
   if (loggedIn === undefined) return NO_ANSWER;
   if (!loggedIn) return { state: "not-logged-in", detail: "Log in with `claude auth login`." };
@@ -52,14 +62,12 @@ function readClaude({ stdout, env }: LoginAnswer): LoginState {
   if (service && service !== "firstParty") {
     return { state: "logged-in", detail: `Your ${service} account pays.` };
   }
-  const key = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"].find((name) => env[name]);
-  if (key) return paidByKey(key);
   const plan = textAt(status, "subscriptionType");
-  return { state: "logged-in", detail: plan ? `Your ${plan} plan pays.` : "Your login pays." };
+  const detail = plan ? `Your ${plan} plan pays.` : "Your login pays.";
+  return paidByKey("claude", answer) ?? { state: "logged-in", detail };
 }
 
 function readCodex({ code, stdout, stderr, env }: LoginAnswer): LoginState {
-  if (env.CODEX_API_KEY) return paidByKey("CODEX_API_KEY");
   const said = stdout + stderr;
   if (/not logged in/i.test(said)) {
     const detail = "Log in with `codex login`, unless its config names another model provider.";
@@ -87,8 +95,13 @@ function cannotTell(answer: LoginAnswer): LoginState {
 
 export const LOGIN_CHECKS: Record<BuiltInName, LoginCheck> = {
   claude: { args: ["auth", "status"], read: readClaude },
-  codex: { args: ["login", "status"], read: readCodex },
+  codex: {
+    args: ["login", "status"],
+    read: (answer) => paidByKey("codex", answer) ?? readCodex(answer),
+  },
   opencode: { args: ["auth", "list"], read: readOpenCode },
   qwen: { args: null, read: cannotTell },
   aider: { args: null, read: cannotTell },
+  gemini: { args: null, read: cannotTell },
+  copilot: { args: null, read: (answer) => paidByKey("copilot", answer) ?? cannotTell(answer) },
 };

@@ -1,28 +1,15 @@
 import { CLOSING_TAG, FinalText } from "@/lib/agents/final-text";
+import { LoopWatch } from "@/lib/agents/loops";
 import { UNKNOWN_USAGE, type Usage } from "@/lib/agents/report";
 import type { EventReader, Fact, Fault } from "@/lib/agents/streams/fact";
-import { at, parseJson, total } from "@/lib/agents/streams/json";
+import { at, parseJson } from "@/lib/agents/streams/json";
 import type { TranscriptEntry } from "@/lib/agents/transcript";
+import { addUsage, usageSince } from "@/lib/agents/usage";
 
 /** Events that carry screenshots run to a few megabytes. */
 const LONGEST_EVENT = 16_000_000;
-
-function combine(
-  a: Usage,
-  b: Usage,
-  each: (a: number | null, b: number | null) => number | null,
-): Usage {
-  return {
-    inputTokens: each(a.inputTokens, b.inputTokens),
-    outputTokens: each(a.outputTokens, b.outputTokens),
-    costUsd: each(a.costUsd, b.costUsd),
-  };
-}
-
-/** A total below the earlier one was counted afresh. */
-function since(now: number | null, before: number | null): number | null {
-  return now === null || before === null || now < before ? now : now - before;
-}
+/** Left alone, Claude Code retries a refused login for three minutes. */
+const MOST_REFUSALS = 3;
 
 /** What an agent's stdout has told us so far. Without an event reader, it is all final text. */
 export class Progress {
@@ -41,6 +28,8 @@ export class Progress {
   readonly #readEvent: EventReader | null;
   readonly #usedBefore: Usage;
   readonly #countedSteps = new Set<string>();
+  readonly #loops = new LoopWatch();
+  #refusals = 0;
   #message = new FinalText();
   #line = "";
   #skippingLine = false;
@@ -48,6 +37,15 @@ export class Progress {
   constructor(readEvent: EventReader | null, usedBefore: Usage = UNKNOWN_USAGE) {
     this.#readEvent = readEvent;
     this.#usedBefore = usedBefore;
+  }
+
+  get isPlain(): boolean {
+    return this.#readEvent === null;
+  }
+
+  /** The tool calls that it keeps repeating, if it does. */
+  get loop(): string | null {
+    return this.#loops.found;
   }
 
   get finalText(): string {
@@ -90,9 +88,11 @@ export class Progress {
     }
     if (!this.#readEvent || line.trim() === "") return [];
     const event = line.trimStart().startsWith("{") ? parseJson(line) : undefined;
-    if (at(event, "type") === undefined) return [{ type: "output", text: `${line}\n` }];
+    // A message of JSON-RPC has a method or an id.
+    const isEvent = ["type", "method", "id"].some((key) => at(event, key) !== undefined);
+    if (!isEvent) return [{ type: "output", text: `${line}\n` }];
     this.spoke = true;
-    return this.#readEvent(event).flatMap((fact) => this.#learn(fact));
+    return this.#readEvent(event).flatMap((fact) => this.learn(fact));
   }
 
   #setMessage(text: string): void {
@@ -100,18 +100,24 @@ export class Progress {
     this.#message.add(text);
   }
 
-  #learn(fact: Fact): TranscriptEntry[] {
+  /** Takes one fact, and returns what belongs in the transcript. */
+  learn(fact: Fact): TranscriptEntry[] {
     switch (fact.type) {
       case "session":
         this.session ??= fact.session || null;
         return [];
       case "session-usage":
-        this.usage = combine(fact.usage, this.#usedBefore, since);
+        this.usage = usageSince(fact.usage, this.#usedBefore);
         return [];
+      case "session-cost": {
+        const { costUsd } = usageSince({ ...this.usage, costUsd: fact.costUsd }, this.#usedBefore);
+        this.usage = { ...this.usage, costUsd };
+        return [];
+      }
       case "step-usage":
         if (fact.id && this.#countedSteps.has(fact.id)) return [];
         if (fact.id) this.#countedSteps.add(fact.id);
-        this.usage = combine(this.usage, fact.usage, (a, b) => total([a, b]));
+        this.usage = addUsage(this.usage, fact.usage);
         return [];
       case "limit-reached":
         this.limit = { resetsAt: fact.resetsAt };
@@ -125,6 +131,15 @@ export class Progress {
         if (!this.hopeless) this.fault = fact.fault;
         this.hopeless ||= fact.type === "hopeless";
         return [];
+      case "refused":
+        this.#refusals += 1;
+        if (this.#refusals >= MOST_REFUSALS) return this.learn({ ...fact, type: "hopeless" });
+        return [{ type: "notice", text: `${fact.fault.message} It tries again.` }];
+      case "heard":
+        // What it said before is no answer to this.
+        this.finished = false;
+        this.#setMessage("");
+        return [];
       case "text":
         if (fact.text.trim() === "") return [];
         this.worked = true;
@@ -133,9 +148,12 @@ export class Progress {
       case "tool-call":
         this.worked = true;
         this.finished = false;
+        this.#refusals = 0;
         this.#setMessage("");
+        this.#loops.see(fact);
         return [fact];
       default:
+        this.#loops.see(fact);
         return [fact];
     }
   }

@@ -11,14 +11,17 @@ export const UNKNOWN_USAGE: Usage = { inputTokens: null, outputTokens: null, cos
 export type AgentEnd =
   /** It ended well by its own account; `text` is its final message. */
   | { kind: "finished"; text: string }
-  | { kind: "crashed"; message: string }
+  /** `isNew`: the CLI named a cause that Weft does not know. */
+  | { kind: "crashed"; message: string; isNew?: true }
+  | { kind: "looping"; calls: string }
   | { kind: "timed-out"; seconds: number }
   /** `spoke` is false when it never printed an event, as some do at a usage limit. */
   | { kind: "idle"; seconds: number; spoke: boolean }
   | { kind: "usage-limit"; message: string; resetsAt: number | null }
-  | { kind: "overloaded"; message: string }
+  /** `isCutOff`: the machine slept, or the connection failed. */
+  | { kind: "overloaded"; message: string; isCutOff?: true }
   /** A bad login or empty credit; `fix` tells the user what to do. */
-  | { kind: "login"; message: string; fix: string }
+  | { kind: "login"; message: string; fix: string; isCredit?: true }
   /** Weft stopped it. */
   | { kind: "stopped" };
 

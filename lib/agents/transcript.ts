@@ -8,5 +8,7 @@ export type TranscriptEntry =
   | { type: "command"; command: string }
   /** A piece of a plain program's output; pieces join with nothing between them. */
   | { type: "output"; text: string }
+  /** What a person said to the agent, at the point where it arrived. */
+  | { type: "message"; text: string }
   /** A retry, a warning, or a remark from Weft. */
   | { type: "notice"; text: string };

@@ -1,6 +1,5 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { builtInAgent } from "@/lib/agents/catalog";
 import { leavesRepository } from "@/lib/plan/task-schema";
 import { messageOf } from "@/lib/refusal";
 import { problemsOf, textSchema } from "@/lib/schema";
@@ -20,6 +19,9 @@ export interface AgentsFile {
   managerContext: string | null;
   notes: string[];
 }
+
+/** Named with no arguments, these are run as built-in agents. Any other is run as it is written. */
+const NATIVE_WORKERS = ["claude", "codex", "opencode", "qwen", "aider"];
 
 const COUNT = "must be a whole number, 1 or more";
 const argument = z.union([z.string(), z.number(), z.boolean()], "must be text").transform(String);
@@ -41,7 +43,7 @@ const schema = z.looseObject(
 );
 
 function workerConfig({ command, args }: z.output<typeof workerSchema>): Config {
-  if (builtInAgent(command) && !args?.length) return { provider: command };
+  if (NATIVE_WORKERS.includes(command) && !args?.length) return { provider: command };
   return {
     provider: "worker",
     providers: { worker: { command: [command, ...(args ?? [])] } },

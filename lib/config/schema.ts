@@ -52,6 +52,7 @@ const customProvider = closedObject({
     .refine(([program]) => Boolean(program), PROGRAM_ERROR)
     .describe("The program and its arguments. The prompt comes on stdin."),
   resultBlock: key(flag, "false judges its work by exit code and diff.", true),
+  acp: key(flag, "The command speaks the Agent Client Protocol.", false),
 });
 
 export const configSchema = closedObject({
@@ -96,7 +97,7 @@ export const configSchema = closedObject({
   signOff: key(flag, "Add Signed-off-by to each commit; by default as git's format.signOff says."),
   provider: key(
     textSchema.nullable(),
-    "claude, codex, opencode, qwen, aider or a key of providers; by default the first on PATH.",
+    "claude, codex, opencode, qwen, aider, gemini, copilot or a key of providers; by default the first on PATH.",
   ),
   model: key(textSchema.nullable(), "The model; by default the agent's own choice."),
   providers: key(
@@ -104,10 +105,17 @@ export const configSchema = closedObject({
     "Any program as an agent.",
   ),
   roles: key(roles, "Another agent or model for a role."),
-  fallback: key(textsSchema("a provider"), "Providers to try at a usage limit."),
+  fallback: key(
+    textsSchema("a provider"),
+    "Providers to try at a usage limit, or when credit runs out.",
+  ),
   budgetUsd: key(
     z.number("must be a number of dollars").positive("must be above 0").nullable(),
     "The spend at which the run pauses.",
+  ),
+  budgetTokens: key(
+    count(1).nullable(),
+    "The input and output tokens at which the run pauses, for agents that report no cost.",
   ),
   timeouts: key(
     closedObject({

@@ -11,6 +11,8 @@ export interface CustomProvider {
   command: string[];
   /** `false` judges its work by exit code and diff. */
   resultBlock?: boolean;
+  /** It speaks the Agent Client Protocol on stdin and stdout. */
+  acp?: boolean;
 }
 
 export interface AgentChoice {
@@ -88,6 +90,7 @@ export interface Settings extends SandboxSettings {
   permissions: "narrow" | "full";
   fallback: string[];
   budgetUsd: number | null;
+  budgetTokens: number | null;
   timeouts: Timeouts;
   /** Globs of ignored files to copy into each worktree. */
   copy: string[];
@@ -126,6 +129,7 @@ export const DEFAULT_SETTINGS: Settings = {
   permissions: "narrow",
   fallback: [],
   budgetUsd: null,
+  budgetTokens: null,
   timeouts: { agent: 3600, idle: 900, gate: 1800, signing: 30, lease: 120, notify: 30 },
   copy: [],
   notify: null,

@@ -3,6 +3,7 @@ import type { Role } from "@/lib/config/settings";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
 import { needsResultBlock } from "@/lib/run/attempts/judge";
+import { addresseeName, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { gateCommandsOf } from "@/lib/run/policy";
 import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from "@/lib/run/queries";
@@ -177,6 +178,11 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
     spec: spec && spec.text.length <= MOST_INLINE_CHARACTERS ? fenced(spec.text, "markdown") : null,
     ...checkView(run, workOf(run, attempt.work)),
     tasks: userTasks(run).slice(0, MOST_LISTED).map(reported),
+    told: messagesToBuilders(run, attempt).map(({ to, text, deliveredTo }) => ({
+      to: addresseeName(run, to),
+      text: fenced(text),
+      missed: deliveredTo.length === 0,
+    })),
     gaps: capped(gapsOf(run)),
     cases: casesOf(run),
     findings:

@@ -1,8 +1,10 @@
+import { addresseeName } from "@/lib/run/attempts/messages";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import { currentRound, nameOf, userTasks, workWhere } from "@/lib/run/queries";
 import { checksOf, LIVE_TEST, skippedChecks, workOfCheck } from "@/lib/run/review/checks";
 import type { Run } from "@/lib/run/state";
 import { GATE_NAMES } from "@/lib/view/graph-nodes";
+import { deliveryText } from "@/lib/view/messages";
 import { counted, listed } from "@/lib/words";
 import { caseLines, gateOnResult, reportingAttempt } from "./evidence";
 import { unfixedFindings } from "./findings";
@@ -24,6 +26,18 @@ function removedTasks(run: Run): Line[] {
   return userTasks(run)
     .filter(({ id, commit }) => commit !== null && run.removed.includes(id))
     .map((work) => line("warning", "Still included", titleOf(work), sourceOf(work), { detail }));
+}
+
+/** Its text is left out, since the report may go into a pull request. */
+function unheardMessages(run: Run): Line[] {
+  return run.messages
+    .filter(({ deliveredTo }) => deliveredTo.length === 0)
+    .map((message) => {
+      const title = `Message ${message.id} to ${addresseeName(run, message.to)}`;
+      return line("warning", "Not delivered", title, DETAILS, {
+        detail: deliveryText(run, message),
+      });
+    });
 }
 
 function missingGates(run: Run): Line[] {
@@ -109,6 +123,7 @@ export function gaps(run: Run, gathered: Gathered): Line[] {
     ...missingChecks(run),
     ...skippedReviewers(run),
     ...removedTasks(run),
+    ...unheardMessages(run),
     // Last, since one skip can take hundreds of tasks with it.
     ...skippedTasks(run),
   ];

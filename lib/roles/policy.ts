@@ -41,6 +41,7 @@ const POLICY = {
   resume_run: ORCHESTRATOR,
   stop_run: ORCHESTRATOR,
   answer_task: ORCHESTRATOR,
+  tell_agent: ORCHESTRATOR,
   retry_task: ORCHESTRATOR,
   skip_task: ORCHESTRATOR,
   take_follow_up: ORCHESTRATOR,

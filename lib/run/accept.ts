@@ -3,6 +3,7 @@ import { ok, type Result } from "@/lib/refusal";
 import type { Acceptors, Decision } from "./acceptors";
 import { type Actor, actorName, type Capacity, capacityOf, forbidden, RIGHTS } from "./actors";
 import { type ControlIntent, controlAcceptors } from "./attempts/control";
+import { type MessageIntent, messageAcceptors } from "./attempts/messages";
 import { type ResultIntent, resultAcceptors } from "./attempts/results";
 import { type SteeringIntent, steeringAcceptors } from "./attempts/steering";
 import { type ClientIntent, clientAcceptors } from "./clients/accept";
@@ -30,6 +31,7 @@ export type Intent =
   | ControlIntent
   | ResultIntent
   | SteeringIntent
+  | MessageIntent
   | TrainIntent
   | ReviewIntent
   | DeliveryIntent
@@ -45,6 +47,7 @@ export const ACCEPTORS: Acceptors<Intent> = {
   ...controlAcceptors,
   ...resultAcceptors,
   ...steeringAcceptors,
+  ...messageAcceptors,
   ...trainAcceptors,
   ...reviewAcceptors,
   ...deliveryAcceptors,

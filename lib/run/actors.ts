@@ -45,6 +45,7 @@ export const RIGHTS = {
   skip: [...PLANNERS, "agent"],
   retry: PLANNERS,
   answer: PLANNERS,
+  tell: MANAGERS,
 
   start: USERS_AND_AGENTS,
   recall: USERS,

@@ -10,6 +10,7 @@ import type { NoteEvent } from "./notes/types";
 import type { PlanningEvent } from "./planning/types";
 import type { PoolEvent } from "./pool/types";
 import type {
+  Addressee,
   AttemptId,
   Build,
   CaseResult,
@@ -107,6 +108,7 @@ export type WorkEvent =
       holder: string | null;
       start: Start;
     }
+  | { type: "attempt-refunded"; attempt: AttemptId }
   | { type: "attempt-placed"; attempt: AttemptId; placement: Placement }
   | { type: "session-opened"; attempt: AttemptId; session: string }
   /** All that a live attempt has used so far. Its end gives the total in place of this. */
@@ -120,6 +122,10 @@ export type WorkEvent =
       edits: Edits | null;
       usage: Usage;
     };
+
+export type MessageEvent =
+  | { type: "message-sent"; message: string; to: Addressee; text: string; during: AttemptId[] }
+  | { type: "message-delivered"; message: string; attempt: AttemptId };
 
 export type TrainEvent =
   | { type: "car-boarded"; work: TaskId; into: TaskId | null }
@@ -196,6 +202,7 @@ export type RunEvent =
   | PlanningEvent
   | GraphEvent
   | WorkEvent
+  | MessageEvent
   | TrainEvent
   | ReviewEvent
   | NoteEvent

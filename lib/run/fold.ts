@@ -1,4 +1,5 @@
 import { withDefaults } from "@/lib/config/settings";
+import { messageReducers } from "./attempts/messages";
 import { workReducers } from "./attempts/reducers";
 import { clientReducers } from "./clients/reducers";
 import { pullRequestReducers } from "./delivery/pull-request";
@@ -58,11 +59,13 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     applied: null,
     holds: [],
     pauses: new Table(),
+    messages: [],
     notices: [],
     alerted: [],
     dismissedNeeds: [],
     costUsd: null,
     settledCostUsd: 0,
+    spentTokens: 0,
     driverPid: null,
     driverFault: null,
     stopRequested: false,
@@ -74,6 +77,7 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...planningReducers,
   ...graphReducers,
   ...workReducers,
+  ...messageReducers,
   ...trainReducers,
   ...reviewReducers,
   ...noteReducers,

@@ -6,7 +6,7 @@ import type { Run, Sha, Work } from "./state";
 
 /** What someone can do to move a run. Each edge words it in its own terms. */
 export type Move =
-  | { to: "resume"; with?: "provider" | "budget" }
+  | { to: "resume"; with?: "provider" | "budget" | "tokens" }
   | { to: "wait" | "request-changes" | "add-task" | "merge-branch" | "commit" }
   | { to: "approve-plan" | "raise-limit" }
   | { to: "approve"; commit: Sha }
@@ -66,7 +66,11 @@ function taskCommand(run: Run, { to, task }: Extract<Move, { task: TaskId }>): s
   }
 }
 
-const RESUME_FLAGS = { provider: " --provider NAME", budget: " --budget USD" };
+const RESUME_FLAGS = {
+  provider: " --provider NAME",
+  budget: " --budget USD",
+  tokens: " --budget-tokens N",
+};
 
 /** The move as a command for a terminal. */
 export function commandFor(run: Run, move: Move | null): string | null {

@@ -1,11 +1,12 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { counted, dollars, firstLine, listed, shortSha } from "@/lib/words";
 import { adviceFor } from "./attempts/advice";
+import { isBackoff } from "./attempts/agent-choice";
 import { headline } from "./attempts/failure";
 import { type Blocker, blockerOf } from "./blockers";
 import { commandFor, isByHand, type Move, moveOf } from "./moves";
 import { plannedTasks } from "./planning/queries";
-import { isOverBudget, isReviewWanted, spentUsd } from "./policy";
+import { isOverBudget, isReviewWanted, spentBudget, spentUsd } from "./policy";
 import {
   currentRound,
   isGateRed,
@@ -92,6 +93,9 @@ const PAUSE_CAUSES: Record<ProviderPause["reason"], string> = {
   "usage-limit": "is at its usage limit",
   overloaded: "is overloaded",
   silent: "says nothing, and may be at its usage limit",
+  unreachable: "cannot reach its service",
+  outage: "fails on every task, so its service may be down",
+  "no-credit": "is out of credit",
 };
 
 function onProviders(run: Run, now: number): Need[] {
@@ -109,7 +113,7 @@ function onProviders(run: Run, now: number): Need[] {
         message: `${provider} ${PAUSE_CAUSES[reason]}. The run goes on by itself at ${time}.`,
         move: { to: "resume", with: "provider" },
         until,
-        isQuiet: reason === "overloaded",
+        isQuiet: isBackoff(reason),
       });
     });
 }
@@ -144,7 +148,17 @@ function onRedBranch(run: Run): Need[] {
 function onBudget(run: Run, now: number): Need[] {
   if (!isOverBudget(run) || !blockersOfPending(run, now).some(({ on }) => on === "budget"))
     return [];
-  const { budgetUsd } = run.settings;
+  const { budgetUsd, budgetTokens } = run.settings;
+  if (spentBudget(run) === "budgetTokens") {
+    const [used, most] = [run.spentTokens, budgetTokens].map((n) => n?.toLocaleString("en"));
+    return [
+      need(run, "budget", {
+        key: `${budgetTokens} tokens ${run.attempts.size}`,
+        message: `The run has used ${used} of its ${most} tokens. Raise the budget to go on.`,
+        move: { to: "resume", with: "tokens" },
+      }),
+    ];
+  }
   return [
     need(run, "budget", {
       key: `${budgetUsd} ${run.settledCostUsd}`,

@@ -74,13 +74,20 @@ export function spentUsd({ costUsd, settledCostUsd }: Run): number {
   return (costUsd ?? 0) - settledCostUsd;
 }
 
+/** The setting whose budget is used up, if one is. */
+export function spentBudget(run: Run): "budgetUsd" | "budgetTokens" | null {
+  const { budgetUsd, budgetTokens } = run.settings;
+  if (budgetUsd !== null && spentUsd(run) >= budgetUsd) return "budgetUsd";
+  return budgetTokens !== null && run.spentTokens >= budgetTokens ? "budgetTokens" : null;
+}
+
 export function isOverBudget(run: Run): boolean {
-  return run.settings.budgetUsd !== null && spentUsd(run) >= run.settings.budgetUsd;
+  return spentBudget(run) !== null;
 }
 
 /** A run that never ends has its budget anew each time its agents begin after running out of work. */
 export function budgetRenewal(run: Run): RunEvent[] {
-  if (!appliesEachLanding(run) || spentUsd(run) === 0) return [];
+  if (!appliesEachLanding(run) || spentUsd(run) + run.spentTokens === 0) return [];
   const isForAgents = (work: Work): boolean =>
     work.control.starts === "auto" &&
     (work.phase === "pending"

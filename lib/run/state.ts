@@ -157,7 +157,9 @@ export type Outcome =
   | { kind: "needs-help"; question: string }
   | { kind: "failed"; failure: Failure }
   /** Stopped, lost with its driver, or held up by its provider: no attempt is spent. */
-  | { kind: "interrupted"; cause: "stopped" | "login" | ProviderPause["reason"]; why: string };
+  | { kind: "interrupted"; cause: Interruption; why: string };
+
+export type Interruption = "stopped" | "login" | "lost" | ProviderPause["reason"];
 
 /** Where an attempt's worktree starts. */
 export type Start =
@@ -200,10 +202,25 @@ export interface Attempt {
   startedAt: number;
   endedAt: number | null;
   outcome: Outcome | null;
+  /** It failed, but the service turned out to be the cause, so it is not among those spent. */
+  refunded?: true;
   /** Why the train turned its candidate away. */
   rejection: Failure | null;
   edits: Edits | null;
   usage: Usage;
+}
+
+/** Whom a message is for: the agents of one piece of work, or every agent in a role. */
+export type Addressee = { work: TaskId } | { role: Role };
+
+export interface Message {
+  id: string;
+  to: Addressee;
+  text: string;
+  at: number;
+  /** The attempts that it was meant for and that were under way when it was sent. */
+  sentDuring: readonly AttemptId[];
+  deliveredTo: readonly AttemptId[];
 }
 
 export type Build =
@@ -244,7 +261,7 @@ export type GateResult =
       ofMessage?: true;
     }
   /** No longer needed, or lost with its process; it blames nobody. */
-  | { kind: "dropped" };
+  | { kind: "dropped"; lostWorker?: true };
 
 export interface Gate {
   id: GateId;
@@ -364,7 +381,7 @@ export interface Hold {
 }
 
 export interface ProviderPause {
-  reason: "usage-limit" | "overloaded" | "silent";
+  reason: "usage-limit" | "overloaded" | "silent" | "unreachable" | "outage" | "no-credit";
   until: number;
   message: string;
   /** When another run met it, if this one has only heard of it. */
@@ -438,6 +455,8 @@ export interface Run {
   applied: { commit: Sha; mode: Settings["apply"]; at: number } | null;
   holds: readonly Hold[];
   pauses: ReadonlyTable<ProviderPause>;
+  /** What was said to its agents with `weft tell`, oldest first. */
+  messages: readonly Message[];
   /** Things the user should know that stop nothing. */
   notices: readonly { text: string; work: TaskId | null; at: number }[];
   /** The keys of the alerts that the `notify` command was run for. */
@@ -448,6 +467,8 @@ export interface Run {
   costUsd: number | null;
   /** The part of `costUsd` from before the budget was last renewed. */
   settledCostUsd: number;
+  /** The input and output tokens of the attempts that have ended since then. */
+  spentTokens: number;
   /** The last driver to start. Whether it is alive is for its lock to say. */
   driverPid: number | null;
   /** Why that driver gave up, if it did. */

@@ -38,5 +38,5 @@ export function seatbeltProfile({ mode, rules }: Profile, socketsIn: readonly st
 
 /** macOS allows no sandbox inside another, and Codex starts one unless it is told not to. */
 export function bringsOwnSandbox(agent: string, command: readonly string[]): boolean {
-  return agent === "codex" && !command.includes("danger-full-access");
+  return agent === "codex" && !command.some((word) => word.includes("danger-full-access"));
 }

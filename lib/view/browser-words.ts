@@ -31,6 +31,7 @@ const BUTTONS: Record<string, string> = {
 /** The labels of the fields whose names in an operation's input are other words. */
 const FIELDS: Record<string, string> = {
   answer: "Your answer",
+  budgetTokens: "Budget",
   budgetUsd: "Budget",
   concurrency: "Agents at once",
   content: "What to build",

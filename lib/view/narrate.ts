@@ -1,4 +1,5 @@
 import { headline } from "@/lib/run/attempts/failure";
+import { addresseeName } from "@/lib/run/attempts/messages";
 import { isReview } from "@/lib/run/attempts/roles";
 import type { Recorded } from "@/lib/run/events";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
@@ -74,6 +75,8 @@ export function narrate(run: Run, event: Recorded): string | null {
       return attemptStart(run, attemptOf(run, event.attempt));
     case "attempt-ended":
       return attemptEnd(run, attemptOf(run, event.attempt), event.outcome);
+    case "attempt-refunded":
+      return `${name(attemptOf(run, event.attempt).work)} gets an attempt back: every agent failed at once`;
     case "job-taken": {
       const gate = run.gates.get(event.job);
       if (gate) return `${gateName(run, gate)} runs on ${event.worker}`;
@@ -129,6 +132,12 @@ export function narrate(run: Run, event: Recorded): string | null {
       return `The earlier task ${event.work} is now called ${event.to}`;
     case "answered":
       return `${name(event.work)} got its answer`;
+    case "message-sent":
+      return `Message ${event.message} to ${addresseeName(run, event.to)}: ${firstLine(event.text, MOST)}`;
+    case "message-delivered": {
+      const { work, role } = attemptOf(run, event.attempt);
+      return `${name(work)}: message ${event.message} reached the ${role}`;
+    }
     case "target-moved":
       return `${run.target} has moved, and is merged in`;
     case "finding-raised": {

@@ -36,6 +36,7 @@ import type {
 import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
 import { costOf, lateUsageNote } from "./cost";
+import { type MessageStatus, messageStatus } from "./messages";
 import { type SetupTotal, setupTotal } from "./setup";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
@@ -131,6 +132,7 @@ export interface RunStatus extends Usage {
   decisions: TaskDecision[];
   /** `weft follow-up` numbers them from 1. */
   followUps: TaskFollowUp[];
+  messages: MessageStatus[];
   notices: string[];
   /** Its agents and gates run on remote workers. */
   queue: boolean;
@@ -265,6 +267,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     nothingToTest: round?.nothingToRun ?? false,
     decisions: decisionsOf(run),
     followUps: followUpsOf(run),
+    messages: run.messages.map((message) => messageStatus(run, message)),
     notices: run.notices.map(({ text }) => text),
     queue: run.fleet !== null,
     workers: workerStatuses(run, observed.driverAlive),

@@ -4,7 +4,7 @@ import type { TranscriptEntry } from "@/lib/agents/transcript";
 export type PlacedEntry = TranscriptEntry & { offset: number };
 
 export type Block = { offset: number } & (
-  | { type: "text" | "output" | "notice" | "command"; text: string }
+  | { type: "text" | "output" | "notice" | "command" | "message"; text: string }
   | {
       type: "tool";
       name: string;

@@ -1,3 +1,4 @@
+import type { Mailbox } from "@/lib/agents/letters";
 import type { Usage } from "@/lib/agents/report";
 import type { CustomProvider, Role } from "@/lib/config/settings";
 import type { Variables } from "@/server/process/environment";
@@ -30,6 +31,9 @@ export interface AgentRequest {
   sandbox?: Enclosure;
   /** In seconds. */
   timeouts: { agent: number; idle: number };
+  mailbox?: Mailbox;
+  /** Called before each of the agent's processes, with the texts of all the messages for it. */
+  onStart?(start: { prompt: string; messages: string[]; isFirst: boolean }): void;
   onSession(session: string): void;
   /** All that this attempt has used so far, each time that changes. It must not throw. */
   onUsage?(usage: Usage): void;

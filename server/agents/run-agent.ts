@@ -1,239 +1,151 @@
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
-import path from "node:path";
+import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import which from "which";
-import { type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
-import { abridged, Ending, readableTail } from "@/lib/agents/excerpt";
-import { Progress } from "@/lib/agents/progress";
-import { redact } from "@/lib/agents/redact";
+import { type Letter, letterText } from "@/lib/agents/letters";
+import type { Progress } from "@/lib/agents/progress";
 import { type AgentEnd, type AgentReport, UNKNOWN_USAGE } from "@/lib/agents/report";
-import type { TranscriptEntry } from "@/lib/agents/transcript";
-import { type Adapter, accessFor } from "@/server/agents/adapters/adapter";
-import { aider } from "@/server/agents/adapters/aider";
-import { claude } from "@/server/agents/adapters/claude";
-import { codex } from "@/server/agents/adapters/codex";
-import { opencode } from "@/server/agents/adapters/opencode";
-import { qwen } from "@/server/agents/adapters/qwen";
-import { type Evidence, judge } from "@/server/agents/judge";
+import { addUsage } from "@/lib/agents/usage";
+import { AgentProcess } from "@/server/agents/agent-process";
+import { type Dialect, dialectOf } from "@/server/agents/invocation";
 import type { AgentRequest } from "@/server/agents/request";
 import { recoverAgent, saveReport } from "@/server/agents/saved-report";
-import { childEnvironment, knownSecrets, type Variables } from "@/server/process/environment";
-import { type OutputStream, type ProcessEnd, supervise } from "@/server/process/supervise";
-import { appendNotice, TranscriptWriter } from "@/server/process/transcript";
+import { appendNotice } from "@/server/process/transcript";
 
 export type { AgentRequest };
 export { recoverAgent };
 
-const ADAPTERS: Record<BuiltInName, Adapter> = { claude, codex, opencode, qwen, aider };
+/** How often an attempt's agent is started again for each reason. */
+const MOST_RESTARTS = { clash: 3, login: 1, loop: 1 };
 
-const TAIL_CHARACTERS = 2000;
-const MOST_STARTS = 4;
-/** How long a CLI may hang about in silence once it has nothing more to do. */
-const LINGER_SECONDS = 30;
+const GO_ON =
+  "# You have begun already\n\nYou were stopped in the middle of this work. Whatever you changed is still in your worktree: go on from there, and do not start again.\n";
 
-interface Invocation {
-  command: string[];
-  env: Variables;
-  builtIn: Evidence["builtIn"];
+function loopWarning(calls: string): string {
+  return `# You were going in circles\n\nYou were stopped because you kept repeating the same tool calls: ${calls}. Doing so again will end this attempt. Take another approach, or say in your result what is in your way.\n`;
 }
 
-function invocationFor(request: AgentRequest, promptFile: string): Invocation | null {
-  if (request.custom) return { command: request.custom.command, env: request.env, builtIn: null };
-  const agent = builtInAgent(request.provider);
-  if (!agent) return null;
-  const adapter = ADAPTERS[agent.name];
-  const session = request.resume?.session ?? null;
-  const launch = { ...request, access: accessFor(request), session, promptFile };
-  const { args, env } = adapter.invocation(launch);
-  return {
-    command: [agent.program, ...args],
-    env: { ...request.env, ...env },
-    builtIn: { agent, adapter },
-  };
-}
+/** One attempt's agent. Its process is started again where that saves the attempt. */
+class AgentRun {
+  #dialect: Dialect | null;
+  #resume: AgentRequest["resume"];
+  #used = UNKNOWN_USAGE;
+  /** What the next process is told after the prompt. */
+  #remarks: string[] = [];
+  #starts = 0;
+  readonly #restarts = { clash: 0, login: 0, loop: 0 };
+  /** The messages that have arrived, each with the session that then held it. */
+  readonly #heard = new Map<string, string | null>();
 
-/** The agent may be installed in the user's checkout, to which its own PATH no longer leads. */
-function onOwnPath([program = "", ...args]: string[]): string[] {
-  const found = program.includes("/") ? null : which.sync(program, { nothrow: true });
-  return [found ?? program, ...args];
-}
-
-function redactEnd(end: AgentEnd, secrets: string[]): AgentEnd {
-  if (end.kind === "finished") return { ...end, text: redact(end.text, secrets) };
-  if (!("message" in end)) return end;
-  return { ...end, message: abridged(redact(end.message, secrets), TAIL_CHARACTERS) };
-}
-
-/** One process of an agent, from its start to its report. */
-class AgentProcess {
-  readonly progress: Progress;
-  readonly #request: AgentRequest;
-  readonly #invocation: Invocation;
-  readonly #secrets: string[];
-  readonly #transcript: TranscriptWriter;
-  readonly #stderr = new Ending(4 * TAIL_CHARACTERS);
-  readonly #giveUp = new AbortController();
-  #end: ProcessEnd | null = null;
-  /** The report on disk, as JSON. */
-  #saved = "null";
-
-  constructor(request: AgentRequest, invocation: Invocation) {
-    this.#request = request;
-    this.#invocation = invocation;
-    this.#secrets = knownSecrets(request.env);
-    this.#transcript = new TranscriptWriter(request.logFolder, this.#secrets);
-    const readEvent = invocation.builtIn?.adapter.readEvent ?? null;
-    this.progress = new Progress(readEvent, request.resume?.usedSoFar);
+  constructor(
+    private readonly request: AgentRequest,
+    dialect: Dialect | null,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#dialect = dialect;
+    this.#resume = request.resume;
   }
 
-  async run(promptFile: string, signal: AbortSignal): Promise<AgentReport> {
-    const { cwd, marker, sandbox, timeouts } = this.#request;
-    const stop = (): void => this.#giveUp.abort();
-    if (signal.aborted) stop();
-    signal.addEventListener("abort", stop);
-    // A file, not a pipe: a program that never reads it blocks nothing.
-    const stdin = openSync(promptFile, "r");
-    let end: ProcessEnd;
-    try {
-      end = await supervise(
-        {
-          command: onOwnPath(this.#invocation.command),
-          cwd,
-          env: childEnvironment(this.#invocation.env),
-          marker,
-          sandbox,
-          stdin,
-          timeoutSeconds: timeouts.agent,
-          idleSeconds: () =>
-            this.progress.isOver ? Math.min(LINGER_SECONDS, timeouts.idle) : timeouts.idle,
-          onOutput: (text, stream) => this.#onOutput(text, stream),
-          onEnd: (processEnd) => {
-            this.#end = processEnd;
-            this.#saveIfFinished();
-          },
-        },
-        this.#giveUp.signal,
-      );
-      this.#record(this.progress.endLine());
-    } finally {
-      signal.removeEventListener("abort", stop);
-      closeSync(stdin);
-      this.#transcript.close();
-    }
-    const report = this.#report(end);
-    // An agent that was stopped, or killed as the machine went down, goes on in the next attempt.
-    const cutShort = report.end.kind === "stopped" || end.kind === "killed";
-    this.#save(cutShort && report.end.kind !== "finished" ? null : report);
-    return report;
-  }
-
-  #onOutput(text: string, stream: OutputStream): void {
-    if (stream === "stderr") {
-      this.#stderr.add(text);
-      this.#transcript.output(text, stream);
-      return;
-    }
-    const { session: sessionBefore, usage: usageBefore } = this.progress;
-    this.#record(this.progress.read(text));
-    const { session, usage, hopeless } = this.progress;
-    if (usage !== usageBefore) this.#request.onUsage?.(usage);
-    if (session !== null && sessionBefore === null) this.#announce(session);
-    if (hopeless) this.#giveUp.abort();
-    this.#saveIfFinished();
-  }
-
-  #announce(session: string): void {
-    try {
-      this.#request.onSession(session);
-    } catch {
-      // Thrown from a stream's handler it would end the driver; the report names the session too.
+  async run(): Promise<AgentReport> {
+    const { logFolder } = this.request;
+    mkdirSync(logFolder, { recursive: true });
+    for (;;) {
+      saveReport(logFolder, null);
+      const agent = this.#nextProcess();
+      const report = await agent.run(this.signal);
+      this.#used = report.usage;
+      const why = this.signal.aborted ? null : await this.#prepareRestart(report, agent.progress);
+      const notice = why ?? ("message" in report.end ? report.end.message : null);
+      if (notice) appendNotice(logFolder, notice);
+      if (why === null) return report;
     }
   }
 
-  #record(entries: TranscriptEntry[]): void {
-    for (const entry of entries) {
-      if (entry.type === "output") this.#transcript.output(entry.text, "stdout");
-      else this.#transcript.add(entry);
+  #letters(): Letter[] {
+    return this.request.mailbox?.letters() ?? [];
+  }
+
+  #isInSession({ id, sessions }: Letter): boolean {
+    const session = this.#resume?.session;
+    return session !== undefined && (sessions.includes(session) || this.#heard.get(id) === session);
+  }
+
+  #nextProcess(): AgentProcess {
+    const { request } = this;
+    const letters = this.#letters();
+    const enclosed = letters
+      .filter((letter) => !this.#isInSession(letter))
+      .map((letter) => ({ ...letter, isRepeat: letter.isRepeat || this.#heard.has(letter.id) }));
+    const prompt = [request.prompt, ...this.#remarks, ...enclosed.map(letterText)].join("\n");
+    const messages = letters.map(({ text }) => text);
+    request.onStart?.({ prompt, messages, isFirst: this.#starts++ === 0 });
+    const agent = new AgentProcess({ ...request, prompt, resume: this.#resume }, this.#dialect, {
+      enclosed,
+      used: this.#used,
+      newLetters: () => this.#letters().filter(({ id }) => !letters.some((old) => old.id === id)),
+      onHeard: ({ id }) => {
+        this.#heard.set(id, agent.progress.session);
+        request.mailbox?.onDelivered(id);
+      },
+    });
+    return agent;
+  }
+
+  /** Readies the next process, and says why there is one. Null when the report stands. */
+  async #prepareRestart(report: AgentReport, progress: Progress): Promise<string | null> {
+    const { end } = report;
+    if (end.kind === "crashed" && !progress.worked) return this.#afterFalseStart(report, progress);
+    const isDue = (letter: Letter): boolean =>
+      !this.#heard.has(letter.id) && !this.#isInSession(letter);
+    if ((end.kind === "stopped" || end.kind === "finished") && this.#letters().some(isDue)) {
+      this.#goOnFrom(progress);
+      return "The agent starts again with the new message, and goes on from its edits.";
     }
-  }
-
-  /** Keeps the saved report true to this moment, in case the driver is killed in the next. */
-  #saveIfFinished(): void {
-    let report: AgentReport | null = null;
-    if (this.#end) report = this.#report(this.#end);
-    else if (this.progress.concluded) {
-      report = this.#reportOf({ kind: "finished", text: this.progress.finalText });
+    if (end.kind === "looping" && this.#mayRestart("loop")) {
+      this.#goOnFrom(progress, loopWarning(end.calls));
+      return `The agent kept repeating itself (${end.calls}), so it is stopped and told so.`;
     }
-    this.#save(report?.end.kind === "finished" ? report : null);
+    // A new process reads its login afresh. One that was stopped as hopeless has tried that itself.
+    if (end.kind === "login" && !end.isCredit && !progress.hopeless && this.#mayRestart("login")) {
+      this.#goOnFrom(progress);
+      return "Its login was refused. It starts once more, in case that has been renewed.";
+    }
+    return null;
   }
 
-  #save(report: AgentReport | null): void {
-    const json = JSON.stringify(report);
-    if (json !== this.#saved) saveReport(this.#request.logFolder, report);
-    this.#saved = json;
+  async #afterFalseStart(report: AgentReport, progress: Progress): Promise<string | null> {
+    const dialect = this.#dialect;
+    const said = JSON.stringify(report);
+    if (dialect?.adapter.startupClash?.test(said) && this.#mayRestart("clash")) {
+      // By chance, so that those that clashed do not meet again.
+      await sleep(Math.random() * this.#restarts.clash * 1000);
+      return "Another copy of the agent was in its way, so it starts again.";
+    }
+    const mayBeSession = this.#resume !== null && progress.spoke;
+    if (dialect?.adapter.older && progress.session === null && !mayBeSession) {
+      this.#dialect = { ...dialect, adapter: dialect.adapter.older };
+      return "It could not hold a conversation, so it starts again with only a prompt.";
+    }
+    if (!this.#resume) return null;
+    // Each CLI words an unknown session differently, but all fail before the model is asked.
+    this.#resume = null;
+    return "The earlier session could not be resumed, so a new one starts.";
   }
 
-  #report(end: ProcessEnd): AgentReport {
-    return this.#reportOf(
-      judge(end, {
-        program: this.#invocation.command[0] ?? "",
-        builtIn: this.#invocation.builtIn,
-        progress: this.progress,
-        stderr: readableTail(this.#stderr.text, TAIL_CHARACTERS),
-      }),
-    );
+  #mayRestart(reason: keyof typeof MOST_RESTARTS): boolean {
+    return this.#restarts[reason]++ < MOST_RESTARTS[reason];
   }
 
-  #reportOf(end: AgentEnd): AgentReport {
-    return {
-      end: redactEnd(end, this.#secrets),
-      tail: this.#transcript.tail(TAIL_CHARACTERS),
-      usage: this.progress.usage,
-      session: this.progress.session,
-    };
+  #goOnFrom({ session, usage }: Progress, ...remarks: string[]): void {
+    this.#remarks = [GO_ON, ...remarks];
+    if (session === null) return;
+    const before = session === this.#resume?.session ? this.#resume.usedSoFar : UNKNOWN_USAGE;
+    this.#resume = { session, usedSoFar: addUsage(before, usage) };
   }
 }
 
 /** Runs one attempt's agent. Whatever the agent does wrong is in the report, not thrown. */
-export function runAgent(request: AgentRequest, signal: AbortSignal): Promise<AgentReport> {
-  return start(request, signal, 1);
-}
-
-async function start(
-  request: AgentRequest,
-  signal: AbortSignal,
-  nth: number,
-): Promise<AgentReport> {
-  const { logFolder, resume } = request;
-  const promptFile = path.join(logFolder, "stdin.txt");
-  const invocation = invocationFor(request, promptFile);
-  if (!invocation) {
-    const end: AgentEnd = { kind: "crashed", message: `No provider is named ${request.provider}.` };
-    return { end, tail: "", usage: UNKNOWN_USAGE, session: null };
-  }
-
-  mkdirSync(logFolder, { recursive: true });
-  saveReport(logFolder, null);
-  writeFileSync(promptFile, request.prompt, { mode: 0o600 });
-  const agent = new AgentProcess(request, invocation);
-  const report = await agent
-    .run(promptFile, signal)
-    .finally(() => rmSync(promptFile, { force: true }));
-
-  const diedAtStart = report.end.kind === "crashed" && !agent.progress.worked;
-  const clashed = invocation.builtIn?.adapter.startupClash?.test(JSON.stringify(report));
-  if (diedAtStart && clashed && nth < MOST_STARTS) {
-    saveReport(logFolder, null);
-    appendNotice(logFolder, "Another copy of the agent was in its way, so it starts again.");
-    // By chance, so that those that clashed do not meet again.
-    await sleep(Math.random() * nth * 1000);
-    return start(request, signal, nth + 1);
-  }
-  // Each CLI words an unknown session differently, but all fail before the model is asked.
-  if (diedAtStart && resume) {
-    appendNotice(logFolder, "The earlier session could not be resumed, so a new one starts.");
-    return start({ ...request, resume: null }, signal, nth);
-  }
-  if ("message" in report.end) appendNotice(logFolder, report.end.message);
-  return report;
+export async function runAgent(request: AgentRequest, signal: AbortSignal): Promise<AgentReport> {
+  const dialect = dialectOf(request);
+  if (dialect !== undefined) return new AgentRun(request, dialect, signal).run();
+  const end: AgentEnd = { kind: "crashed", message: `No provider is named ${request.provider}.` };
+  return { end, tail: "", usage: UNKNOWN_USAGE, session: null };
 }

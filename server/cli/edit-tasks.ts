@@ -5,6 +5,7 @@ import { text as readAll } from "node:stream/consumers";
 import { execa } from "execa";
 import { messageOf, orThrow, Refused, refusalOf } from "@/lib/refusal";
 import { findWork } from "@/lib/run/acceptors";
+import { shellWord } from "@/lib/words";
 import { git } from "@/server/git/git";
 import { perform } from "@/server/operations/define";
 import { addToRun, editTask, reopenTask } from "@/server/operations/tasks/edit-run";
@@ -87,13 +88,29 @@ async function editInEditor(task: string, options: TaskOptions): Promise<void> {
   await rm(folder, { recursive: true });
 }
 
+/** In full, so that a text that was replaced by mistake can be put back. */
+function replacedText(task: string, before: string): string {
+  return [
+    `This replaced the whole text of task ${task}, which was:`,
+    before.trimEnd().replace(/^/gm, "  "),
+    `To add to a task and keep its text, use \`weft tell ${shellWord(task)} TEXT\`.\n`,
+  ].join("\n\n");
+}
+
 export async function edit(task: string, words: string[], options: TaskOptions): Promise<void> {
   const changes = await fieldsOf(words, options);
   if ([...Object.values(changes), options.join].every((value) => value === undefined)) {
     return editInEditor(task, options);
   }
+  const { log } = await runWithTask(process.cwd(), { run: options.run, task });
+  const before = log.read().work.get(task)?.task.content;
+  const context = cliContext();
   const input = { ...steeringInput(options), task, changes, join: options.join };
-  presentStatus(options, await perform(editTask, input, cliContext()));
+  const status = await perform(editTask, input, context);
+  if (before && before !== log.read().work.get(task)?.task.content) {
+    context.progress(replacedText(task, before));
+  }
+  presentStatus(options, status);
 }
 
 export async function reopen(

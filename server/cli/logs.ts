@@ -32,6 +32,8 @@ function entryText(entry: TranscriptEntry): string {
       return `${paint.cyan(printable(`→ ${entry.name} ${entry.summary}`))}\n`;
     case "tool-result":
       return entry.output.trim() && `${paint.dim(indented(entry.output.trimEnd(), 2))}\n`;
+    case "message":
+      return `${paint.bold(printable(`Message received: ${entry.text}`))}\n`;
     case "notice":
       return `${paint.yellow(printable(`! ${entry.text}`))}\n`;
   }

@@ -19,6 +19,7 @@ export interface RunOptions extends ForegroundOptions, Partial<Exceptions> {
   apply?: ApplyMode;
   allowRedBase?: boolean;
   budget?: number | false;
+  budgetTokens?: number;
   permissions?: Settings["permissions"];
   sandbox?: SandboxMode;
   /** The URL, or false for `--no-queue`. */
@@ -85,7 +86,10 @@ export function addSettingOptions(command: Command): Command {
 
   return command
     .optionsGroup("Agents and cost:")
-    .option("--provider <name>", "claude, codex, opencode, qwen, aider, or one from weft.json")
+    .option(
+      "--provider <name>",
+      "claude, codex, opencode, qwen, gemini, copilot, aider, or one from weft.json",
+    )
     .option("--model <model>", "the model for that provider")
     .option(
       "--concurrency <n>",
@@ -93,6 +97,7 @@ export function addSettingOptions(command: Command): Command {
       positive("whole number"),
     )
     .option("--budget <usd>", "pause the run at this cost", positive("number"))
+    .option("--budget-tokens <n>", "pause it after this many tokens", positive("whole number"))
     .option("--no-budget", "go on at any cost")
     .addOption(
       new Option("--permissions <level>", "full lifts the agents' own limits").choices([
@@ -162,7 +167,7 @@ type Overrides = Pick<
   | "sandbox"
   | "allowWrite"
   | "allowRead"
-> & { reviewersFile?: string; budgetUsd?: number | null };
+> & { reviewersFile?: string; budgetUsd?: number | null; budgetTokens?: number | null };
 
 export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
   return {
@@ -176,6 +181,7 @@ export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
     apply: options.merge ? options.apply : "none",
     allowRedBase: options.allowRedBase,
     budgetUsd: options.budget === false ? null : options.budget,
+    budgetTokens: options.budgetTokens ?? (options.budget === false ? null : undefined),
     permissions: options.permissions,
     sandbox: options.sandbox,
     allowWrite: options.allowWrite,

@@ -1,8 +1,9 @@
-import type { AgentChoice } from "@/lib/config/settings";
+import type { AgentChoice, Role } from "@/lib/config/settings";
+import { Refused } from "@/lib/refusal";
 import { perform } from "@/server/operations/define";
 import { stopRun } from "@/server/operations/runs/stop-run";
 import { takeFollowUp } from "@/server/operations/tasks/follow-up";
-import { answerTask, retryTask, skipTask } from "@/server/operations/tasks/steer-run";
+import { answerTask, retryTask, skipTask, tellAgent } from "@/server/operations/tasks/steer-run";
 import { cliContext } from "./edge";
 import { presentStatus } from "./outcome";
 import { type RunOption, type SteeringOption, steeringInput } from "./which-run";
@@ -30,6 +31,26 @@ export async function answer(
 export async function followUp(number: number, options: SteeringOption): Promise<void> {
   const input = { ...steeringInput(options), number };
   presentStatus(options, await perform(takeFollowUp, input, cliContext()));
+}
+
+export interface TellOptions extends SteeringOption {
+  role?: Role;
+}
+
+export async function tell(
+  first: string | undefined,
+  rest: string[],
+  options: TellOptions,
+): Promise<void> {
+  const { role } = options;
+  const [task, words] = role === undefined ? [first, rest] : [undefined, [first, ...rest]];
+  const text = words.join(" ");
+  if (text.trim() === "") {
+    const hint = 'Try `weft tell TASK "YOUR MESSAGE"`, or `weft tell --role ROLE "YOUR MESSAGE"`.';
+    throw new Refused("usage", "The message has no text.", hint);
+  }
+  const input = { ...steeringInput(options), task, role, text };
+  presentStatus(options, await perform(tellAgent, input, cliContext()));
 }
 
 export async function retry(task: string, options: SteeringOption & AgentChoice): Promise<void> {

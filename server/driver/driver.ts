@@ -17,6 +17,7 @@ import type { Run } from "@/lib/run/state";
 import type { Executor } from "@/server/executors/executor";
 import { LocalExecutor } from "@/server/executors/local";
 import { RunPlaces } from "@/server/pool/run-places";
+import { keepAwake } from "@/server/process/keep-awake";
 import { driverLockFile } from "@/server/store/files";
 import { tryLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
@@ -246,6 +247,7 @@ export async function drive(handle: RunHandle, signal: AbortSignal): Promise<voi
     if (!lock) return;
     noteCheckout(handle.repository);
     const notifier = new Notifier(handle);
+    const letSleep = keepAwake();
     try {
       // Leaving can take a while. Unlocking for what came meanwhile would end a `weft wait` early.
       do {
@@ -259,6 +261,7 @@ export async function drive(handle: RunHandle, signal: AbortSignal): Promise<voi
       throw error;
     } finally {
       await notifier.finish();
+      letSleep();
       lock.release();
     }
   } while (isWanted());

@@ -1,4 +1,5 @@
 import type { Ending } from "@/lib/run/attempts/judge";
+import { lettersFor } from "@/lib/run/attempts/messages";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult } from "@/lib/run/state";
 import { recoverAgent } from "@/server/agents/run-agent";
@@ -46,6 +47,11 @@ export class LocalExecutor implements Executor {
       onSetUp: (setup) => offer(log, { type: "report-setup", job: attempt.id, setup }),
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
       onUsage: (usage) => offer(log, { type: "report-usage", attempt: attempt.id, usage }),
+      mailbox: {
+        letters: () => lettersFor(log.read(), attempt),
+        onDelivered: (message) =>
+          offer(log, { type: "deliver-message", message, attempt: attempt.id }),
+      },
       wrapUp: (slot, ending, remarks) => this.wrapUp(attempt, slot, ending, remarks),
     };
     const order = orderFor(run, attempt, point);

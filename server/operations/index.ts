@@ -27,7 +27,7 @@ import { startRun } from "./runs/start-run";
 import { stopRun } from "./runs/stop-run";
 import { editOperations } from "./tasks/edit-run";
 import { takeFollowUp } from "./tasks/follow-up";
-import { answerTask, retryTask, skipTask } from "./tasks/steer-run";
+import { answerTask, retryTask, skipTask, tellAgent } from "./tasks/steer-run";
 import { takeoverOperations } from "./tasks/take-over";
 import { approvalOperations } from "./workspaces/approve-commands";
 import { terminalOperations } from "./workspaces/terminals";
@@ -46,6 +46,7 @@ export const operations = [
   stopRun,
   skipTask,
   answerTask,
+  tellAgent,
   retryTask,
   takeFollowUp,
   startDemo,

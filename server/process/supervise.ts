@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { Socket } from "node:net";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { messageOf } from "@/lib/refusal";
 import { onAwakeTime } from "@/server/process/awake-clock";
 import { realPipe } from "@/server/process/pipes";
@@ -18,8 +18,8 @@ export interface Job {
   /** The whole environment. */
   env: Record<string, string>;
   marker: string;
-  /** An open file to read as stdin. */
-  stdin?: number;
+  /** An open file to read as stdin, or a function that is given a stream to write it to. */
+  stdin?: number | ((stdin: Writable) => void);
   timeoutSeconds: number;
   /** How long it may be silent, asked again as it runs. */
   idleSeconds?(): number;
@@ -82,13 +82,17 @@ function start(job: Job, mark: Record<string, string>): Started {
   const env: Record<string, string> = { ...job.env, PWD: job.cwd, ...mark };
   const pipes = STREAMS.map(realPipe);
   const readers = pipes.map((pipe) => pipe && new Socket({ fd: pipe.reader, writable: false }));
+  const stdin = typeof job.stdin === "function" ? "pipe" : (job.stdin ?? "ignore");
   try {
     const child = spawn(program, args, {
       cwd: job.cwd,
       env: env as NodeJS.ProcessEnv,
       detached: true,
-      stdio: [job.stdin ?? "ignore", ...pipes.map((pipe) => pipe?.writer ?? ("pipe" as const))],
+      stdio: [stdin, ...pipes.map((pipe) => pipe?.writer ?? ("pipe" as const))],
     });
+    // A program that has gone reads nothing, and its exit says why.
+    if (typeof job.stdin === "function" && child.stdin)
+      job.stdin(child.stdin.on("error", () => {}));
     const output = new Map<OutputStream, Readable>();
     for (const [index, name] of STREAMS.entries()) {
       const stream = readers[index] ?? child[name];

@@ -8,7 +8,15 @@ import { shellWord } from "@/lib/words";
 import { dataFolder, shipped } from "@/server/paths";
 import { childEnvironment } from "@/server/process/environment";
 
-export const PROGRAM_NAMES = ["claude", "codex", "opencode", "qwen", "shell"] as const;
+export const PROGRAM_NAMES = [
+  "claude",
+  "codex",
+  "opencode",
+  "qwen",
+  "gemini",
+  "copilot",
+  "shell",
+] as const;
 export type ProgramName = (typeof PROGRAM_NAMES)[number];
 
 export interface Program {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import type { Mailbox } from "@/lib/agents/letters";
 import type { AgentReport, Usage } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
@@ -13,7 +14,7 @@ import type { AgentRequest } from "@/server/agents/request";
 import { runAgent } from "@/server/agents/run-agent";
 import { furnish, type StartingPoint } from "./attempt-worktree";
 import { located, scriptOf } from "./custom-command";
-import type { Desk } from "./desk";
+import { contextWriter, type Desk } from "./desk";
 import { faultyAttempt } from "./faults";
 import type { Slot } from "./slot";
 import { UsageMeter } from "./usage-meter";
@@ -45,6 +46,9 @@ export interface AttemptHost<Result> {
   onSetUp: Job["onSetUp"];
   onSession(session: string): void;
   onUsage(usage: Usage): void;
+  mailbox: Mailbox;
+  /** The prompt, with any messages, as the agent is first given it. */
+  onPrompt?(text: string): void;
   /** Saves the slot's edits. The `remarks` go to the run with them. */
   wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Result>;
 }
@@ -101,7 +105,7 @@ async function callAgent(
 ): Promise<AgentReport> {
   const { settings, origin } = job.run;
   const desk = await host.layOutDesk(job.port);
-  writeFileSync(path.join(job.logFolder, "prompt.md"), desk.prompt);
+  const putInContext = contextWriter(desk);
   const cwd = path.join(slot.folder, dir);
   if (statSync(cwd, { throwIfNoEntry: false })?.isFile()) {
     throw new Error(`The task's \`dir\`, ${dir}, is a file and not a folder.`);
@@ -133,6 +137,13 @@ async function callAgent(
     timeouts: settings.timeouts,
     onSession: host.onSession,
     onUsage: (usage) => meter.note(usage),
+    mailbox: host.mailbox,
+    onStart({ prompt, messages, isFirst }) {
+      putInContext(messages);
+      if (!isFirst) return;
+      writeFileSync(path.join(job.logFolder, "prompt.md"), prompt);
+      host.onPrompt?.(prompt);
+    },
   };
   return runAgent(request, job.signal).finally(() => meter.stop());
 }

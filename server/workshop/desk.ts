@@ -20,6 +20,7 @@ import {
 } from "@/lib/prompts/prompt";
 import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
+import { messagesToBuilders } from "@/lib/run/attempts/messages";
 import { proseOf } from "@/lib/run/attempts/result-block";
 import { isReview, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { decisionsOf } from "@/lib/run/notes/notes";
@@ -141,6 +142,7 @@ export async function layOutDesk(
     findings: materials.findings.map((finding) => ({ ...finding, replies: repliesTo(finding) })),
     cases: attempt.role === "tester" ? casesOf(run) : [],
     conflicts: materials.conflicts,
+    messages: messagesToBuilders(run, attempt).map(({ text }) => text),
     fixDiff: materials.fixDiffPath,
     decisions: decisionsOf(run),
     rejectedMessage: rejectedMessage(run, attempt),
@@ -163,6 +165,19 @@ export async function layOutDesk(
     if (isOfOneTask) prompt = withNamedCopied(prompt, keptFolder(logs), file(`kept-from-${job}`));
   }
   return { folder, env, prompt };
+}
+
+/** Gives a function that puts the agent's own messages in its context file, after those it has. */
+export function contextWriter({ folder }: Desk): (messages: string[]) => void {
+  const file = path.join(folder, "context.json");
+  const context: { messages: string[] } = JSON.parse(readFileSync(file, "utf8"));
+  return (own) => {
+    if (own.length === 0) return;
+    // The agent may have left a link in its place.
+    rmSync(file, { force: true, recursive: true });
+    const messages = [...context.messages, ...own];
+    writeFileSync(file, toJson({ ...context, messages }, 2), { flag: "wx" });
+  };
 }
 
 function holdsAnything(folder: string): boolean {

@@ -24,7 +24,7 @@ const BUILD_FOLDERS = [
 
 /** Logins, settings and sockets are the user's, wherever they keep them. */
 const NOT_OF_THE_PROJECT =
-  /^(WEFT_|XDG_|GIT_|SSH_|CLAUDE_|CODEX_|OPENCODE_|QWEN_|AIDER_|(HOME|TMPDIR|PWD|SHELL|_)$)/;
+  /^(WEFT_|XDG_|GIT_|SSH_|CLAUDE_|CODEX_|OPENCODE_|QWEN_|AIDER_|GEMINI_|COPILOT_|(HOME|TMPDIR|PWD|SHELL|_)$)/;
 
 /** A whole value, an entry of a list such as PATH, or the path of a URL or an option. */
 const PATH_IN_VALUE = /(?<=(?:^|[:=])\/*)\/(?!\/)[^:]*/g;

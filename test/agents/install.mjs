@@ -18,6 +18,8 @@ const PACKAGES = {
   opencode: ["opencode-ai@1.19.5"],
   // Qwen Code needs Node 22; this package puts one beside it.
   qwen: ["@qwen-code/qwen-code@0.24.4", "node@22"],
+  gemini: ["@google/gemini-cli@0.72.0"],
+  copilot: ["@github/copilot@1.0.102"],
 };
 
 const CACHE = fileURLToPath(new URL("../../.cache/agents", import.meta.url));

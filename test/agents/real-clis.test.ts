@@ -7,14 +7,15 @@ import { runAgent } from "@/server/agents/run-agent";
 import { isAlive, NEVER, until } from "../process/helpers";
 import { INPUT_TOKENS, OUTPUT_TOKENS } from "../rig/model/apis";
 import { steps } from "../rig/model/conversation";
-import { adoptEnvironment, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
-import { agentRequest } from "./request";
+import { adoptEnvironment, IS_LONG_SUITE, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
+import { readIn, writeFiles } from "../rig/steered";
+import { agentRequest, mailbox } from "./request";
 
 const DONE = { text: "All done." };
 
 /** A linked worktree, and a folder outside it for the attempt's own files. */
 async function setUp(provider, changes = {}) {
-  const { model, folder, env } = await realAgent(provider, steps(DONE));
+  const { model, folder, home, env } = await realAgent(provider, steps(DONE));
   const [main, worktree] = [path.join(folder, "main"), path.join(folder, "a slot")];
   const git = (...args) => execFileSync("git", args, { cwd: folder, env, stdio: "pipe" });
   git("init", main);
@@ -28,10 +29,37 @@ async function setUp(provider, changes = {}) {
   const place = { cwd: worktree, worktree, extraFolders: [extra] };
   const request = agentRequest({ provider, ...place, ...changes });
   adoptEnvironment(env);
-  return { model, request, main, worktree, extra };
+  return { model, request, home, main, worktree, extra };
 }
 
+async function expectMessageInNextRequest(provider) {
+  const { model, request, worktree } = await setUp(provider, { mailbox: mailbox() });
+  const isInTurn = provider === "claude" || provider === "codex";
+  const shell = "echo half > started; until [ -e go ]; do sleep 0.5; done; echo the-tool-ended";
+  model.script = () => (model.conversations.length === 1 ? { shell } : DONE);
+  const running = runAgent(request, NEVER);
+  await until(() => existsSync(`${worktree}/started`));
+  await request.mailbox.send("Indent with tabs.");
+  if (isInTurn) writeFileSync(`${worktree}/go`, "");
+  const report = await running;
+
+  const [, next, ...more] = model.conversations;
+  expect(report.end).toEqual({ kind: "finished", ...DONE });
+  expect(JSON.stringify(next.body).match(/Indent with tabs/g)).toHaveLength(1);
+  expect([more, request.mailbox.delivered]).toEqual([[], ["m1"]]);
+  if (isInTurn) expect(next.results[0]).toContain("the-tool-ended");
+  // It is the same session.
+  expect(JSON.stringify(next.body)).toContain("echo half > started");
+}
+
+test.runIf(!IS_LONG_SUITE)("Copilot CLI works through the protocol, and takes a message", () =>
+  expectMessageInNextRequest("copilot"),
+);
+
 describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
+  test("a message sent in the middle of a tool call is in the model's next request", () =>
+    expectMessageInNextRequest(provider));
+
   test("a reviewer reads git and its folders, and cannot write to the worktree", async () => {
     const { model, request, worktree, extra } = await setUp(provider, { role: "reviewer" });
     model.script = steps(
@@ -134,6 +162,36 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
 
     expect(end).toMatchObject({ kind: "login", fix: expect.stringContaining(provider) });
     expect(model.conversations.length).toBeLessThan(5);
+  });
+});
+
+describe.runIf(IS_LONG_SUITE)("logins", { timeout: 300_000 }, () => {
+  test("Claude Code renews its key after one 401, and goes on", async () => {
+    const { model, request, home } = await setUp("claude", { env: { ANTHROPIC_API_KEY: "" } });
+    const apiKeyHelper = `[ -e ${home}/expired ] && echo new-key || echo old-key`;
+    writeFiles(home, { ".claude/settings.json": JSON.stringify({ apiKeyHelper }) });
+    model.script = ({ headers }) => {
+      if (headers["x-api-key"] === "new-key") return DONE;
+      writeFiles(home, { expired: "" });
+      return { status: 401, type: "authentication_error", message: "Expired" };
+    };
+    expect((await runAgent(request, NEVER)).end.kind).toBe("finished");
+    expect(model.conversations).toHaveLength(2);
+  });
+
+  test("Codex pays with an exported key, and changes nothing of its settings", async () => {
+    const env = { CODEX_API_KEY: "an-exported-key" };
+    const { model, request, home } = await setUp("codex", { env });
+    const config = readIn(home, ".codex/config.toml").replace(
+      /^env_key.*/m,
+      "requires_openai_auth = true",
+    );
+    writeFiles(home, { ".codex/config.toml": config });
+
+    expect((await runAgent(request, NEVER)).end.kind).toBe("finished");
+    expect(model.conversations[0].headers.authorization).toBe("Bearer an-exported-key");
+    expect(readIn(home, ".codex/auth.json")).toBeNull();
+    expect(readIn(home, ".codex/config.toml")).toBe(config);
   });
 });
 

@@ -61,11 +61,15 @@ test("a bad login stops the run with the fix, and resume goes on", async () => {
   expect((await rig.weft("resume")).code).toBe(0);
 });
 
-test("after the driver is killed the agent goes on in the same session, and its cost is shown", async () => {
-  const { rig, model } = await withClaude(
-    steps({ shell: 'echo half > made.txt; touch "$HOME/busy"; sleep 600' }),
-  );
+test("after the driver is killed the agent goes on in the same session, with a message once, and its cost is shown", async () => {
+  const { rig, model } = await withClaude(({ body }) => ({
+    shell: JSON.stringify(body).includes("Keep it short")
+      ? 'echo half > made.txt; touch "$HOME/busy"; sleep 600'
+      : "sleep 0.5",
+  }));
   const running = rig.start("--no-review");
+  await eventually(() => expect(model.conversations).not.toEqual([]));
+  await rig.weft("tell", "a", "Keep it short.");
   await eventually(() => expect(rig.read("../home/busy")).toBe(""));
   running.child.kill("SIGKILL");
   await running.ended;
@@ -75,5 +79,6 @@ test("after the driver is killed the agent goes on in the same session, and its 
   expect(code).toBe(0);
   expect(rig.read("made.txt")).toBe("half\n");
   expect(JSON.stringify(model.conversations.at(-1).body)).toContain("echo half > made.txt");
+  expect(JSON.stringify(model.conversations.at(-1).body).match(/Keep it short/g)).toHaveLength(1);
   expect(json.costUsd).toBeGreaterThan(0);
 });

@@ -21,3 +21,24 @@ export function agentRequest(changes = {}) {
     ...changes,
   };
 }
+
+/** A `Mailbox` that the test fills. `send` settles once the message has been collected. */
+export function mailbox() {
+  const letters = [];
+  const delivered: string[] = [];
+  let onCollected = () => {};
+  return {
+    delivered,
+    letters() {
+      onCollected();
+      return [...letters];
+    },
+    onDelivered: (id) => delivered.push(id),
+    send(text) {
+      letters.push({ id: `m${letters.length + 1}`, text, isRepeat: false, sessions: [] });
+      return new Promise<void>((resolve) => {
+        onCollected = resolve;
+      });
+    },
+  };
+}

@@ -92,10 +92,34 @@ test.each([
   expect(onSession.mock.calls).toEqual([[report.session]]);
 });
 
-test("Claude Code is stopped at its first retry of a 401", async () => {
-  const firstRetry = `${recorded("claude-401").split("\n", 2).join("\n")}\n`;
-  const { end } = await runAgent(replaying("claude", firstRetry, STILL_RETRYING), NEVER);
+test("Claude Code may get over a 401, and is stopped at the third", async () => {
+  const retries = (count) =>
+    `${recorded("claude-401")
+      .split("\n", 1 + count)
+      .join("\n")}\n`;
+  const renewed = replaying("claude", retries(2) + recorded("claude-success"), "");
+  expect((await runAgent(renewed, NEVER)).end.kind).toBe("finished");
+  const { end } = await runAgent(replaying("claude", retries(3), STILL_RETRYING), NEVER);
   expect(end).toMatchObject({ kind: "login", fix: expect.stringContaining("claude auth login") });
+});
+
+test("a CLI that gives up at one 401 is started once more", async () => {
+  const env = { SUCCESS: path.join(STREAMS, "opencode-success.jsonl") };
+  const once = `cat "$SUCCESS" > bin/stdout; exit 1`;
+  const request = replaying("opencode", recorded("opencode-401"), once, { env });
+  expect((await runAgent(request, NEVER)).end).toEqual(finished("Created hello.txt."));
+});
+
+test("a Codex without a server is run with `exec`", async () => {
+  const env = { SUCCESS: path.join(STREAMS, "codex-success.jsonl") };
+  const old = `[ "$1" = exec ] && exec cat "$SUCCESS"; echo unrecognized subcommand >&2; exit 2`;
+  const request = replaying("codex", "", old, { env });
+  expect((await runAgent(request, NEVER)).end).toEqual(finished("Created hello.txt."));
+});
+
+test("Aider agrees to nothing that opens a URL", async () => {
+  const { end } = await runAgent(replaying("aider", "", 'echo "$@"'), NEVER);
+  expect(end.text).toContain("--no-detect-urls --no-show-model-warnings --no-show-release-notes");
 });
 
 test("OpenCode starts again in the same call when its shared database was locked", async () => {

@@ -49,6 +49,35 @@ describe("the driver is killed", () => {
     expect(rig.read("a.txt")).toBe("half, more");
   });
 
+  test("around a message: it is neither lost nor repeated", async () => {
+    const rig = await chain({}, {});
+    const running = rig.start();
+    await rig.started("a");
+    await rig.weft("tell", "a", "Before the kill.");
+    await rig.started("a");
+    await kill(running);
+    await rig.weft("tell", "a", "After the kill.", "--no-start");
+
+    rig.on.worker = writesOwnFile;
+    const { messages } = await expectWholeAfterResume(rig, 4);
+    const { prompt, context } = rig.seen.findLast(({ task }) => task === "a");
+    expect(context.messages).toEqual(["Before the kill.", "After the kill."]);
+    expect(prompt.match(/earlier try\. It still holds|\w+ the kill/g)).toEqual([
+      "earlier try. It still holds",
+      "Before the kill",
+      "After the kill",
+    ]);
+    expect(messages.map(({ attempts }) => attempts)).toEqual([["a1", "a2"], ["a2"]]);
+  });
+
+  test("after the agent finished: a message that it never got sends it on", async () => {
+    const rig = await chain();
+    await killAtGitCall(rig, "before", "*add -A*");
+    await rig.weft("tell", "a", "One more thing.", "--no-start");
+    await expectWholeAfterResume(rig, 3);
+    expect(rig.seen[1].context.messages).toEqual(["One more thing."]);
+  });
+
   test.each([
     ["after the agent finished, before the snapshot", "before", "*add -A*"],
     ["after the snapshot, before recording it", "after", "*update-ref refs/weft/*/a1 *"],

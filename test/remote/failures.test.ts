@@ -32,6 +32,26 @@ test("a killed driver takes up running and finished agents, and starts none agai
   ]);
 });
 
+test("a message reaches an agent on a worker once, also when it was sent with no driver", async () => {
+  const { rig, worker, start, resume } = await createFleet({ tasks: { a: [] } });
+  await worker("one");
+  const run = start();
+  (await rig.started("a")).write({ "half.txt": "half" });
+  await rig.weft("tell", "a", "First.");
+  expect((await rig.started("a")).context.messages).toEqual(["First."]);
+  run.child.kill("SIGKILL");
+  await run.ended;
+  await rig.weft("tell", "a", "Second.", "--no-start");
+
+  const resumed = resume();
+  const again = await rig.started("a");
+  expect([again.context.messages, again.read("half.txt")]).toEqual([["First.", "Second."], "half"]);
+  await writesOwnFile(again);
+  const { code, json } = await resumed.ended;
+  expect([code, rig.count("worker")]).toEqual([0, 3]);
+  expect(json.messages).toMatchObject([{ attempts: ["a1"] }, { attempts: ["a1"] }]);
+});
+
 test("stop reaches the agents of a killed driver", async () => {
   const { rig, server, worker, start } = await createFleet({ tasks: { a: [] } });
   await worker("one");

@@ -59,6 +59,7 @@ export async function createRig(options: RigOptions = {}) {
     WEFT_HOME: path.join(folder, "data"),
     GIT_CONFIG_NOSYSTEM: "1",
     LANG: "C.UTF-8",
+    WEFT_KEEP_AWAKE: "0",
   };
   mkdirSync(root);
   mkdirSync(env.HOME);

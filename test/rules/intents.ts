@@ -1,3 +1,4 @@
+import { ROLES } from "@/lib/config/settings";
 import { graphFaults } from "@/lib/plan/check";
 import { SESSION_ROLES } from "@/lib/run/actors";
 import { AUTOMATIC, MANUAL, PERSON } from "@/lib/run/state";
@@ -85,6 +86,10 @@ export const REQUESTS = {
   skip: anyWork,
   retry: workIn("cancelled", { agent: null }),
   answer: workIn("blocked", { answer: "The first." }),
+  tell: (world) => ({
+    to: world.random.chance(0.7) ? workIn("running")(world) : { role: world.random.pick(ROLES) },
+    text: "Mind the gap.",
+  }),
 
   start: workIn("pending", { lands: "manual" }),
   recall: workIn("running"),

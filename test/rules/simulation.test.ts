@@ -38,6 +38,7 @@ const NAMES = {
   contained: "a failure holds back only what depends on it",
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
+  told: "an agent's result counts only once it has had every message sent while it worked, and each once",
   limits: "no more agents and gates run than the settings allow",
   shown: "what is shown never claims more than happened",
   needed: "what needs a person is listed at once, whatever else is running",
@@ -124,6 +125,18 @@ function checkTurns(event, before, after, company: Map<string, string[]>, check:
   check("alone", !company.get(blaming)?.length, `${blaming} had company`);
 }
 
+function checkMessages(event, run, log, check: Check) {
+  const { id, work, role, provider } = run.attempts.get(event.attempt);
+  const since = log.slice(
+    log.findLastIndex((e) => e.type === "attempt-started" && e.attempt === id),
+  );
+  for (const { type, message, to } of provider === null ? [] : since) {
+    if (type !== "message-sent" || (to.work !== work && to.role !== role)) continue;
+    const times = since.filter((e) => e.message === message && e.attempt === id).length;
+    check("told", times === 1, `${id} got ${message} ${times} times`);
+  }
+}
+
 function checkGateOfApply(world: World, run, check: Check) {
   const { log } = world.model;
   const tip = world.sameTree.get(run.tip) ?? run.tip;
@@ -158,6 +171,7 @@ function checkIntent(world: World, { intent, actor, before }, check: Check) {
     each.fixPassesSpent,
     each.settledCostUsd,
     each.stopRequested,
+    each.messages,
   ];
   const isLoosened = ({ id, task, skipGate, spent }) => {
     const old = before.work.get(id);
@@ -326,6 +340,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
       const isPlain = after.tasks.every((task) => task.validate === undefined && !task.done);
       check("planned", isPlain && after.settings === before.settings, "the planner chose a gate");
     }
+    if (event.outcome?.kind === "done") checkMessages(event, before, world.model.log, check);
     if (event.type === "landed") checkLanding(event, before, check);
     checkTurns(event, before, after, company, check);
     checkReviewers(event, before, check);
@@ -431,6 +446,8 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "branch-moved",
         "target-moved",
         "provider-paused",
+        "message-delivered",
+        "attempt-refunded",
         "work-failed",
         "work-cancelled",
         "answered",

@@ -1,4 +1,5 @@
 import { DRIVER } from "@/lib/run/actors";
+import { lettersFor } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
 import { squashes } from "@/lib/run/policy";
@@ -143,7 +144,12 @@ export class World {
       agentEnding({ kind: "idle", seconds: 9, spoke: false }),
       agentEnding({ kind: "usage-limit", message: "Limit.", resetsAt: this.model.now + 5000 }),
       agentEnding({ kind: "overloaded", message: "Busy." }),
+      agentEnding({ kind: "overloaded", message: "Asleep.", isCutOff: true }),
       agentEnding({ kind: "login", message: "401", fix: "Log in." }),
+      agentEnding({ kind: "login", message: "Empty.", fix: "Pay.", isCredit: true }),
+      ...Array(2).fill(agentEnding({ kind: "crashed", message: "Strange.", isNew: true })),
+      agentEnding({ kind: "looping", calls: "Shell ls" }),
+      { kind: "interrupted", why: "Its worker was lost.", isLost: true },
       saying({ status: "needs_help", message: "Which one?" }),
       saying({ status: "error" }),
       { kind: "failed", failure: { reason: "fault", message: "git cannot add a file." } },
@@ -176,6 +182,16 @@ export class World {
     if (current !== id) this.onLateResult(before, this.run);
   }
 
+  /** Messages usually reach an agent before it ends, and word of that may come twice. */
+  endAgent(attempt) {
+    for (const { id: message } of lettersFor(this.run, attempt)) {
+      for (let times = this.goesWrong(0.4) ? this.random.pick([0, 2]) : 1; times > 0; times -= 1) {
+        this.model.send({ type: "deliver-message", message, attempt: attempt.id });
+      }
+    }
+    this.finishAttempt(attempt.id);
+  }
+
   /** What can happen to the jobs of Weft's own. One that hangs does nothing until it is stopped. */
   jobSteps() {
     const stopped = { kind: "interrupted", why: "Stopped." };
@@ -183,7 +199,7 @@ export class World {
       this.hung.has(id) ? [] : [() => (this.goesWrong(0.04) ? this.hung.add(id) : finish())];
     const ofAgents = this.agents.flatMap((attempt) =>
       isAttemptWanted(this.run, attempt) || this.goesWrong(0.5)
-        ? unlessHung(attempt.id, () => this.finishAttempt(attempt.id))
+        ? unlessHung(attempt.id, () => this.endAgent(attempt))
         : [() => this.finishAttempt(attempt.id, stopped)],
     );
     return [

@@ -50,6 +50,11 @@ test("in the browser a person rehearses, answers, edits, reopens, adds and takes
   await click("Send answer");
   expect((await rig.started("api")).prompt).toContain("Use 8080.");
 
+  await page.getByLabel("Message to the agent").fill("Keep it small.");
+  await page.keyboard.press("Enter");
+  expect((await rig.started("api")).context.messages).toEqual(["Keep it small."]);
+  await sees("The agent got this message.");
+
   await click("Edit");
   await page.getByLabel("What to build").fill("Serve XML.");
   await click("Cancel");

@@ -127,6 +127,8 @@ test("a missing agent is refused with the command that installs it", async () =>
     "codex",
     "opencode",
     "qwen",
+    "gemini",
+    "copilot",
     "shell",
   ]);
   const missing = programs.find(({ installCommand }) => installCommand);

@@ -5,7 +5,7 @@ import { Notice } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
 import { headline } from "@/lib/run/attempts/failure";
 import { isQueued } from "@/lib/run/fleet/fleet";
-import type { Attempt, Gate, Run } from "@/lib/run/state";
+import type { Attempt, Gate, Run, Work } from "@/lib/run/state";
 import {
   costOf,
   costText,
@@ -18,6 +18,7 @@ import { GATE_NAMES, isAttempt, type Job, jobName, jobVerdict } from "@/lib/view
 import { listed, shortSha } from "@/lib/words";
 import { useRun } from "../context";
 import { agentText } from "../totals";
+import { TellBox, UndeliveredMessages } from "../transcript/tell-box";
 import { Transcript } from "../transcript/transcript";
 
 function factsOf(job: Job): string[] {
@@ -79,13 +80,17 @@ export function JobPicker({
   );
 }
 
-export function JobLog({ job }: { job: Job }): ReactNode {
+export function JobLog({ job, work }: { job: Job; work?: Work }): ReactNode {
   const { driverAlive } = useRun();
   const live = jobVerdict(job, driverAlive).state === "running";
   return (
-    <Transcript job={job.id} live={live}>
-      {isAttempt(job) ? <AttemptEnd attempt={job} /> : <GateEnd gate={job} />}
-    </Transcript>
+    <>
+      <Transcript job={job.id} live={live}>
+        {isAttempt(job) ? <AttemptEnd attempt={job} /> : <GateEnd gate={job} />}
+        {work && <UndeliveredMessages work={work} />}
+      </Transcript>
+      {work && <TellBox work={work} />}
+    </>
   );
 }
 

@@ -151,7 +151,7 @@ export function NodePanel({
             onChoose={(id) => openNode(node.id, id)}
           />
         )}
-        {tab === "log" && job && <JobLog key={job.id} job={job} />}
+        {tab === "log" && job && <JobLog key={job.id} job={job} work={work} />}
         {tab === "changes" && attempt && <Changes key={attempt.id} attempt={attempt} />}
         {tab === "cases" && (
           <Scrolling>

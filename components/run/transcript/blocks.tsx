@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { ChevronRight, Info } from "lucide-react";
+import { Check, ChevronRight, Clock, Info } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { Markdown } from "@/components/ui/markdown";
 import { readableTail } from "@/lib/agents/excerpt";
@@ -16,6 +16,35 @@ export function Output({ text, className }: { text: string; className?: string }
     >
       {readableTail(text, Infinity)}
     </pre>
+  );
+}
+
+/** A person's message to the agent, and how far it has come. */
+export function Said({
+  text,
+  progress,
+  isPending,
+}: {
+  text: string;
+  progress: string;
+  isPending?: boolean;
+}): ReactNode {
+  const Icon = isPending ? Clock : Check;
+  return (
+    <div className="my-1 flex max-w-[85%] flex-col items-end gap-1 self-end">
+      <p
+        className={clsx(
+          "wrap-anywhere whitespace-pre-wrap rounded-lg border px-3 py-1.5",
+          isPending ? "border-line-strong border-dashed" : "border-transparent bg-accent-soft",
+        )}
+      >
+        {text}
+      </p>
+      <p className="flex gap-1 text-faint text-xs">
+        <Icon aria-hidden className="mt-0.5 size-3 shrink-0" />
+        {progress}
+      </p>
+    </div>
   );
 }
 
@@ -73,6 +102,8 @@ function BlockBody(block: Block): ReactNode {
           {block.text}
         </p>
       );
+    case "message":
+      return <Said text={block.text} progress="The agent got this message." />;
     case "report":
       return (
         <Folded name="Report to Weft">

@@ -32,7 +32,7 @@ export function Transcript({
 
   useLayoutEffect(() => {
     if (following.current) toEnd();
-  }, [log, live]);
+  }, [log, live, children]);
 
   useLayoutEffect(() => {
     const element = scroller.current;

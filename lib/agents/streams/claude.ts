@@ -34,8 +34,7 @@ function endingOf(result: unknown): Fact {
 function retryOf(event: unknown): Fact {
   const status = numberAt(event, "error_status");
   const message = `The model service answered ${status ?? "nothing"} (${textAt(event, "error")}).`;
-  // Left alone, it retries a refused login for three minutes.
-  if (status === 401) return { type: "hopeless", fault: { message, status } };
+  if (status === 401) return { type: "refused", fault: { message, status } };
   const count = `${numberAt(event, "attempt")} of ${numberAt(event, "max_retries")}`;
   return { type: "notice", text: `${message} Retry ${count}.` };
 }

@@ -17,6 +17,7 @@ export type Fact =
   | { type: "session"; session: string }
   /** The whole session's usage, earlier attempts included. */
   | { type: "session-usage"; usage: Usage }
+  | { type: "session-cost"; costUsd: number | null }
   /** One answer of the model. A CLI that prints an answer in parts repeats its `id`. */
   | { type: "step-usage"; usage: Usage; id?: string }
   /** A good terminal event; without `text`, the last message is the final one. */
@@ -24,6 +25,10 @@ export type Fact =
   | { type: "failed"; fault: Fault }
   /** It would go on retrying for minutes or hours, so it is stopped. */
   | { type: "hopeless"; fault: Fault }
+  /** Its login was refused, and it tries again. It may renew the login first. */
+  | { type: "refused"; fault: Fault }
+  /** The model has been given the message with this id. */
+  | { type: "heard"; id: string }
   | { type: "limit-reached"; resetsAt: number | null };
 
 export type EventReader = (event: unknown) => Fact[];

@@ -1,6 +1,7 @@
 import { explain } from "@/lib/run/attempts/failure";
 import { blockerOf } from "@/lib/run/blockers";
 import { landingObstacle } from "@/lib/run/delivery/target";
+import { spentBudget } from "@/lib/run/policy";
 import { attemptsOf, awaitsApply, commitOf, userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { dollars, listed } from "@/lib/words";
@@ -21,6 +22,9 @@ type Verdict = Pick<TaskResult, "status" | "message">;
 /** What a person must do about whatever blocks the work, if anything. */
 function personNeeded(run: Run, work: Work): string | null {
   const blocker = blockerOf(run, work, run.updatedAt);
+  if (blocker?.on === "budget" && spentBudget(run) === "budgetTokens") {
+    return "The budget of tokens is spent. Raise budgetTokens in weft.json.";
+  }
   if (blocker?.on === "budget") {
     return `The budget of ${dollars(run.settings.budgetUsd)} is spent. Raise budgetUsd in weft.json.`;
   }

@@ -1,4 +1,6 @@
-import type { Role } from "@/lib/config/settings";
+import { type BuiltInAgent, builtInAgent } from "@/lib/agents/catalog";
+import type { Role, Settings } from "@/lib/config/settings";
+import type { Refusal } from "@/lib/refusal";
 import { setupOf } from "@/lib/run/review/checks";
 import type { ProviderPause, Run, Work } from "@/lib/run/state";
 import { roleOf } from "./roles";
@@ -6,6 +8,31 @@ import { roleOf } from "./roles";
 export interface Agent {
   provider: string | null;
   model: string | null;
+}
+
+/** A program of the user's own goes before a built-in agent of the same name. */
+export function builtInOf(settings: Settings, provider: string | null): BuiltInAgent | undefined {
+  if (provider === null || Object.hasOwn(settings.providers, provider)) return undefined;
+  return builtInAgent(provider);
+}
+
+/** A budget must be able to bound every agent, by its cost or else by its tokens. */
+export function budgetFault(settings: Settings, provider: string): Refusal | null {
+  const { budgetUsd, budgetTokens } = settings;
+  const builtIn = builtInOf(settings, provider);
+  const reportsTokens = builtIn?.reportsTokens ?? settings.providers[provider]?.acp === true;
+  const isBounded =
+    (budgetUsd !== null && builtIn?.reportsCost) || (budgetTokens !== null && reportsTokens);
+  if (isBounded || (budgetUsd === null && budgetTokens === null)) return null;
+  const lacking = budgetUsd === null ? "tokens" : "cost";
+  const remedy = reportsTokens
+    ? "Set `budgetTokens` in weft.json to bound it too"
+    : `Use an agent that reports its ${lacking}`;
+  return {
+    code: "no-cost",
+    message: `A budget is set, but "${provider}" reports no ${lacking}, so it could not be kept.`,
+    hint: `${remedy}, or drop the budget with \`--no-budget\`.`,
+  };
 }
 
 export function runsCommand(work: Work, role: Role): boolean {
@@ -34,6 +61,16 @@ export function preferredAgent(run: Run, work: Work): Agent {
   return { provider, model: model ?? null };
 }
 
+export function activePause(run: Run, provider: string, now: number): ProviderPause | null {
+  const pause = run.pauses.get(provider);
+  return pause && pause.until > now ? pause : null;
+}
+
+/** It should pass in minutes, which is no reason to spend with another provider or to call anyone. */
+export function isBackoff(reason: ProviderPause["reason"]): boolean {
+  return reason === "overloaded" || reason === "unreachable" || reason === "outage";
+}
+
 export type Availability =
   { agent: Agent } | { agent: null; provider: string; pause: ProviderPause };
 
@@ -41,17 +78,12 @@ export type Availability =
 export function availableAgent(run: Run, work: Work, now: number): Availability {
   const preferred = preferredAgent(run, work);
   if (preferred.provider === null) return { agent: preferred };
-  const pauseOf = (provider: string): ProviderPause | null => {
-    const pause = run.pauses.get(provider);
-    return pause && pause.until > now ? pause : null;
-  };
-  const pause = pauseOf(preferred.provider);
+  const pause = activePause(run, preferred.provider, now);
   if (!pause) return { agent: preferred };
 
   let soonest = { provider: preferred.provider, pause };
-  // An overload passes in minutes, which is no reason to spend with another provider.
-  for (const provider of pause.reason === "overloaded" ? [] : run.settings.fallback) {
-    const other = pauseOf(provider);
+  for (const provider of isBackoff(pause.reason) ? [] : run.settings.fallback) {
+    const other = activePause(run, provider, now);
     if (!other) return { agent: { provider, model: null } };
     if (other.until < soonest.pause.until) soonest = { provider, pause: other };
   }

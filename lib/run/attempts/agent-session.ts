@@ -1,6 +1,7 @@
-import { type BuiltInAgent, type BuiltInName, builtInAgent } from "@/lib/agents/catalog";
+import type { BuiltInAgent, BuiltInName } from "@/lib/agents/catalog";
 import { attemptOf, attemptsOf, isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
+import { builtInOf } from "./agent-choice";
 import { onlyReports } from "./roles";
 
 /** Each one costs the disk a worktree, so only the latest are kept free. */
@@ -29,8 +30,7 @@ export function sessionOf(run: Run, work: Work): Session | null {
   const last = attemptsOf(run, work).findLast(({ by }) => by === "agent");
   // A remote worker's sessions are on its own disk.
   if (last?.worker !== undefined) return null;
-  const isBuiltIn = last?.provider && !Object.hasOwn(run.settings.providers, last.provider);
-  const agent = isBuiltIn ? builtInAgent(last.provider ?? "") : undefined;
+  const agent = builtInOf(run.settings, last?.provider ?? null);
   // The id comes from the agent's output, and must not pass for a flag.
   const id = last?.session?.match(/^\w[\w-]*$/)?.[0];
   const command = id && agent?.interactiveResume(id);

@@ -2,7 +2,10 @@ import { counted, listed } from "@/lib/words";
 
 /** Why a try did not land. Stored in the log, so reasons and fields are only ever added. */
 export type Failure =
-  | { reason: "crashed"; message: string; tail: string }
+  /** `isNew`: a built-in agent worded it in a way that Weft does not know. */
+  | { reason: "crashed"; message: string; tail: string; isNew?: true }
+  | { reason: "looping"; calls: string }
+  | { reason: "lost"; times: number }
   | { reason: "timed-out"; seconds: number; tail: string }
   | { reason: "idle"; seconds: number; tail: string }
   | { reason: "bad-result"; problem: string; tail: string }
@@ -27,6 +30,10 @@ export function headline(failure: Failure): string {
   switch (failure.reason) {
     case "crashed":
       return `The agent failed: ${failure.message}`;
+    case "looping":
+      return `The agent was stopped because it kept repeating the same tool calls (${failure.calls}), also after it was told so. It needs another approach.`;
+    case "lost":
+      return `Its remote worker was lost ${failure.times} times in a row. Something that it runs may bring the machine down, for example by using up its memory.`;
     case "timed-out":
       return `The agent was stopped at the time limit of ${failure.seconds} s (timeouts.agent).`;
     case "idle":

@@ -1,16 +1,17 @@
 import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
-import type { AgentEnd, AgentReport } from "@/lib/agents/report";
-import type { RunEvent } from "@/lib/run/events";
+import type { AgentReport } from "@/lib/agents/report";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
 import { toldEvents } from "@/lib/run/notes/notes";
 import { judgePlan } from "@/lib/run/planning/proposal";
-import { attemptsOf, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
+import { nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
-import type { Attempt, Edits, Outcome, ProviderPause, Run, Work } from "@/lib/run/state";
+import type { Attempt, Edits, Outcome, Run, Work } from "@/lib/run/state";
 import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine, listed } from "@/lib/words";
+import { failed, interrupted, type Judgement, judgeLostWorker, judgeUnfinished } from "./accidents";
 import { runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
+import { hasUnheardMessage } from "./messages";
 import { checkPlannersResult, type Reading, readResultBlock } from "./result-block";
 import { isReadOnly, isReview, onlyReports } from "./roles";
 
@@ -40,85 +41,8 @@ export type Ending =
   /** Handed in by whoever claimed the attempt, or by Weft when no agent was needed. */
   | { kind: "reported"; reading: Reading }
   | { kind: "failed"; failure: Failure }
-  | { kind: "interrupted"; why: string };
-
-export interface Judgement {
-  outcome: Outcome;
-  events: RunEvent[];
-}
-
-const MINUTE = 60_000;
-/** How long to leave a provider alone when it names no time. */
-const UNSTATED_LIMIT_WAIT = 15 * MINUTE;
-const FIRST_BACKOFF = 15_000;
-const MOST_BACKOFFS = 7;
-
-function failed(failure: Failure): Judgement {
-  return { outcome: { kind: "failed", failure }, events: [] };
-}
-
-function paused(attempt: Attempt, pause: ProviderPause): Judgement {
-  return {
-    outcome: { kind: "interrupted", cause: pause.reason, why: pause.message },
-    events: attempt.provider
-      ? [{ type: "provider-paused", provider: attempt.provider, pause }]
-      : [],
-  };
-}
-
-function overloadsInARow(run: Run, work: Work): number {
-  const ended = attemptsOf(run, work).filter(({ outcome }) => outcome !== null);
-  const lastOther = ended.findLastIndex(
-    ({ outcome }) => outcome?.kind !== "interrupted" || outcome.cause !== "overloaded",
-  );
-  return ended.length - lastOther - 1;
-}
-
-function judgeUnfinished(
-  run: Run,
-  attempt: Attempt,
-  { end, tail }: { end: Exclude<AgentEnd, { kind: "finished" }>; tail: string },
-  now: number,
-): Judgement {
-  switch (end.kind) {
-    case "stopped":
-      return { outcome: { kind: "interrupted", cause: "stopped", why: "Stopped." }, events: [] };
-    case "crashed":
-      return failed({ reason: "crashed", message: end.message, tail });
-    case "timed-out":
-      return failed({ reason: "timed-out", seconds: end.seconds, tail });
-    case "idle": {
-      // Some agents wait silently at a limit. Only earlier entries of the chain give way, so a
-      // chain that is silent throughout ends in a failure and not in a loop.
-      const { fallback } = run.settings;
-      const hasNext = fallback.length > 0 && fallback.at(-1) !== attempt.provider;
-      if (end.spoke || !hasNext || attempt.provider === null) {
-        return failed({ reason: "idle", seconds: end.seconds, tail });
-      }
-      const message = `${attempt.provider} said nothing for ${end.seconds} s, as it may at a usage limit.`;
-      const until = now + UNSTATED_LIMIT_WAIT + end.seconds * 1000 * fallback.length;
-      return paused(attempt, { reason: "silent", until, message });
-    }
-    case "usage-limit": {
-      const until = end.resetsAt && end.resetsAt > now ? end.resetsAt : now + UNSTATED_LIMIT_WAIT;
-      return paused(attempt, { reason: "usage-limit", until, message: end.message });
-    }
-    case "overloaded": {
-      const earlier = overloadsInARow(run, workOf(run, attempt.work));
-      if (earlier >= MOST_BACKOFFS)
-        return failed({ reason: "crashed", message: end.message, tail });
-      const until = now + FIRST_BACKOFF * 2 ** earlier;
-      return paused(attempt, { reason: "overloaded", until, message: end.message });
-    }
-    case "login": {
-      const message = `${attempt.provider} cannot work: ${firstLine(end.message, 300)}`;
-      return {
-        outcome: { kind: "interrupted", cause: "login", why: message },
-        events: [{ type: "hold-placed", hold: { kind: "login", message, hint: end.fix } }],
-      };
-    }
-  }
-}
+  /** `isLost` says that its remote worker vanished. */
+  | { kind: "interrupted"; why: string; isLost?: true };
 
 /** False for a program that is judged by its exit code and its diff. A report always needs one. */
 export function needsResultBlock(run: Run, attempt: Attempt): boolean {
@@ -252,12 +176,17 @@ export function judge(
     case "failed":
       return failed(ending.failure);
     case "interrupted":
-      return { outcome: { kind: "interrupted", cause: "stopped", why: ending.why }, events: [] };
+      return ending.isLost
+        ? judgeLostWorker(run, attempt, ending.why)
+        : interrupted("stopped", ending.why);
     case "reported":
       return judgeSaid(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
     case "agent": {
       const { end, tail } = ending.report;
       if (end.kind !== "finished") return judgeUnfinished(run, attempt, { end, tail }, now);
+      if (hasUnheardMessage(run, attempt)) {
+        return interrupted("stopped", "A message came as it finished, so it goes on with that.");
+      }
       const reading = readFinalText(run, attempt, end.text);
       return judgeSaid(run, attempt, { reading, tail }, snapshot);
     }

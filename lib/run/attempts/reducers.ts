@@ -203,6 +203,15 @@ export const workReducers: Reducers<WorkEvent> = {
     if (work.rewording && holder !== null) draft.work(workId, { rewording: null });
     if (role === "worker") draft.work(workId, { outdated: false });
   },
+  "attempt-refunded"(draft, { attempt }) {
+    const { work: id, role } = attemptOf(draft.run, attempt);
+    const { spent, phase } = workOf(draft.run, id);
+    draft.attempt(attempt, { refunded: true });
+    draft.work(id, {
+      spent: { ...spent, [role]: Math.max(0, (spent[role] ?? 0) - 1) },
+      phase: phase === "failed" ? "pending" : phase,
+    });
+  },
   "attempt-placed"(draft, { attempt, placement }) {
     draft.attempt(attempt, { placement });
     const { work, start } = attemptOf(draft.run, attempt);
@@ -227,6 +236,7 @@ export const workReducers: Reducers<WorkEvent> = {
     draft.attempt(id, { outcome, edits, usage, endedAt: at });
     run.liveAttempts = run.liveAttempts.filter((live) => live !== id);
     if (usage.costUsd !== null) run.costUsd = (run.costUsd ?? 0) + usage.costUsd;
+    run.spentTokens += (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
     const work = workOf(run, attempt.work);
     if (work.current !== id) return;
     draft.work(work.id, { current: null, ...afterAttempt(work, attempt, outcome, edits) });

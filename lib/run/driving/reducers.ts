@@ -78,6 +78,7 @@ export const lifeReducers: Reducers<LifeEvent> = {
   },
   "budget-renewed"({ run }) {
     run.settledCostUsd = run.costUsd ?? 0;
+    run.spentTokens = 0;
   },
   "target-check-requested"({ run }) {
     run.targetUnchecked = true;

@@ -18,6 +18,9 @@ function rename(draft: Draft, id: TaskId, to: TaskId): void {
   });
   for (const attempt of old.attempts) draft.attempt(attempt, { work: to });
   for (const gate of run.gates.values()) if (gate.work === id) draft.gate(gate.id, { work: to });
+  run.messages = run.messages.map((message) =>
+    "work" in message.to && message.to.work === id ? { ...message, to: { work: to } } : message,
+  );
   run.landings = run.landings.map((landing) => ({ ...landing, work: renamed(landing.work) }));
 }
 

@@ -1,3 +1,4 @@
+import { MOST_LOST_WORKERS } from "@/lib/run/attempts/accidents";
 import type { RunEvent } from "@/lib/run/events";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
@@ -15,8 +16,22 @@ function hadCompany(run: Run, gate: Gate): boolean {
   );
 }
 
+/** A commit whose gate keeps losing its worker fails, or it would be sent to one for ever. */
+function afterLosses(run: Run, gate: Gate, result: GateResult): GateResult {
+  const isLost = (each: GateResult | null): boolean =>
+    each?.kind === "dropped" && !!each.lostWorker;
+  if (!isLost(result)) return result;
+  const earlier = [...run.gates.values()].filter(
+    (other) => other.commit === gate.commit && isLost(other.result),
+  );
+  if (earlier.length < MOST_LOST_WORKERS) return result;
+  const cause = "keeps losing its remote worker, and may be what brings the machine down";
+  return { kind: "failed", command: gate.commands.join(" && "), cause, tail: "" };
+}
+
 /** A failure beside other gates blames nobody yet. If it then passes alone, gates take turns. */
-export function gateEnding(run: Run, gate: Gate, result: GateResult): RunEvent[] {
+export function gateEnding(run: Run, gate: Gate, reported: GateResult): RunEvent[] {
+  const result = afterLosses(run, gate, reported);
   const ended = { type: "gate-ended", gate: gate.id } as const;
   if (result.kind === "failed" && !result.ofMessage && !gate.alone && hadCompany(run, gate)) {
     return [{ ...ended, result: { ...result, beside: true } }];

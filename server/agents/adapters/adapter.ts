@@ -1,26 +1,32 @@
+import type { Access } from "@/lib/agents/permissions";
 import type { EventReader, Fault } from "@/lib/agents/streams/fact";
+import type { Role } from "@/lib/config/settings";
+import type { Conversation, Line } from "@/server/agents/conversation";
 import type { AgentRequest } from "@/server/agents/request";
 import type { Variables } from "@/server/process/environment";
 
-/** What the agent may do to its worktree: only read it, also change it, or anything anywhere. */
-export type Access = "read" | "write" | "full";
-
 export interface Launch {
   access: Access;
+  role: Role;
   model: string | null;
   session: string | null;
   cwd: string;
   worktree: string;
   extraFolders: string[];
+  prompt: string;
   promptFile: string;
   env: Variables;
 }
 
 export interface Adapter {
   invocation(launch: Launch): { args: string[]; env?: Record<string, string> };
-  /** Null for a CLI that prints plain text. */
-  readEvent: EventReader | null;
-  /** Finds a failure in the output of a plain-text CLI that exits with 0 regardless. */
+  /** For a CLI that is given its prompt, and then only prints events. */
+  readEvent?: EventReader;
+  /** For a CLI that listens on stdin as it works. One with neither prints plain text. */
+  converse?(line: Line, launch: Launch): Conversation;
+  /** How to run a version of it that cannot open a session this way. */
+  older?: Adapter;
+  /** Finds a failure in the last words of a CLI that reports success regardless. */
   faultInText?(text: string): Fault | null;
   /** What it prints when it dies at the start because another copy of it was starting too. */
   startupClash?: RegExp;
@@ -41,13 +47,3 @@ export function otherFolders({ cwd, worktree, extraFolders }: Launch): string[] 
 export function option(flag: string, value: string | null): string[] {
   return value === null ? [] : [flag, value];
 }
-
-/** What a reader may run where shell commands are allowed by name. */
-export const READING_COMMANDS = [
-  "git log",
-  "git diff",
-  "git show",
-  "git status",
-  "git blame",
-  "git ls-files",
-];

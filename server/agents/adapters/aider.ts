@@ -20,13 +20,15 @@ function contextFiles(contextFile: string | undefined): string[] {
 
 /** Written from Aider's documentation, and never run against the real program. */
 export const aider: Adapter = {
-  readEvent: null,
   faultInText: aiderFault,
   invocation({ access, model, worktree, promptFile, env }) {
     hideCache(worktree);
     return {
       args: [
         ...["--message-file", promptFile, "--yes-always", "--no-pretty", "--no-check-update"],
+        // `--yes-always` would also agree to fetch the prompt's URLs, and to open browser tabs.
+        ...["--no-detect-urls", "--no-show-model-warnings", "--no-show-release-notes"],
+        "--no-analytics",
         ...["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"],
         ...["--chat-history-file", "/dev/null", "--input-history-file", "/dev/null"],
         ...contextFiles(env.WEFT_CONTEXT).flatMap((file) => ["--read", file]),

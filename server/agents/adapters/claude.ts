@@ -1,5 +1,5 @@
-import { readClaudeEvent } from "@/lib/agents/streams/claude";
 import { type Adapter, type Launch, option, otherFolders } from "@/server/agents/adapters/adapter";
+import { ClaudeConversation } from "@/server/agents/adapters/claude-conversation";
 
 function permissions({ access, extraFolders }: Launch): string[] {
   const edits = extraFolders.map((folder) => `Edit(/${folder}/**)`);
@@ -23,10 +23,11 @@ function permissions({ access, extraFolders }: Launch): string[] {
 }
 
 export const claude: Adapter = {
-  readEvent: readClaudeEvent,
+  converse: (line, { prompt }) => new ClaudeConversation(line, prompt),
   invocation: (launch) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose"],
+      ...["--input-format", "stream-json", "--replay-user-messages"],
       ...permissions(launch),
       ...otherFolders(launch).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", launch.model),

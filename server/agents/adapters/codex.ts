@@ -1,5 +1,16 @@
+import type { Access } from "@/lib/agents/permissions";
 import { readCodexEvent } from "@/lib/agents/streams/codex";
 import { type Adapter, type Launch, option, otherFolders } from "@/server/agents/adapters/adapter";
+import { CodexConversation } from "@/server/agents/adapters/codex-conversation";
+import { childEnvironment } from "@/server/process/environment";
+
+/** Chromium cannot start in its sandbox on macOS, and a tester needs a browser. */
+export function codexAccess(
+  { access, role }: Pick<Launch, "access" | "role">,
+  platform = process.platform,
+): Access {
+  return role === "tester" && platform === "darwin" ? "full" : access;
+}
 
 /**
  * Only a permission profile can open single folders in a read-only sandbox. A Codex that ignores
@@ -11,34 +22,48 @@ function readOnlyExcept(folders: string[]): string[] {
     'sandbox_mode="read-only"',
     'default_permissions="weft"',
     `permissions.weft.filesystem={${rules.join(",")}}`,
-  ].flatMap((setting) => ["-c", setting]);
+  ];
 }
 
 function sandbox(launch: Launch): string[] {
-  switch (launch.access) {
+  switch (codexAccess(launch)) {
     case "read":
       return readOnlyExcept(launch.extraFolders);
     case "write":
-      return [
-        ...["--sandbox", "workspace-write"],
-        // Without it nothing can listen even on loopback: no app, and few test suites.
-        ...["-c", "sandbox_workspace_write.network_access=true"],
-        ...otherFolders(launch).flatMap((folder) => ["--add-dir", folder]),
-      ];
+      // Without the network nothing can listen even on loopback: no app, and few test suites.
+      return ['sandbox_mode="workspace-write"', "sandbox_workspace_write.network_access=true"];
     case "full":
-      return ["--sandbox", "danger-full-access"];
+      return ['sandbox_mode="danger-full-access"'];
   }
 }
 
-export const codex: Adapter = {
+function settings(launch: Launch, ...more: string[]): string[] {
+  return ['approval_policy="never"', ...sandbox(launch), ...more].flatMap((each) => ["-c", each]);
+}
+
+const codexExec: Adapter = {
   readEvent: readCodexEvent,
   invocation: (launch) => ({
     args: [
-      ...["exec", "--json", "-c", 'approval_policy="never"'],
-      ...sandbox(launch),
+      ...["exec", "--json", ...settings(launch)],
+      ...(codexAccess(launch) === "write" ? otherFolders(launch) : []).flatMap((folder) => [
+        "--add-dir",
+        folder,
+      ]),
       ...option("--model", launch.model),
       ...option("resume", launch.session),
       "-",
     ],
   }),
+};
+
+export const codex: Adapter = {
+  converse: (line, launch) => new CodexConversation(line, launch),
+  older: codexExec,
+  invocation(launch) {
+    // The server ignores an exported key and must log in with it, which must not be stored.
+    const hasKey = Boolean(childEnvironment(launch.env).CODEX_API_KEY);
+    const login = hasKey ? ['cli_auth_credentials_store="ephemeral"'] : [];
+    return { args: ["app-server", ...settings(launch, ...login)] };
+  },
 };

@@ -1,11 +1,7 @@
 import path from "node:path";
+import { READING_COMMANDS } from "@/lib/agents/permissions";
 import { readOpenCodeEvent } from "@/lib/agents/streams/opencode";
-import {
-  type Adapter,
-  type Launch,
-  option,
-  READING_COMMANDS,
-} from "@/server/agents/adapters/adapter";
+import { type Adapter, type Launch, option } from "@/server/agents/adapters/adapter";
 
 type Rules = Record<string, "allow" | "deny">;
 

@@ -1,11 +1,6 @@
+import { READING_COMMANDS } from "@/lib/agents/permissions";
 import { readQwenEvent } from "@/lib/agents/streams/qwen";
-import {
-  type Adapter,
-  type Launch,
-  option,
-  otherFolders,
-  READING_COMMANDS,
-} from "@/server/agents/adapters/adapter";
+import { type Adapter, type Launch, option, otherFolders } from "@/server/agents/adapters/adapter";
 
 /** Its plan mode has no shell at all, so a reader gets the default mode and git's reading commands. */
 function approval({ access, extraFolders }: Launch): string[] {

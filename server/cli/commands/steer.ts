@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { positive } from "@/server/cli/run-options";
 import { addRunOption, addSteeringOptions, type SteeringOption } from "@/server/cli/which-run";
 import type { TaskOptions } from "../edit-tasks";
+import type { TellOptions } from "../steer";
 import type { TakeoverOptions } from "../take-over";
 
 const actions = (): Promise<typeof import("../steer")> => import("../steer");
@@ -39,6 +40,16 @@ export function registerSteer(program: Command): void {
       (await actions()).answer(task, words, options),
     );
 
+  addSteeringOptions(program.command("tell [task] [text...]"))
+    .summary("say something to a task's agent while it works")
+    .description(
+      "Says something to a task's agent, now or when it next starts. The task's text stays, and no attempt is spent.",
+    )
+    .option("--role <role>", "in place of a task: the planner, reviewer, tester or fixer")
+    .action(async (task: string | undefined, words: string[], options: TellOptions) =>
+      (await actions()).tell(task, words, options),
+    );
+
   addSteeringOptions(program.command("retry <task>"))
     .description("try a failed, blocked or skipped task again")
     .option("--provider <name>", "the agent to try it with")
@@ -56,7 +67,7 @@ export function registerSteer(program: Command): void {
   addTaskOptions(program.command("edit <task> [text...]"))
     .summary("change a task that is not done")
     .description(
-      "Changes a task that is not done. With no text and no option, its text opens in your editor.",
+      "Changes a task that is not done. A new text replaces the old one; `weft tell` adds to it. With no text and no option, its text opens in your editor.",
     )
     .option("--join <task>", "land as one commit with that unfinished task, with the edits of both")
     .action(async (id: string, words: string[], options: TaskOptions) =>

@@ -189,6 +189,13 @@ export function summaryText(paint: Colors, status: RunStatus): string {
       ),
     ),
     ...section(
+      "Messages",
+      status.messages.map(({ id, task, role, text, delivered, progress }) => {
+        const facts = paint.dim(oneLine(`${id} · to ${task ?? `the ${role}`} · ${progress}`));
+        return `  ${mark(paint, delivered ? "done" : "pending")} ${oneLine(firstLine(text, 60))}  ${facts}`;
+      }),
+    ),
+    ...section(
       "Notices",
       status.notices.map((notice) => `  ${oneLine(notice)}`),
     ),

@@ -5,6 +5,7 @@ import { BUILT_IN_AGENTS, builtInAgent } from "@/lib/agents/catalog";
 import { ROLES, type Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { type Refusal, Refused, refusalOf } from "@/lib/refusal";
+import { budgetFault } from "@/lib/run/attempts/agent-choice";
 import type { Sha } from "@/lib/run/state";
 import { installedAgents } from "@/server/agents/detect";
 import { git, tryGit } from "@/server/git/git";
@@ -156,12 +157,7 @@ export async function providerFault(
       hint: "Correct its command in weft.json. A relative path is from the repository's root.",
     };
   }
-  if (settings.budgetUsd === null || builtIn?.reportsCost) return null;
-  return {
-    code: "no-cost",
-    message: `A budget is set, but "${name}" reports no cost, so it could not be kept.`,
-    hint: "Use an agent that reports its cost, or drop the budget with `--no-budget`.",
-  };
+  return budgetFault(settings, name);
 }
 
 /** What would make the run fail later, found now while nothing has been paid for. */

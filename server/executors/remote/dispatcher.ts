@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, statSync } from "node:fs";
 import os from "node:os";
 import { Queue } from "bullmq";
+import type { Letter } from "@/lib/agents/letters";
 import type { Lane } from "@/lib/run/fleet/fleet";
 import type { Run, Sha } from "@/lib/run/state";
 import { bundleOf } from "@/server/git/bundle";
@@ -98,8 +99,14 @@ export class Dispatcher {
     const jobId = this.jobId(id);
     const queue = this.queueOfJob.get(jobId);
     this.queueOfJob.delete(jobId);
-    const keys = [KEYS.parcels, KEYS.messages, KEYS.cancel].map((key) => key(jobId));
+    const keys = [KEYS.parcels, KEYS.messages, KEYS.letters, KEYS.cancel].map((key) => key(jobId));
     await Promise.all([queue?.remove(jobId), this.link.redis.unlink(keys)]);
+  }
+
+  /** The job's worker finds them when it next renews its lease. */
+  async post(id: string, letters: Letter[]): Promise<void> {
+    const key = KEYS.letters(this.jobId(id));
+    await this.link.redis.set(key, JSON.stringify(letters), "EX", KEEP_SECONDS);
   }
 
   /** Lets the workers remove the run's worktrees. */

@@ -1,6 +1,7 @@
 import { open } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Job } from "bullmq";
+import type { Letter } from "@/lib/agents/letters";
 import { transcriptFile } from "@/server/process/transcript";
 import type { Link } from "./link";
 import { KEYS, type Message, type Outcome, type Parcel, type Ticket } from "./protocol";
@@ -31,6 +32,8 @@ export class Lease {
   readonly id: string;
   /** Another worker may have the task by now, and nothing from this one counts. */
   isLost = false;
+  /** The messages for its agent, as of the last beat. */
+  letters: Letter[];
   private readonly cancel = new AbortController();
   private readonly ms: number;
   private renewedAt = performance.now();
@@ -44,6 +47,7 @@ export class Lease {
   ) {
     this.ticket = job.data;
     this.id = job.id ?? "";
+    this.letters = job.data.assignment.kind === "attempt" ? job.data.assignment.letters : [];
     this.ms = this.ticket.run.settings.timeouts.lease * 1000;
     const beatMs = Math.min(LONGEST_BEAT_MS, this.ms / 5);
     this.stopBeating = repeat(beatMs, () => this.beat());
@@ -64,10 +68,12 @@ export class Lease {
 
   async beat(): Promise<void> {
     if (this.isLost) return;
-    const [isHeld, isCancelled] = await Promise.all([
+    const [isHeld, isCancelled, letters] = await Promise.all([
       this.job.extendLock(this.token, Math.ceil(this.ms)),
       this.link.redis.exists(KEYS.cancel(this.id)),
+      this.link.redis.get(KEYS.letters(this.id)),
     ]);
+    if (letters) this.letters = JSON.parse(letters);
     if (isHeld) this.renewedAt = performance.now();
     else this.lose();
     if (isCancelled) this.stop();

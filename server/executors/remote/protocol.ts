@@ -1,3 +1,4 @@
+import type { Letter } from "@/lib/agents/letters";
 import type { Usage } from "@/lib/agents/report";
 import type { Settings } from "@/lib/config/settings";
 import type { Ending, Snapshot } from "@/lib/run/attempts/judge";
@@ -9,7 +10,7 @@ import type { AttemptOrder } from "@/server/workshop/attempt-job";
 import type { GateRequest } from "@/server/workshop/gate-job";
 
 /** Raised with any change to this file's shapes, or to those they hold. */
-const PROTOCOL = 3;
+const PROTOCOL = 4;
 
 /** Each version has queues of its own, so no worker ever takes a job that it would misread. */
 export const VERSION = `${version}+${PROTOCOL}`;
@@ -28,6 +29,8 @@ export const KEYS = {
   over: (run: string): string => `${PREFIX}:over:${run}`,
   parcels: (job: string): string => `${PREFIX}:parcels:${job}`,
   messages: (job: string): string => `${PREFIX}:messages:${job}`,
+  /** The messages for the job's agent, once there are more than in its ticket. */
+  letters: (job: string): string => `${PREFIX}:letters:${job}`,
   cancel: (job: string): string => `${PREFIX}:cancel:${job}`,
 };
 
@@ -51,7 +54,8 @@ export interface PackedDesk {
 }
 
 export type Assignment =
-  { kind: "attempt"; order: AttemptOrder; desk: PackedDesk } | { kind: "gate"; gate: GateRequest };
+  | { kind: "attempt"; order: AttemptOrder; desk: PackedDesk; letters: Letter[] }
+  | { kind: "gate"; gate: GateRequest };
 
 /** A job's data. It holds no secret. */
 export interface Ticket {
@@ -83,6 +87,7 @@ export type Message =
   | { type: "prompt"; text: string }
   | { type: "session"; session: string }
   | { type: "usage"; usage: Usage }
+  | { type: "delivered"; message: string }
   /** Whole lines of the transcript, from this byte on. */
   | { type: "log"; offset: number; text: string }
   | { type: "checkpoint"; edits: SentEdits }

@@ -4,6 +4,7 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, Refused, refusalOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/attempts/judge";
+import { lettersFor } from "@/lib/run/attempts/messages";
 import { laneOf } from "@/lib/run/fleet/fleet";
 import { fold, record } from "@/lib/run/fold";
 import { attemptOf, attemptRef, attemptsOf, workOf } from "@/lib/run/queries";
@@ -22,6 +23,7 @@ import { withFailingParts } from "@/server/workshop/failed-output";
 import { keepIfFailed, requestFor } from "@/server/workshop/gate-job";
 import type { Workshop } from "@/server/workshop/workshop";
 import { type Dispatch, Dispatcher, type Fate } from "./dispatcher";
+import { repeat } from "./lease";
 import { Link } from "./link";
 import { Lookout } from "./lookout";
 import { packFolder, unpackFolder } from "./packed-folder";
@@ -31,6 +33,7 @@ import { acceptEdits, checkVerdict } from "./verify";
 /** Past this many in a row, sending the job again is no use, and may be paid for each time. */
 const MOST_MISHAPS = 5;
 const CLOSING_MS = 2000;
+const POST_MS = 200;
 
 /** Runs attempts and gates on remote workers. It alone writes what they say to the log. */
 export class RemoteExecutor implements Executor {
@@ -54,7 +57,10 @@ export class RemoteExecutor implements Executor {
     const prepare = (): ReturnType<Dispatch["prepare"]> => this.prepare(attempt);
     const hear = (message: Message, ticket: Ticket): Promise<void> =>
       this.hear(attempt, message, ticket);
-    const fate = await this.carryOut(attempt, { prepare, hear }, signal);
+    const carrying = this.carryOut(attempt, { prepare, hear }, signal);
+    const stopPosting = this.postLetters(attempt);
+    // Not waited for, since a post hangs for as long as the queue is out of reach.
+    const fate = await carrying.finally(() => void stopPosting());
     if (fate.kind === "withdrawn") return this.cutShort(attempt, STOPPED);
     const result = await this.settle(attempt, fate, async (outcome) => {
       if (outcome.kind !== "attempt") throw new Error("It answered as if to a gate.");
@@ -77,7 +83,7 @@ export class RemoteExecutor implements Executor {
       // The worker named its own copy of the whole output.
       return withFailingParts(outcome.result, logFolder(repository, this.log.id, gate.id));
     });
-    return "why" in result ? { kind: "dropped" } : result;
+    return "why" in result ? { kind: "dropped", lostWorker: result.isLost } : result;
   }
 
   /** A job's id is the same for every driver, so starting it again only follows it. */
@@ -116,6 +122,16 @@ export class RemoteExecutor implements Executor {
     return (run.attempts.get(id) ?? run.gates.get(id))?.worker;
   }
 
+  /** Passes on the messages for an attempt's agent as they are sent. */
+  private postLetters(attempt: Attempt): () => Promise<void> {
+    let posted = 0;
+    return repeat(POST_MS, async () => {
+      const letters = lettersFor(this.log.read(), attempt);
+      if (letters.length > posted) await this.connected.dispatcher.post(attempt.id, letters);
+      posted = letters.length;
+    });
+  }
+
   private carryOut(
     job: Attempt | Gate,
     { prepare, hear }: Pick<Dispatch, "prepare" | "hear">,
@@ -148,7 +164,7 @@ export class RemoteExecutor implements Executor {
     job: Attempt | Gate,
     fate: Exclude<Fate, { kind: "withdrawn" }>,
     takeIn: (outcome: Outcome) => Promise<Result>,
-  ): Promise<Result | { why: string }> {
+  ): Promise<Result | { why: string; isLost?: true }> {
     const name = this.workerOf(job.id);
     const worker = name === undefined ? "Its worker" : `The worker ${name}`;
     let why = `${worker} was lost.`;
@@ -165,7 +181,8 @@ export class RemoteExecutor implements Executor {
       }
     }
     appendNotice(logFolder(this.workshop.repository, this.log.id, job.id), why);
-    if (fate.kind === "lost") return { why };
+    // A job that no worker ever took was lost by the queue.
+    if (fate.kind === "lost") return name === undefined ? { why } : { why, isLost: true };
     offer(this.log, { type: "notice", text: why, work: null });
     this.mishaps += 1;
     if (this.mishaps < MOST_MISHAPS) return { why };
@@ -209,6 +226,7 @@ export class RemoteExecutor implements Executor {
         kind: "attempt",
         order: orderFor(run, attempt, point),
         desk: { ...desk, files, port },
+        letters: lettersFor(run, attempt),
       },
     };
   }
@@ -222,6 +240,8 @@ export class RemoteExecutor implements Executor {
       offer(this.log, { type: "open-session", attempt: id, session: message.session });
     } else if (message.type === "usage") {
       offer(this.log, { type: "report-usage", attempt: id, usage: message.usage });
+    } else if (message.type === "delivered") {
+      offer(this.log, { type: "deliver-message", message: message.message, attempt: id });
     } else if (message.type === "prompt") {
       const folder = logFolder(this.workshop.repository, this.log.id, id);
       mkdirSync(folder, { recursive: true });

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import type { Mailbox } from "@/lib/agents/letters";
 import type { Usage } from "@/lib/agents/report";
 import { messageOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/attempts/judge";
@@ -72,7 +73,6 @@ class RemoteHost implements AttemptHost<Outcome> {
     const context = path.join(folder, "context.json");
     writeFileSync(context, JSON.stringify(movedJson(readFileSync(context, "utf8")), null, 2));
     const prompt = moved(desk.prompt).replaceAll(desk.port, String(port));
-    await this.lease.say({ type: "prompt", text: prompt });
     return { folder, prompt, env: movedJson(JSON.stringify(desk.env)) as Desk["env"] };
   }
 
@@ -83,6 +83,16 @@ class RemoteHost implements AttemptHost<Outcome> {
   onUsage(usage: Usage): void {
     this.lease.say({ type: "usage", usage }).catch(() => {});
   }
+
+  onPrompt(text: string): void {
+    this.lease.say({ type: "prompt", text }).catch(() => {});
+  }
+
+  /** If word of a delivery is lost, the driver has the agent go on with that message. */
+  readonly mailbox: Mailbox = {
+    letters: () => this.lease.letters,
+    onDelivered: (message) => void this.lease.say({ type: "delivered", message }).catch(() => {}),
+  };
 
   async wrapUp(slot: Slot, ending: Ending, remarks: string[]): Promise<Outcome> {
     await this.stopCheckpoints();

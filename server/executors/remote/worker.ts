@@ -7,6 +7,7 @@ import { refusalOf } from "@/lib/refusal";
 import type { Lane } from "@/lib/run/fleet/fleet";
 import type { RemoteWorker } from "@/lib/run/fleet/types";
 import { knownSecrets } from "@/server/process/environment";
+import { keepAwake } from "@/server/process/keep-awake";
 import { Lease, repeat } from "./lease";
 import type { Link } from "./link";
 import { KEYS, type Outcome, PREFIX, queueName, type Ticket, VERSION } from "./protocol";
@@ -157,7 +158,11 @@ export class QueueWorker {
         if (!job) break;
         const lease = new Lease(this.link, job, token);
         this.leases.add(lease);
-        void this.carryOut(lease).finally(() => this.leases.delete(lease));
+        const letSleep = keepAwake();
+        void this.carryOut(lease).finally(() => {
+          letSleep();
+          this.leases.delete(lease);
+        });
       }
     }
   }

@@ -71,6 +71,7 @@ export const overridesSchema = z
     apply: z.enum(APPLY_MODES),
     allowRedBase: z.boolean(),
     budgetUsd: z.number().positive().nullable(),
+    budgetTokens: z.int().positive().nullable(),
     permissions: z.enum(["narrow", "full"]),
     sandbox: z.enum(SANDBOX_MODES),
     defaultSandbox: z

@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { ROLES } from "@/lib/config/settings";
+import { Refused } from "@/lib/refusal";
 import { USERS_AND_AGENTS } from "@/lib/run/actors";
 import { defineOperation } from "@/server/operations/define";
-import { statusOf } from "@/server/store/open-run";
+import { steer } from "@/server/operations/runs/steer";
+import { openRun, statusOf } from "@/server/store/open-run";
 import { refuseMissingAgents } from "./edit-run";
 import { runWithTask, steeringTask, steerTask } from "./find";
 import { skip } from "./life-cycle";
@@ -32,6 +35,38 @@ export const answerTask = defineOperation({
   input: z.strictObject({ ...steeringTask, answer: z.string().trim().min(1).max(100_000) }),
   handler: (given, context) =>
     steerTask(given, context, () => [{ type: "answer", work: given.task, answer: given.answer }]),
+});
+
+export const tellAgent = defineOperation({
+  name: "tell-agent",
+  cli: "tell",
+  mcp: "tell_agent",
+  description:
+    "Says something to a task's agent, or to every agent in a role, now or when it next starts. The task's text stays, and no attempt is spent. The status's `messages` say whether it arrived.",
+  scope: "repository",
+  readOnly: false,
+  input: z.strictObject({
+    ...steeringTask,
+    task: steeringTask.task.optional(),
+    role: z
+      .enum(ROLES, `must be one of ${ROLES.join(", ")}`)
+      .optional()
+      .describe("In place of a task."),
+    text: z.string().trim().min(1).max(20_000),
+  }),
+  async handler({ task, role, text, ...given }, context) {
+    if (task !== undefined && role === undefined) {
+      return steerTask({ ...given, task }, context, () => [
+        { type: "tell", to: { work: task }, text },
+      ]);
+    }
+    if (task !== undefined || role === undefined) {
+      throw new Refused("bad-input", "A message is for a task or for a role.", "Name just one.");
+    }
+    const handle = await openRun(context.cwd, given.run);
+    await steer(handle, context, [{ type: "tell", to: { role }, text }], given);
+    return statusOf(handle);
+  },
 });
 
 export const retryTask = defineOperation({

@@ -5,7 +5,7 @@ export const INPUT_TOKENS = 100;
 export const OUTPUT_TOKENS = 20;
 
 interface Api {
-  read(body): Omit<Conversation, "body">;
+  read(body): Omit<Conversation, "body" | "headers">;
   /** The server-sent events of one answer. */
   events(answer: Answer, id: string, model: string): string[];
 }
@@ -125,7 +125,33 @@ const chatCompletions: Api = {
   },
 };
 
+const geminiContent: Api = {
+  read({ contents, tools = [] }) {
+    const parts = contents.filter(({ role }) => role === "user").flatMap((each) => each.parts);
+    return {
+      prompt: textOf(parts),
+      results: parts
+        .flatMap((part) => part.functionResponse?.response ?? [])
+        .map((response) => String(response.output ?? response.error)),
+      tools: tools.flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => name),
+    };
+  },
+  events(answer) {
+    const part =
+      "text" in answer ? answer : { functionCall: { name: answer.tool, args: answer.input } };
+    const candidate = { index: 0, content: { role: "model", parts: [part] }, finishReason: "STOP" };
+    const usageMetadata = {
+      promptTokenCount: INPUT_TOKENS,
+      candidatesTokenCount: OUTPUT_TOKENS,
+      totalTokenCount: INPUT_TOKENS + OUTPUT_TOKENS,
+    };
+    return [`data: ${JSON.stringify({ candidates: [candidate], usageMetadata })}`];
+  },
+};
+
+/** By the end of the request's path. Gemini's has the model's name in it. */
 export const APIS: Record<string, Api> = {
+  ":streamGenerateContent": geminiContent,
   "/v1/messages": anthropicMessages,
   "/v1/responses": openAiResponses,
   "/v1/chat/completions": chatCompletions,

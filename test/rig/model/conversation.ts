@@ -10,6 +10,7 @@ export interface Conversation {
   tools: string[];
   /** The request as it was sent. */
   body: Record<string, unknown>;
+  headers: Record<string, unknown>;
 }
 
 export interface ToolCall {
@@ -51,6 +52,7 @@ function shellCall(command: string, tools: string[]): ToolCall {
 
 function readCall(file: string, tools: string[]): ToolCall {
   if (tools.includes("exec_command")) return shellCall(`cat ${shellWord(file)}`, tools);
+  if (tools.includes("view")) return { tool: "view", input: { path: file } };
   if (tools.includes("read")) return { tool: "read", input: { filePath: file } };
   return { tool: tools.includes("read_file") ? "read_file" : "Read", input: { file_path: file } };
 }
@@ -61,6 +63,7 @@ function writeCall(file: string, content: string, tools: string[]): ToolCall {
     const patch = `*** Begin Patch\n*** Add File: ${file}\n${lines}\n*** End Patch`;
     return shellCall(`apply_patch <<'PATCH'\n${patch}\nPATCH`, tools);
   }
+  if (tools.includes("view")) return { tool: "create", input: { path: file, file_text: content } };
   if (tools.includes("read")) {
     return { tool: "write", input: { filePath: file, content } };
   }

@@ -10,7 +10,7 @@ import { installAgent } from "../../agents/install.mjs";
 import type { Script } from "./conversation";
 import { startModel } from "./server";
 
-/** The two quick ones always; `npm run test:agents` names all four. */
+/** The two quick ones always; `npm run test:agents` names all six. */
 export const REAL_AGENTS = (process.env.WEFT_TEST_AGENTS ?? "claude,codex").split(",");
 
 /** `npm run test:agents` tries them in both sandboxes. */
@@ -85,6 +85,26 @@ const SET_UP = {
     write(path.join(home, ".qwen/settings.json"), JSON.stringify(settings));
     return { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: FAKE_KEY, OPENAI_MODEL: "scripted" };
   },
+  gemini(url, home) {
+    const settings = {
+      security: { auth: { selectedType: "gemini-api-key" } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false },
+    };
+    write(path.join(home, ".gemini/settings.json"), JSON.stringify(settings));
+    return {
+      GOOGLE_GEMINI_BASE_URL: url,
+      GEMINI_API_KEY: FAKE_KEY,
+      GEMINI_MODEL: "gemini-2.5-pro",
+    };
+  },
+  copilot: (url) => ({
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+    COPILOT_PROVIDER_API_KEY: FAKE_KEY,
+    COPILOT_MODEL: "scripted",
+    COPILOT_OFFLINE: "true",
+    COPILOT_AUTO_UPDATE: "false",
+  }),
 };
 
 /**
@@ -120,6 +140,7 @@ export async function realAgent(name: string, script: Script, { isolatesCaller =
     PATH: `${bin}:${SYSTEM_PATH}`,
     HOME: home,
     TMPDIR: temporary,
+    WEFT_KEEP_AWAKE: "0",
     ...SET_UP[name](`http://127.0.0.1:${model.port}`, home),
   };
   return { model, folder, home, env, isolation };

@@ -27,12 +27,13 @@ function refuse(response: ServerResponse, { status, type, message, ...more }: Ht
 }
 
 async function serve(model: ScriptedModel, request: IncomingMessage, response: ServerResponse) {
-  const api = APIS[request.url.split("?")[0]];
+  const [route] = request.url.split("?");
+  const api = Object.entries(APIS).find(([end]) => route.endsWith(end))?.[1];
   if (!api || request.method !== "POST") {
     return refuse(response, { status: 404, type: "not_found_error", message: "Not scripted" });
   }
   const body = await json(request);
-  const conversation = { ...api.read(body), body };
+  const conversation = { ...api.read(body), body, headers: request.headers };
   // A request without tools is the CLI's own, such as for a title, and is no step of the script.
   const scripted = conversation.tools.length > 0;
   if (scripted) model.conversations.push(conversation);

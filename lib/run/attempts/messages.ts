@@ -1,0 +1,141 @@
+import type { Letter } from "@/lib/agents/letters";
+import type { Role } from "@/lib/config/settings";
+import { refuse } from "@/lib/refusal";
+import { type Acceptors, type Decision, emit, stale, withWork } from "@/lib/run/acceptors";
+import type { Reducers } from "@/lib/run/draft";
+import type { MessageEvent } from "@/lib/run/events";
+import { appliesEachLanding } from "@/lib/run/policy";
+import {
+  attemptOf,
+  isApplied,
+  isHeldOutside,
+  isSettled,
+  joinedTo,
+  nameOf,
+  workOf,
+  workWhere,
+} from "@/lib/run/queries";
+import type { Addressee, Attempt, AttemptId, Message, Run, Work } from "@/lib/run/state";
+import { shellWord } from "@/lib/words";
+import { onlyReports, ROLE_TRAITS } from "./roles";
+
+/** A word to an agent, which leaves its task's text as it is. */
+export type MessageIntent =
+  | { type: "tell"; to: Addressee; text: string }
+  | { type: "deliver-message"; message: string; attempt: AttemptId };
+
+export function isAddressed(run: Run, to: Addressee, work: Work, role: Role): boolean {
+  if ("role" in to) return to.role === role;
+  return [work, ...joinedTo(run, work)].some(({ id }) => id === to.work);
+}
+
+/** Those that are meant for this attempt's agent. A task's `command` is no agent. */
+export function messagesTo(run: Run, attempt: Attempt): Message[] {
+  if (attempt.provider === null) return [];
+  const work = workOf(run, attempt.work);
+  return run.messages.filter(({ to }) => isAddressed(run, to, work, attempt.role));
+}
+
+/** What the agents that built the result were told. Those that work on the whole must know it. */
+export function messagesToBuilders(run: Run, attempt: Attempt): Message[] {
+  if (ROLE_TRAITS[attempt.role].sees !== "whole") return [];
+  return run.messages.filter(({ to }) => {
+    if ("role" in to) return to.role !== attempt.role && ROLE_TRAITS[to.role].gives === "edits";
+    const work = workOf(run, to.work);
+    return work.id !== attempt.work && work.phase !== "cancelled" && !onlyReports(work);
+  });
+}
+
+export function lettersFor(run: Run, attempt: Attempt): Letter[] {
+  return messagesTo(run, attempt).map(({ id, text, deliveredTo }) => {
+    const earlier = deliveredTo
+      .map((each) => attemptOf(run, each))
+      .filter((each) => each.work === attempt.work && each.id !== attempt.id);
+    const sessions = earlier.flatMap(({ session }) => session ?? []);
+    return { id, text, isRepeat: earlier.length > 0, sessions };
+  });
+}
+
+/** A message was sent while it worked, and has not reached it. */
+export function hasUnheardMessage(run: Run, { id }: Attempt): boolean {
+  return run.messages.some(
+    ({ sentDuring, deliveredTo }) => sentDuring.includes(id) && !deliveredTo.includes(id),
+  );
+}
+
+export function addresseeName(run: Run, to: Addressee): string {
+  if ("role" in to) return `the ${to.role}`;
+  const work = workOf(run, to.work);
+  return work.kind === "task" ? `task ${work.id}` : `the ${nameOf(work).toLowerCase()}`;
+}
+
+function refusalForWork(work: Work): Decision | null {
+  const task = shellWord(work.id);
+  if (work.task.command !== undefined) {
+    const message = `${nameOf(work)} runs a command, so it has no agent to tell.`;
+    return refuse("wrong-state", message, "Change its command in the plan, then resume.");
+  }
+  if (!isSettled(work)) return null;
+  const state = work.phase === "done" ? "is done" : "was skipped";
+  const hints = {
+    done: `Run \`weft reopen ${task} TEXT\` to have it changed.`,
+    other: `Run \`weft retry ${task}\` first.`,
+  };
+  return refuse(
+    "wrong-state",
+    `${nameOf(work)} ${state}, so no agent would get the message.`,
+    work.kind === "task"
+      ? hints[work.phase === "done" ? "done" : "other"]
+      : "Name its role with --role to reach the next agent in that role.",
+  );
+}
+
+/** Whether a message is the way to reach it. A question wants an answer, and a person is no agent. */
+export function canBeTold(run: Run, work: Work): boolean {
+  return !refusalForWork(work) && work.phase !== "blocked" && !isHeldOutside(run, work);
+}
+
+function refusalForRole(run: Run): Decision | null {
+  const isOver =
+    isApplied(run) &&
+    !appliesEachLanding(run) &&
+    run.pullRequest === null &&
+    workWhere(run, (work) => !isSettled(work)).length === 0;
+  if (!isOver) return null;
+  const message = `Run ${run.id} is done, so no agent would get the message.`;
+  return refuse("wrong-state", message, "Run `weft reopen TASK TEXT` to have a task changed.");
+}
+
+function send(run: Run, to: Addressee, text: string): Decision {
+  const during = run.liveAttempts.filter((id) => {
+    const { work, role, provider } = attemptOf(run, id);
+    return provider !== null && isAddressed(run, to, workOf(run, work), role);
+  });
+  return emit({ type: "message-sent", message: `m${run.messages.length + 1}`, to, text, during });
+}
+
+export const messageAcceptors: Acceptors<MessageIntent> = {
+  tell: (run, { to, text }) =>
+    "role" in to
+      ? (refusalForRole(run) ?? send(run, to, text))
+      : withWork(run, to.work, (work) => refusalForWork(work) ?? send(run, to, text)),
+
+  "deliver-message"(run, { message: id, attempt }) {
+    const message = run.messages.find((each) => each.id === id);
+    if (!message || !run.liveAttempts.includes(attempt)) return stale(`Attempt ${attempt}`);
+    // A remote worker may be heard twice.
+    if (message.deliveredTo.includes(attempt)) return emit();
+    return emit({ type: "message-delivered", message: id, attempt });
+  },
+};
+
+export const messageReducers: Reducers<MessageEvent> = {
+  "message-sent"({ run }, { message: id, to, text, during, at }) {
+    run.messages = [...run.messages, { id, to, text, at, sentDuring: during, deliveredTo: [] }];
+  },
+  "message-delivered"({ run }, { message: id, attempt }) {
+    run.messages = run.messages.map((message) =>
+      message.id === id ? { ...message, deliveredTo: [...message.deliveredTo, attempt] } : message,
+    );
+  },
+};

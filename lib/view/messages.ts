@@ -1,0 +1,54 @@
+import { addresseeName } from "@/lib/run/attempts/messages";
+import { isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
+import type { Message, Run } from "@/lib/run/state";
+
+export interface MessageStatus {
+  id: string;
+  /** One of these two is null. */
+  task: string | null;
+  role: string | null;
+  text: string;
+  sentAt: string;
+  delivered: boolean;
+  /** The attempts whose agents got it. */
+  attempts: string[];
+  /** In words: that it arrived, or when it will. */
+  progress: string;
+}
+
+/** Whether a message has arrived, and if not, what it waits for. */
+export function deliveryText(run: Run, { to, deliveredTo, sentDuring }: Message): string {
+  if (deliveredTo.length > 0) return "It has arrived.";
+  if (sentDuring.some((id) => run.liveAttempts.includes(id))) return "It is on its way.";
+  if ("role" in to) return `It waits until ${addresseeName(run, to)} next starts.`;
+  const work = workOf(run, to.work);
+  if (isSettled(work)) return "It never arrived: no agent worked on the task after it was sent.";
+  if (isHeldOutside(run, work)) return "It waits until an agent has the task again.";
+  switch (work.phase) {
+    case "running":
+      return "It is on its way.";
+    case "ready":
+    case "landing":
+      return "The agent has finished, and gets it only if its work is sent back.";
+    case "blocked":
+      return "It waits until the agent's question is answered.";
+    case "failed":
+      return "It waits until the task is tried again.";
+    default:
+      return "It waits until the agent starts.";
+  }
+}
+
+export function messageStatus(run: Run, message: Message): MessageStatus {
+  const { id, to, text, at, deliveredTo } = message;
+  return {
+    id,
+    task: "work" in to ? to.work : null,
+    role: "role" in to ? to.role : null,
+    text,
+    sentAt: new Date(at).toISOString(),
+    delivered: deliveredTo.length > 0,
+    attempts: [...deliveredTo],
+    progress: deliveryText(run, message),
+  };
+}
