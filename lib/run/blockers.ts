@@ -136,11 +136,18 @@ function onAgent(run: Run, work: Work, now: number): Blocker | null {
   return hasFreeAgent(run) ? onLimit(run.ceilings.agents, ownLiveAttempts(run)) : { on: "agent" };
 }
 
+/** One that was added below a subtask that had landed in it lands in it too. */
+function hasOpenSubtasks(run: Run, work: Work): boolean {
+  return subtasksOf(run, work).some(
+    (each) => !isSettled(each) || (!each.task.done && hasOpenSubtasks(run, each)),
+  );
+}
+
 /** For work whose agent is done. After a reset, saved work goes back on in dependency order. */
 export function blockerToFinish(run: Run, work: Work): Blocker | null {
   return (
     onDependencies(run, work) ??
-    (subtasksOf(run, work).every(isSettled) ? null : { on: "subtasks" })
+    (hasOpenSubtasks(run, work) ? { on: "subtasks" } : null)
   );
 }
 

@@ -193,8 +193,8 @@ export function openFindings(run: Run): Finding[] {
 }
 
 /** A person wrote or reopened it, and has not requested changes since. */
-export function isUnsent({ state, held, submitted, remarks }: Finding): boolean {
-  const last = remarks.at(-1)?.kind;
+export function isUnsent({ state, held, submitted, remarks, remarksSent }: Finding): boolean {
+  const last = remarks.slice(remarksSent).at(-1)?.kind;
   return state === "open" && held && (!submitted || last === "reopened" || last === "reply");
 }
 

@@ -366,6 +366,8 @@ export interface Finding extends RaisedFinding {
   /** A person sent it, and no fixer has been given it since, so there is nothing to judge yet. */
   awaitsFixer: boolean;
   remarks: readonly Remark[];
+  /** How many of those there were when it was last sent to the fixer. */
+  remarksSent?: number;
   raisedAt: number;
 }
 

@@ -96,7 +96,10 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "changes-requested"(draft, { findings, commit, at }) {
     const { run } = draft;
     const awaitsFixer = commit !== undefined;
-    for (const id of findings) draft.finding(id, { held: false, submitted: true, awaitsFixer });
+    for (const id of findings) {
+      const remarksSent = run.findings.get(id)?.remarks.length;
+      draft.finding(id, { held: false, submitted: true, awaitsFixer, remarksSent });
+    }
     run.fixPassesSpent = 0;
     run.approval = null;
     run.reviewRequested = run.policy.reviews === "on-request";
