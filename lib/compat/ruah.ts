@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { providerForExecutor } from "@/lib/plan/formats/ruah";
 import type { Task, TaskId } from "@/lib/plan/plan";
-import { referenceSchema, taskFields, titleOf } from "@/lib/plan/task-schema";
+import { referenceSchema, taskFields } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { Refused } from "@/lib/refusal";
 import { explain } from "@/lib/run/attempts/failure";
 import { landingObstacle } from "@/lib/run/delivery/target";

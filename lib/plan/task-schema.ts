@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { folded, nearest } from "@/lib/nearest";
-import { printable } from "@/lib/printable";
 import { closedObject, textSchema, textsSchema } from "@/lib/schema";
-import { firstLine } from "@/lib/words";
 import { isTooBigForTask, MOST_ID_LENGTH, TASK_TOO_BIG } from "./limits";
 import { RESERVED_ID_PREFIX, type Task } from "./plan";
+import { titleOf } from "./title";
 
 const OTHER_WORDS_FOR_DEPENDENCIES =
   /^(deps?|depend(s|ent)?(on|upon)|depends?|dependency(ids|list)|needs|requires|after|blockedby|prereq\w*|waits?(for|on)|predecessors?)$/;
@@ -44,13 +43,6 @@ export function leavesRepository(path: string): boolean {
     if (depth < 0) return true;
   }
   return false;
-}
-
-/** The written title, or else the first line of the text, as one plain line. */
-export function titleOf(content: string, written = ""): string {
-  const plain = (text: string, most: number): string =>
-    firstLine(printable(text.trimStart().slice(0, 1000)).replace(/[^\S\n]+/g, " "), most);
-  return plain(written, 200) || plain(content.trimStart().replace(/^#{1,6}\s+/, ""), 80);
 }
 
 export const referenceSchema = z

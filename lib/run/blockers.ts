@@ -145,10 +145,7 @@ function hasOpenSubtasks(run: Run, work: Work): boolean {
 
 /** For work whose agent is done. After a reset, saved work goes back on in dependency order. */
 export function blockerToFinish(run: Run, work: Work): Blocker | null {
-  return (
-    onDependencies(run, work) ??
-    (hasOpenSubtasks(run, work) ? { on: "subtasks" } : null)
-  );
+  return onDependencies(run, work) ?? (hasOpenSubtasks(run, work) ? { on: "subtasks" } : null);
 }
 
 function onTurn(run: Run, work: Work): Blocker | null {

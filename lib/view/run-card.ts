@@ -1,4 +1,4 @@
-import { titleOf } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { caveatsOf } from "@/lib/report/gaps";
 import { runNeeds } from "@/lib/run/needs";
 import type { Need } from "@/lib/run/obstacles";

@@ -1,4 +1,4 @@
-import { titleOf } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { isApplied, taskCounts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Policy, Run } from "@/lib/run/state";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { isTooBigForTask, MOST_TASKS, TASK_TOO_BIG } from "@/lib/plan/limits";
 import type { Task, TaskId } from "@/lib/plan/plan";
-import { referenceSchema, taskFields, titleOf } from "@/lib/plan/task-schema";
+import { referenceSchema, taskFields } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { ok, Refused, type Result, refuse } from "@/lib/refusal";
 import type { Step } from "@/lib/run/accept";
 import { isNameFree } from "@/lib/run/graph/accept";

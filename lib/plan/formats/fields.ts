@@ -1,7 +1,8 @@
 import type { JsonObject } from "@/lib/json";
 import { folded } from "@/lib/nearest";
 import type { Task, TaskId } from "../plan";
-import { meansDependencies, titleOf } from "../task-schema";
+import { meansDependencies } from "../task-schema";
+import { titleOf } from "../title";
 
 /** Another tool's field as text. Whatever it holds, none of it is dropped. */
 export function textOf(value: unknown): string {

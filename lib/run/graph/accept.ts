@@ -1,5 +1,5 @@
 import type { Task, TaskId } from "@/lib/plan/plan";
-import { titleOf } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, stale, withTask } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";

@@ -1,5 +1,5 @@
 import type { Task } from "@/lib/plan/plan";
-import { titleOf } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
 import { addTasks, unusedId } from "@/lib/run/graph/accept";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { issueSpec } from "@/lib/forge/issue-spec";
 import type { Plan } from "@/lib/plan/plan";
-import { taskFields, titleOf } from "@/lib/plan/task-schema";
+import { taskFields } from "@/lib/plan/task-schema";
+import { titleOf } from "@/lib/plan/title";
 import { orThrow, Refused } from "@/lib/refusal";
 import { runOfRequest } from "@/lib/run/planning/same-request";
 import type { Request } from "@/lib/run/planning/types";
