@@ -23,7 +23,7 @@ import { toastError } from "@/components/ui/toast";
 import type { Tone } from "@/components/ui/tone";
 import { placeText } from "@/lib/review/place";
 import { withSuggestion } from "@/lib/review/suggestion";
-import { STAGE_LABELS, type Thread, type ThreadStage } from "@/lib/review/thread";
+import { stageLabel, type Thread, type ThreadStage } from "@/lib/review/thread";
 import { Composer } from "./composer";
 import { useOutline, useReview } from "./context";
 import { Framed, numbered, Snippet } from "./snippet";
@@ -133,7 +133,7 @@ function Badges({ thread }: { thread: Thread }): ReactNode {
       {outdated && <Badge title="Its lines have changed since it was written.">Outdated</Badge>}
       {source !== "human" && <Badge tone={stage === "open" ? tone : "neutral"}>{label}</Badge>}
       {(source === "human" || stage !== "open") && (
-        <Badge tone={STAGE_TONES[stage]}>{STAGE_LABELS[stage]}</Badge>
+        <Badge tone={STAGE_TONES[stage]}>{stageLabel(thread)}</Badge>
       )}
     </span>
   );

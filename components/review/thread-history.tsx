@@ -54,8 +54,10 @@ function Entry({
   );
 }
 
-function labelOf({ source }: Thread, { kind }: Remark): string {
+function labelOf({ source, proof }: Thread, { kind }: Remark): string {
   if (kind !== "fixed" && kind !== "not-fixed") return REMARK_LABELS[kind];
+  if (proof && kind === "not-fixed") return "Reviewer: not justified";
+  if (proof) return proof.marks.length > 0 ? "Reviewer: justified" : "Proof: fixed";
   const judge = source === "gate" ? "Gate" : source === "tester" ? "Tester" : "Reviewer";
   return `${judge}: ${kind === "fixed" ? "fixed" : "not fixed"}`;
 }

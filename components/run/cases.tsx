@@ -4,12 +4,13 @@ import { Badge } from "@/components/ui/badge";
 import { Markdown } from "@/components/ui/markdown";
 import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
+import { Ticked } from "@/components/ui/ticked";
 import type { TestCase } from "@/lib/plan/plan";
 import { casesOf, isEvidenceFor } from "@/lib/run/review/cases";
 import { LIVE_TEST, workOfCheck } from "@/lib/run/review/checks";
 import type { CaseResult, Round } from "@/lib/run/state";
 import { useRun } from "./context";
-import { EvidenceFiles, useEvidence } from "./evidence";
+import { CommandsRun, EvidenceFiles, useEvidence } from "./evidence";
 
 const RESULTS = {
   pass: { state: "done", tone: "success", label: "Passed" },
@@ -30,13 +31,23 @@ export function Cases({ round }: { round: Round | undefined }): ReactNode {
 
   return (
     <div className="flex flex-col gap-3">
+      {round?.couldNotRun && (
+        <Notice tone="warning" title="The tester could not run the product">
+          <Ticked text={round.couldNotRun} />
+        </Notice>
+      )}
+      {tester?.summary && !round?.couldNotRun && !round?.nothingToRun && (
+        <Notice title="The tester's summary">
+          <Ticked text={tester.summary} />
+        </Notice>
+      )}
       {round?.nothingToRun && (
         <Notice tone="warning" title="The tester found nothing to run">
           {tester?.summary} Nothing here was tried live. A TESTING.md tells it how to start your
           app.
         </Notice>
       )}
-      {ids.size === 0 && !round?.nothingToRun && (
+      {ids.size === 0 && !round?.nothingToRun && !round?.couldNotRun && (
         <p className="text-muted">There is no test plan, so the tester works from the spec.</p>
       )}
       {[...ids].map((id) => {
@@ -52,6 +63,7 @@ export function Cases({ round }: { round: Round | undefined }): ReactNode {
           </Case>
         );
       })}
+      {round?.commands && <CommandsRun commands={round.commands} />}
       {attempt && others.length > 0 && (
         <>
           <p className="mt-1 font-medium text-faint text-xs">

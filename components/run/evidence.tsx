@@ -5,13 +5,16 @@ import { type ApiError, fetchBlob, useOperation } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Skeleton, SkeletonRows } from "@/components/ui/loading";
-import { RefusalPanel } from "@/components/ui/notice";
+import { Notice, RefusalPanel } from "@/components/ui/notice";
+import type { Commands } from "@/lib/agents/commands";
+import { counted } from "@/lib/words";
 import type { EvidenceFile } from "@/server/inspect/evidence";
 import { useRun } from "./context";
 import { Output } from "./transcript/blocks";
 import { runPath } from "./use-run-feed";
 
 const MOST_TEXT_BYTES = 200_000;
+const FEW_COMMANDS = 8;
 
 /** Evidence is kept with an attempt when it ends. */
 export function useEvidence(attempt = ""): EvidenceFile[] {
@@ -19,6 +22,33 @@ export function useEvidence(attempt = ""): EvidenceFile[] {
   const enabled = Boolean(run.attempts.get(attempt)?.outcome);
   return (
     useOperation("attempt-evidence", { run: run.id, attempt }, { workspace, enabled }).data ?? []
+  );
+}
+
+/** What the tester really ran, which is not always what it says. */
+export function CommandsRun({ commands: { last, count } }: { commands: Commands }): ReactNode {
+  if (count === 0) {
+    return (
+      <Notice tone="warning" title="The tester ran no command">
+        Its log holds none, so read its report with care.
+      </Notice>
+    );
+  }
+  return (
+    <details open={count <= FEW_COMMANDS} className="text-xs">
+      <summary className="w-fit rounded font-medium text-faint hover:text-ink">
+        {counted(count, "command")} in the tester's log
+        {count > last.length && `, of which these are the last ${last.length}`}
+      </summary>
+      <ol className="mt-1.5 divide-y rounded-md border bg-sunken">
+        {last.map(({ command, failed }, index) => (
+          <li key={index} className="flex items-start gap-2 px-3 py-1.5">
+            <code className="wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap">{command}</code>
+            {failed && <span className="font-medium text-danger">Failed</span>}
+          </li>
+        ))}
+      </ol>
+    </details>
   );
 }
 

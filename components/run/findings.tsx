@@ -9,11 +9,19 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
 import { currentRound, isSerious } from "@/lib/run/queries";
-import { checksOf, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
-import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
+import { checksOf, LIVE_TEST, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
+import {
+  findingsOnRecord,
+  isDismissed,
+  isJustified,
+  standingWords,
+} from "@/lib/run/review/outcome";
 import type { Finding, FindingSource, Run, Severity } from "@/lib/run/state";
+import { stepId } from "@/lib/view/graph-nodes";
+import { hasAnythingToShow } from "@/lib/view/proof";
 import { Cases } from "./cases";
 import { useRun } from "./context";
+import { ProofList } from "./proof";
 import { Output } from "./transcript/blocks";
 
 export const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
@@ -24,6 +32,7 @@ export const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
 
 const SOURCES: Record<FindingSource, string> = {
   gate: "Gate",
+  proof: "Proof",
   reviewer: "Reviewer",
   tester: "Tester",
   human: "You",
@@ -35,7 +44,15 @@ export function sourceName({ source, reviewer }: Pick<Finding, "source" | "revie
 }
 
 const GROUPS: { title: string; description?: string; holds(finding: Finding): boolean }[] = [
-  { title: "To fix", holds: (found) => found.state === "open" && isSerious(found) },
+  {
+    title: "To fix",
+    holds: (found) => found.state === "open" && isSerious(found) && !found.unjudged,
+  },
+  {
+    title: "Unjudged",
+    description: "No reviewer has said whether these are justified. They hold nothing up.",
+    holds: (found) => found.unjudged === true,
+  },
   {
     title: "Minor",
     description: "These never start a fix.",
@@ -56,10 +73,13 @@ function whyNone(run: Run): string {
 }
 
 export function FindingsView(): ReactNode {
-  const { run } = useRun();
+  const { run, openNode } = useRun();
   const findings = findingsOnRecord(run);
-  const tested = run.rounds.findLast(({ cases, nothingToRun }) => cases.length > 0 || nothingToRun);
-  if (findings.length === 0 && !tested)
+  const tested = run.rounds.findLast(
+    (round) => workOfCheck(run, round, LIVE_TEST)?.phase === "done",
+  );
+  const proof = currentRound(run)?.proof ?? null;
+  if (findings.length === 0 && !tested && !hasAnythingToShow(proof))
     return (
       <EmptyState icon={Flag} title="No findings" description={whyNone(run)} className="flex-1" />
     );
@@ -75,6 +95,14 @@ export function FindingsView(): ReactNode {
           ))}
         </Section>
       ))}
+      {hasAnythingToShow(proof) && (
+        <Section
+          title="Proof"
+          description="Weft's own check of the tests, on the result as it is now."
+        >
+          <ProofList proof={proof} onLog={(gate) => openNode(stepId("proof"), gate)} />
+        </Section>
+      )}
       {tested && (
         <Section title="Live test">
           <Cases round={tested} />
@@ -110,13 +138,13 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
             <Ticked text={title} />
           </p>
           <Badge tone={state === "open" ? SEVERITIES[severity].tone : "neutral"}>
-            {SEVERITIES[severity].label}
+            {finding.unjudged ? "Unjudged" : SEVERITIES[severity].label}
           </Badge>
           {state !== "open" &&
             (isDismissed(finding) ? (
               <Badge tone="warning">Dismissed</Badge>
             ) : (
-              <Badge tone="success">Fixed</Badge>
+              <Badge tone="success">{isJustified(finding) ? "Justified" : "Fixed"}</Badge>
             ))}
         </div>
         <p className="wrap-anywhere -mt-1.5 text-faint text-xs">
@@ -137,7 +165,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
         </Remark>
       )}
       {evidence && (
-        <Remark by="Checked again">
+        <Remark by={finding.proof?.marks.length ? "The reviewer's verdict" : "Checked again"}>
           <Text text={evidence} />
         </Remark>
       )}

@@ -1,3 +1,5 @@
+import type { Commands } from "./commands";
+
 /** What one attempt used. Unknown stays null. */
 export interface Usage {
   inputTokens: number | null;
@@ -31,4 +33,6 @@ export interface AgentReport {
   tail: string;
   usage: Usage;
   session: string | null;
+  /** Absent for a plain program, whose transcript is only what it printed. */
+  commands?: Commands;
 }

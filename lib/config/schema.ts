@@ -85,6 +85,7 @@ export const configSchema = closedObject({
   review: key(flag, "false skips the reviewer and the tester.", DEFAULTS.review),
   reviewers: key(reviewersSchema, "More code reviewers, which work beside the built-in one."),
   humanReview: key(flag, "Pause for a person before apply.", DEFAULTS.humanReview),
+  proof: key(flag, "false turns off the two extra gate runs that test the tests.", DEFAULTS.proof),
   apply: key(
     z.enum(APPLY_MODES, 'must be "commits", "squash", "uncommitted" or "none"'),
     "How the result reaches the target branch.",

@@ -76,6 +76,8 @@ export interface Settings extends SandboxSettings {
   /** Those of a reviewers file, which take the place of the built-in reviewer and tester. */
   fileReviewers: FileReviewer[] | null;
   humanReview: boolean;
+  /** `false` turns off the two extra runs that test the tests. */
+  proof: boolean;
   apply: ApplyMode;
   /** A shell command that gets the path of a commit message, and may reject it. */
   commitCheck: string | null;
@@ -119,6 +121,7 @@ export const DEFAULT_SETTINGS: Settings = {
   reviewersFile: null,
   fileReviewers: null,
   humanReview: false,
+  proof: true,
   apply: "commits",
   commitCheck: null,
   signOff: null,

@@ -1,15 +1,25 @@
 import Mustache from "mustache";
 import type { Role } from "@/lib/config/settings";
+import { outcomeText } from "@/lib/proof/wording";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
 import { needsResultBlock } from "@/lib/run/attempts/judge";
 import { addresseeName, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { gateCommandsOf } from "@/lib/run/policy";
-import { attemptsOf, dependenciesOf, joinedTo, nameOf, userTasks, workOf } from "@/lib/run/queries";
+import {
+  attemptsOf,
+  currentRound,
+  dependenciesOf,
+  joinedTo,
+  nameOf,
+  userTasks,
+  workOf,
+} from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import { setupOf } from "@/lib/run/review/checks";
 import type { Attempt, Finding, FindingSource, Run, Work } from "@/lib/run/state";
+import { listed } from "@/lib/words";
 import { decisionsView, rejectedMessage, tasksBeside } from "./briefing";
 import { fenced } from "./fenced";
 import fixer from "./fixer.md";
@@ -53,6 +63,7 @@ const MOST_LISTED = 300;
 
 const SOURCE_NAMES: Record<FindingSource, string> = {
   gate: "the gate",
+  proof: "Weft's check of the tests",
   reviewer: "the reviewer",
   tester: "the tester",
   human: "a person",
@@ -134,6 +145,21 @@ export function findingsOf(run: Run, work: Work): Finding[] {
     .filter(({ state }) => state === "open");
 }
 
+/** Changed tests whose old versions showed nothing, so that only reading them can. */
+function untriedTests(run: Run): string[] {
+  const proof = currentRound(run)?.proof;
+  const outcome = proof?.outcomes["old-tests"];
+  const changed = proof?.trials["old-tests"]?.files.filter(({ marks }) => marks.length > 0) ?? [];
+  if (!outcome || !("why" in outcome) || changed.length === 0) return [];
+  const files = listed(
+    changed.map(({ file }) => file),
+    MOST_LISTED,
+  );
+  return [
+    `${outcomeText("old-tests", outcome)} So nothing shows whether the edits to ${files} hide a change of behaviour.`,
+  ];
+}
+
 /** What is missing from the result, or doubtful in it. */
 function gapsOf(run: Run): string[] {
   const ofTasks = userTasks(run).flatMap((work) => {
@@ -145,7 +171,11 @@ function gapsOf(run: Run): string[] {
     }
     return work.unchanged ? [`${name} changed nothing, as its agent saw no need. Check that.`] : [];
   });
-  return [...ofTasks, ...run.notices.filter(({ work }) => work !== null).map(({ text }) => text)];
+  return [
+    ...ofTasks,
+    ...untriedTests(run),
+    ...run.notices.filter(({ work }) => work !== null).map(({ text }) => text),
+  ];
 }
 
 function setbackOf({ setback }: Work): string | null {
@@ -189,6 +219,8 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
       attempt.role === "fixer"
         ? withoutTwins(materials.findings)
         : materials.findings.map(findingView),
+    hasFixes: materials.findings.some(({ unjudged }) => !unjudged),
+    hasProof: materials.findings.some(({ source }) => source === "proof"),
     minors: capped(minors.map(({ title }) => title)),
     diff: materials.diff === null ? null : fenced(materials.diff || "No file changed.", "diff"),
     fixDiff: materials.fixDiff && fenced(materials.fixDiff, "diff"),

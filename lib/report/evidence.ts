@@ -10,7 +10,7 @@ import {
   sandboxInForce,
   sandboxLabel,
 } from "@/lib/sandbox/mode";
-import { counted, shortSha } from "@/lib/words";
+import { counted, firstLine, shortSha } from "@/lib/words";
 import { DETAILS, type Gathered, type Line, line, type Source } from "./line";
 
 /** The last time that the run's own gate gave a verdict on the result as it is now. */
@@ -83,6 +83,21 @@ function liveTestLine({ cases }: Round, source: Source, { evidence }: Gathered):
   return line(passed === cases.length ? "good" : "warning", "Tested", title, source, { files });
 }
 
+const MOST_COMMANDS = 20;
+
+/** What the tester really ran, which is not always what it says. */
+function commandLines({ commands }: Round, source: Source): Line[] {
+  if (!commands?.count) return [];
+  const shown = commands.last.slice(-MOST_COMMANDS);
+  const which =
+    commands.count > shown.length ? `, of which these are the last ${shown.length}` : "";
+  const title = `The tester's log holds ${counted(commands.count, "command")}${which}`;
+  const output = shown
+    .map(({ command, failed }) => `$ ${firstLine(command, 200)}${failed ? "  (failed)" : ""}`)
+    .join("\n");
+  return [line("plain", "Ran", title, source, { output })];
+}
+
 export function checkLines(run: Run, gathered: Gathered): Line[] {
   const round = currentRound(run);
   return checksOf(run).flatMap((check): Line[] => {
@@ -92,9 +107,11 @@ export function checkLines(run: Run, gathered: Gathered): Line[] {
     if (check.kind === "review")
       return [line("plain", "Reviewed", check.title, { of: "job", id }, { detail })];
     if (round.nothingToRun) return [];
+    const source: Source = { of: "job", id };
     return [
-      { ...liveTestLine(round, { of: "job", id }, gathered), detail },
+      ...(round.couldNotRun ? [] : [{ ...liveTestLine(round, source, gathered), detail }]),
       ...caseLines(run, ["fail", "pass"], gathered),
+      ...commandLines(round, source),
     ];
   });
 }

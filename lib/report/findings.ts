@@ -3,6 +3,7 @@ import { isSerious } from "@/lib/run/queries";
 import {
   findingsOnRecord,
   isDismissed,
+  isJustified,
   standingWords,
   wasOverridden,
 } from "@/lib/run/review/outcome";
@@ -37,6 +38,10 @@ function findingLine(
 }
 
 function openLine(run: Run, finding: Finding): Line {
+  if (finding.unjudged) {
+    const words = ["No reviewer has said whether this is justified.", finding.detail];
+    return findingLine("warning", "Unjudged", finding, words, { caveat: "unjudged finding" });
+  }
   const { note, evidence } = standingWords(finding);
   const overridden = wasOverridden(run, finding) && "A person approved the result with this open.";
   const mark = isSerious(finding) ? "bad" : "plain";
@@ -67,9 +72,20 @@ export function unfixedFindings(run: Run): Line[] {
 
 export function fixedFindings(run: Run): Line[] {
   return findingsOnRecord(run)
-    .filter((finding) => finding.state !== "open" && !isDismissed(finding))
+    .filter((finding) => finding.state !== "open" && !isDismissed(finding) && !isJustified(finding))
     .map((finding) => {
       const { note, evidence } = standingWords(finding);
       return findingLine("good", "Fixed", finding, [note, evidence]);
+    });
+}
+
+/** Changes to tests that stand on a reviewer's word. */
+export function justifiedFindings(run: Run): Line[] {
+  return findingsOnRecord(run)
+    .filter(isJustified)
+    .map((finding) => {
+      // The output of the old tests follows the list of their files, and is in the job's log.
+      const [what = ""] = finding.detail?.split("\n\nIt printed:") ?? [];
+      return findingLine("plain", "Justified", finding, [standingWords(finding).evidence, what]);
     });
 }

@@ -9,6 +9,7 @@ import { counted, listed } from "@/lib/words";
 import { caseLines, gateOnResult, reportingAttempt } from "./evidence";
 import { unfixedFindings } from "./findings";
 import { DETAILS, type Gathered, type Line, line, sourceOf, titleOf } from "./line";
+import { proofGaps } from "./proof";
 
 function skippedTasks(run: Run): Line[] {
   return userTasks(run)
@@ -103,10 +104,17 @@ function skippedReviewers(run: Run): Line[] {
 function emptyLiveTest(run: Run): Line[] {
   const round = currentRound(run);
   const id = reportingAttempt(run, LIVE_TEST);
-  if (!round?.nothingToRun || !id) return [];
+  if (!round || !id) return [];
+  const unchecked = (title: string, more: Partial<Line>): Line[] => [
+    line("warning", "Unchecked", title, { of: "job", id }, more),
+  ];
+  if (round.couldNotRun) {
+    const more = { detail: round.couldNotRun, caveat: "live test that could not run" };
+    return unchecked("The tester could not run the product", more);
+  }
   const detail = workOfCheck(run, round, LIVE_TEST)?.summary;
-  const title = "The tester found nothing to run";
-  return [line("warning", "Unchecked", title, { of: "job", id }, { detail })];
+  if (round.nothingToRun) return unchecked("The tester found nothing to run", { detail });
+  return round.commands?.count === 0 ? unchecked("The tester's log holds no command", {}) : [];
 }
 
 const WORST_FIRST = ["bad", "warning", "plain", "good"];
@@ -116,6 +124,7 @@ export function gaps(run: Run, gathered: Gathered): Line[] {
   const lines = [
     ...unfixedFindings(run),
     ...missingGates(run),
+    ...proofGaps(run),
     ...caseLines(run, ["blocked"], gathered),
     ...emptyLiveTest(run),
     ...failedAdvisories(run),

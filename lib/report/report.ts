@@ -12,6 +12,7 @@ import { caveatsOf, gaps } from "./gaps";
 import { leftForYou } from "./left";
 import { DETAILS, type Diffstat, diffstatText, type Gathered, type Line, line } from "./line";
 import { decisionLines, followUpLines } from "./notes";
+import { proofLines } from "./proof";
 import { setbacks } from "./setbacks";
 import { type Spent, spentLines, spentOf } from "./spent";
 import { built, unfinished } from "./tasks";
@@ -81,6 +82,7 @@ const SECTIONS: (Omit<Section, "lines"> & { linesOf(facts: Facts): Line[] })[] =
     title: "Evidence",
     linesOf: ({ run, gathered }) => [
       ...gateLines(run),
+      ...proofLines(run),
       ...checkLines(run, gathered),
       ...approvalLines(run),
       ...sandboxLines(run),

@@ -1,4 +1,5 @@
 import { isUnsent } from "@/lib/run/queries";
+import { isJustified } from "@/lib/run/review/outcome";
 import type { CaseResult, Finding, Remark } from "@/lib/run/state";
 import type { FollowedFinding } from "./place";
 
@@ -37,7 +38,7 @@ export interface Thread extends FollowedFinding {
 export function stageOf(finding: Finding): ThreadStage {
   if (finding.state !== "open") return finding.state;
   if (isUnsent(finding)) return "pending";
-  return finding.held ? "unjudged" : "open";
+  return finding.held || finding.unjudged ? "unjudged" : "open";
 }
 
 /** A comment that is resolved before it was ever sent is simply gone. */
@@ -45,13 +46,18 @@ export function isDeleted({ submitted, state }: Finding): boolean {
   return !submitted && state === "resolved";
 }
 
-export const STAGE_LABELS: Record<ThreadStage, string> = {
+const STAGE_LABELS: Record<ThreadStage, string> = {
   pending: "Pending",
   open: "Open",
   unjudged: "Yours to check",
   fixed: "Fixed",
   resolved: "Resolved",
 };
+
+export function stageLabel(thread: Thread): string {
+  if (thread.unjudged) return "Unjudged";
+  return thread.stage === "fixed" && isJustified(thread) ? "Justified" : STAGE_LABELS[thread.stage];
+}
 
 export const REMARK_LABELS: Record<Remark["kind"], string> = {
   note: "Fixer's note",

@@ -20,6 +20,7 @@ import { type PlanningIntent, planningAcceptors } from "./planning/accept";
 import { type PoolIntent, poolAcceptors } from "./pool/pool";
 import { isGateRed } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
+import { type ProofIntent, proofAcceptors } from "./review/proof";
 import type { Origin, Run } from "./state";
 import { type TrainIntent, trainAcceptors } from "./train/accept";
 
@@ -34,6 +35,7 @@ export type Intent =
   | MessageIntent
   | TrainIntent
   | ReviewIntent
+  | ProofIntent
   | DeliveryIntent
   | PoolIntent
   | ClientIntent
@@ -50,6 +52,7 @@ export const ACCEPTORS: Acceptors<Intent> = {
   ...messageAcceptors,
   ...trainAcceptors,
   ...reviewAcceptors,
+  ...proofAcceptors,
   ...deliveryAcceptors,
   ...poolAcceptors,
   ...clientAcceptors,

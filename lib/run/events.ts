@@ -1,6 +1,8 @@
+import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { Task, TaskId } from "@/lib/plan/plan";
+import type { Survey, TrialName, TrialOutcome } from "@/lib/proof/types";
 import type { Failure } from "./attempts/failure";
 import type { SetupTime } from "./attempts/setup-time";
 import type { ClientEvent } from "./clients/types";
@@ -166,7 +168,10 @@ export type TrainEvent =
 export type ReviewEvent =
   | { type: "review-requested" }
   | { type: "review-finished" }
-  | { type: "round-opened"; commit: Sha }
+  /** `surveys` is absent in older logs, whose rounds did not test the tests. */
+  | { type: "round-opened"; commit: Sha; surveys?: true }
+  | { type: "tests-surveyed"; survey: Survey }
+  | { type: "trial-ended"; trial: TrialName; outcome: TrialOutcome }
   | { type: "round-gated"; verdict: "passed" | "failed" }
   /** `check` is absent in older logs, where `kind` names a built-in one. */
   | {
@@ -179,8 +184,16 @@ export type ReviewEvent =
       reviewer?: string;
       findings: FindingId[];
     }
-  | { type: "cases-reported"; cases: CaseResult[]; nothingToRun: boolean }
+  | {
+      type: "cases-reported";
+      cases: CaseResult[];
+      nothingToRun: boolean;
+      couldNotRun?: string;
+      commands?: Commands;
+    }
   | { type: "finding-raised"; finding: RaisedFinding; held: boolean }
+  /** What an open finding from the proof stands for has changed. */
+  | { type: "finding-revised"; finding: FindingId; change: Partial<RaisedFinding> }
   | { type: "finding-judged"; finding: FindingId; fixed: boolean; evidence: string }
   | { type: "finding-noted"; finding: FindingId; note: string }
   | { type: "finding-held"; finding: FindingId }

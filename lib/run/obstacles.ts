@@ -261,6 +261,9 @@ function onFailures(run: Run): Need[] {
 }
 
 function whyReview(run: Run, round: Round): string {
+  if (round.couldNotRun !== null) {
+    return `The tester could not run the product, so the result waits for your review. It says: ${firstLine(round.couldNotRun.replace(/\s+/g, " "), 1000)}`;
+  }
   const blocked = blockedMustCases(run, round);
   if (blocked.length > 0) {
     return `The tester could not run required cases (${listed(blocked)}), so the result waits for your review.`;

@@ -189,7 +189,13 @@ export function isSerious(finding: Finding): boolean {
 
 /** Open blockers and majors, whether or not they were sent to the fixer yet. */
 export function openFindings(run: Run): Finding[] {
-  return [...run.findings.values()].filter((found) => found.state === "open" && isSerious(found));
+  return [...run.findings.values()].filter(
+    (found) => found.state === "open" && isSerious(found) && !found.unjudged,
+  );
+}
+
+export function nextFindingId(run: Run, offset = 0): string {
+  return `f${run.findings.size + offset + 1}`;
 }
 
 /** A person wrote or reopened it, and has not requested changes since. */

@@ -4,7 +4,7 @@ import { isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { askAboutRedTarget, doubtUngatedTip, isApplyDue } from "./delivery/target";
 import type { RunEvent } from "./events";
 import { after } from "./fold";
-import { attemptOf, workOf, workUnderWay } from "./queries";
+import { attemptOf, currentRound, workOf, workUnderWay } from "./queries";
 import { cancelStaleReviews, scheduleReview } from "./review/rounds";
 import type { AttemptId, Run } from "./state";
 import { boardCandidates } from "./train/boarding";
@@ -19,6 +19,8 @@ export type Effect =
   | { type: "push" }
   | { type: "open-pull-request" }
   | { type: "check-target" }
+  /** Reads what the round's commit does to the tests. */
+  | { type: "survey" }
   /** Saves the edits of a held task that was cancelled, and ends its attempt. */
   | { type: "revoke"; attempt: AttemptId };
 
@@ -76,6 +78,7 @@ export function effectsOf(run: Run): Effect[] {
   return [
     ...(run.targetUnchecked ? [{ type: "check-target" } as const] : []),
     ...(isApplyDue(run) ? [{ type: "apply" } as const] : []),
+    ...(currentRound(run)?.awaitsSurvey ? [{ type: "survey" } as const] : []),
     ...planTrain(run).effects,
     ...(isOpeningDue(run) ? [{ type: "open-pull-request" } as const] : []),
     ...(isPushDue(run) ? [{ type: "push" } as const] : []),

@@ -1,3 +1,5 @@
+import { isTrial } from "@/lib/proof/types";
+import { TRIAL_TITLES } from "@/lib/proof/wording";
 import { counted, listed } from "@/lib/words";
 import { isInLineForGate } from "./blockers";
 import { isOpeningDue, isPushDue } from "./delivery/pull-request";
@@ -81,7 +83,11 @@ function activity(run: Run, next: Schedule): string {
   ].filter(Boolean);
   const ceiling = run.ceilings.agents ?? run.ceilings.gates;
   const more = ceiling ? ` More work waits for ${ceiling.why}.` : "";
-  return parts.length > 0 ? `${parts.join(", ")}.${more}` : nextStep(run, next);
+  const [trial] = started.flatMap((job) =>
+    "purpose" in job && isTrial(job.purpose) ? job.purpose : [],
+  );
+  const proving = trial ? ` Running the ${TRIAL_TITLES[trial].toLowerCase()}.` : "";
+  return parts.length > 0 ? `${parts.join(", ")}.${proving}${more}` : nextStep(run, next);
 }
 
 function atRest(run: Run, now: number): Standing {

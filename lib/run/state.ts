@@ -1,6 +1,8 @@
+import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/plan/plan";
+import type { Proof, ProofSubject, TrialName } from "@/lib/proof/types";
 import type { Failure } from "./attempts/failure";
 import type { SetupTime } from "./attempts/setup-time";
 import type { Dispatch, Integration, RoleSession } from "./clients/types";
@@ -237,8 +239,8 @@ export interface Car {
   gate: GateId | null;
 }
 
-/** `branch` checks commits that someone else put on the run's branch. */
-export type GatePurpose = "base" | "car" | "final" | "branch";
+/** `branch` checks commits that someone else put on the run's branch. A trial lands nothing. */
+export type GatePurpose = "base" | "car" | "final" | "branch" | TrialName;
 
 export type GateResult =
   /** `warnings` are the advisory commands that failed. A remote worker names the `tree` it tested. */
@@ -310,13 +312,21 @@ export interface Round {
   cases: CaseResult[];
   /** The tester found nothing to run. */
   nothingToRun: boolean;
+  /** The tester could not run the product, for the reason that it gave. */
+  couldNotRun: string | null;
+  /** Those in the tester's transcript; null for a program that reports none. */
+  commands: Commands | null;
+  /** The driver has yet to read what the commit does to the tests. */
+  awaitsSurvey: boolean;
+  /** Null until then, and in a round from before Weft did that. */
+  proof: Proof | null;
   /** A fix pass or a change of inputs came after it, so another round is due. */
   superseded: boolean;
   startedAt: number;
 }
 
 export type Severity = "blocker" | "major" | "minor";
-export type FindingSource = "gate" | "reviewer" | "tester" | "human" | "forge";
+export type FindingSource = "gate" | "proof" | "reviewer" | "tester" | "human" | "forge";
 
 /** What is known of a finding when it is raised. */
 export interface RaisedFinding {
@@ -345,6 +355,10 @@ export interface RaisedFinding {
   suggestion?: string;
   /** A person wants the tester to try it, so it is a test case too. */
   liveCheck?: boolean;
+  /** For one from the proof: the changes that it stands for. */
+  proof?: ProofSubject;
+  /** It is from the proof, and no reviewer has said whether it is justified. It blocks nothing. */
+  unjudged?: boolean;
 }
 
 /** One entry of a finding's history. */

@@ -1,4 +1,6 @@
 import { RESERVED_ID_PREFIX, type TaskId } from "@/lib/plan/plan";
+import { isTrial } from "@/lib/proof/types";
+import { TRIAL_TITLES } from "@/lib/proof/wording";
 import { attemptsOf, workWhere } from "@/lib/run/queries";
 import { type Check, CODE_REVIEWER } from "@/lib/run/review/checks";
 import type { Attempt, Finding, Gate, Run, Work, WorkKind } from "@/lib/run/state";
@@ -45,12 +47,17 @@ export function nodeOfCheck({ reviewer }: Check): string {
 /** The node of the agent that raised it; null if no agent did. */
 export function nodeOfFinding({ source, reviewer }: Finding): string | null {
   if (source === "reviewer") return reviewerId(reviewer);
-  return source === "tester" ? stepId("tester") : null;
+  return source === "tester" || source === "proof" ? stepId(source) : null;
 }
 
 export function nodeOfWork(work: Work): string {
   if (work.kind === "review") return reviewerId(work.reviewer);
   return work.kind === "task" ? work.id : stepId(STEP_OF_WORK[work.kind]);
+}
+
+/** The step that shows a job which belongs to no work. */
+export function stepOfJob(job: Job): string {
+  return stepId(!isAttempt(job) && isTrial(job.purpose) ? "proof" : "validate");
 }
 
 /** The work behind a node, oldest first: a step has one for each round. */
@@ -62,12 +69,12 @@ export function worksOfNode(run: Run, node: string): Work[] {
 /** A node's attempts and gates, oldest first. A resolver's are its task's from the conflict on. */
 export function jobsOfNode(run: Run, node: string): Job[] {
   const works = worksOfNode(run, node);
-  const owners = new Set<TaskId | null>(
-    node === stepId("validate") ? [null] : works.map(({ id }) => id),
-  );
+  const owners = new Set(works.map(({ id }) => id));
+  const isOwn = (gate: Gate): boolean =>
+    gate.work === null ? stepOfJob(gate) === node : owners.has(gate.work);
   const jobs: Job[] = [
     ...works.flatMap((work) => attemptsOf(run, work)),
-    ...[...run.gates.values()].filter(({ work }) => owners.has(work)),
+    ...[...run.gates.values()].filter(isOwn),
   ].sort((a, b) => a.startedAt - b.startedAt);
   if (!node.startsWith(RESOLVER_PREFIX)) return jobs;
   const first = jobs.findIndex((job) => isAttempt(job) && job.role === "resolver");
@@ -85,6 +92,7 @@ export const GATE_NAMES = {
   car: "Gate",
   final: "Gate on the whole",
   branch: "Gate on added commits",
+  ...TRIAL_TITLES,
 };
 
 export function jobName(run: Run, job: Job): string {
@@ -117,8 +125,10 @@ export function jobVerdict(job: Job, driven: boolean): JobVerdict {
       return { state: "done", words: "Finished" };
     case "passed":
       return { state: "done", words: end.flaky ? "Passed on a rerun" : "Passed" };
-    case "failed":
-      return { state: "failed", words: "Failed" };
+    case "failed": {
+      const isMeantTo = !isAttempt(job) && job.purpose === "new-tests";
+      return { state: isMeantTo ? "done" : "failed", words: "Failed" };
+    }
     case "needs-help":
       return { state: "waiting", words: "Asked a question" };
     case "interrupted":

@@ -15,6 +15,7 @@ import {
 } from "@/lib/run/queries";
 import { type Check, plannedChecks, skippedChecks } from "@/lib/run/review/checks";
 import { isDismissed } from "@/lib/run/review/outcome";
+import { isProving } from "@/lib/run/review/proof";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
@@ -28,6 +29,8 @@ import {
   stepId,
   worksOfNode,
 } from "./graph-nodes";
+import { proofFace } from "./graph-proof";
+import { hasAnythingToShow } from "./proof";
 
 type Face = Pick<GraphNode, "state" | "detail"> & { since?: number; attempt?: string };
 
@@ -169,6 +172,9 @@ function reviewFace(run: Run, check: Check, standing: Standing): Face {
     if (round && skippedChecks(run).some((skipped) => skipped.id === check.id))
       return { state: "skipped", detail: "None of its files changed" };
     if (standing.state === "done") return { state: "skipped", detail: "Not run" };
+    if (round?.gateVerdict === "passed" && isProving(round)) {
+      return { state: "pending", detail: "Waits for the proof" };
+    }
     return {
       state: "pending",
       detail: role === "reviewer" ? "Reads the diff" : "Tries the result",
@@ -187,7 +193,9 @@ function reviewFace(run: Run, check: Check, standing: Standing): Face {
   if (dismissed > 0)
     return { state: "partial", detail: `${counted(dismissed, "finding")} dismissed` };
   if (role === "reviewer") return { state: "done", detail: "Nothing blocking" };
+  if (round.couldNotRun) return { state: "partial", detail: "Could not run the product" };
   if (round.nothingToRun) return { state: "skipped", detail: "Found nothing to run" };
+  if (round.commands?.count === 0) return { state: "partial", detail: "Ran no command" };
   const passed = round.cases.filter(({ result }) => result === "pass").length;
   return {
     state: passed < round.cases.length ? "partial" : "done",
@@ -248,6 +256,9 @@ function closingRows(run: Run, standing: Standing): Step[][] {
   const asksPerson = run.settings.humanReview || run.approval || standing.waitingFor === "review";
   const rows: Step[][] = [
     [["validate", "Validate", validateFace(run)]],
+    run.rounds.some(({ proof }) => hasAnythingToShow(proof))
+      ? [["proof", "Proof", proofFace(run)]]
+      : [],
     plannedChecks(run.settings).map((check) => checkStep(run, check, standing)),
     [["fixer", "Fixer", fixerFace(run)]],
     asksPerson ? [["approval", "Your approval", approvalFace(run, standing)]] : [],

@@ -8,6 +8,7 @@ export type NodeKind =
   | "task"
   | "resolver"
   | "validate"
+  | "proof"
   | "reviewer"
   | "tester"
   | "fixer"

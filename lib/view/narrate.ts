@@ -1,9 +1,12 @@
+import { isTrial } from "@/lib/proof/types";
+import { outcomeText, TRIAL_TITLES } from "@/lib/proof/wording";
 import { headline } from "@/lib/run/attempts/failure";
 import { addresseeName } from "@/lib/run/attempts/messages";
 import { isReview } from "@/lib/run/attempts/roles";
 import type { Recorded } from "@/lib/run/events";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
+import { isJustified } from "@/lib/run/review/outcome";
+import type { Attempt, Finding, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
 import { counted, duration, firstLine, listed, shortSha } from "@/lib/words";
 import { setupText } from "./setup";
 import { sightingText } from "./workers";
@@ -35,12 +38,13 @@ function attemptEnd(run: Run, attempt: Attempt, outcome: Outcome): string {
 
 function gateName(run: Run, gate: Gate): string {
   if (gate.work !== null) return `${nameOf(workOf(run, gate.work))}: gate`;
+  if (isTrial(gate.purpose)) return TRIAL_TITLES[gate.purpose];
   if (gate.purpose === "branch") return `Gate on the commits added to ${run.branch}`;
   return gate.purpose === "base" ? "Gate on the base" : "Gate on the whole";
 }
 
 function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
-  if (result.kind === "dropped" || gate.commands.length === 0) return null;
+  if (result.kind === "dropped" || gate.commands.length === 0 || isTrial(gate.purpose)) return null;
   if (result.kind === "failed") {
     // A candidate's failure is told when it counts, which is when it leaves the train.
     if (gate.purpose === "car" || result.beside) return null;
@@ -50,6 +54,11 @@ function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
   const warnings =
     result.warnings.length > 0 ? `; advisory failed: ${listed(result.warnings)}` : "";
   return `${gateName(run, gate)} passed${flaky}${warnings}`;
+}
+
+function verdictWord(finding: Finding | undefined, fixed: boolean): string {
+  if (!fixed) return finding?.source === "proof" ? "not justified" : "still open";
+  return finding && isJustified(finding) ? "justified" : "fixed";
 }
 
 /** One line for an event that a person cares about. `run` has that event folded in, or more. */
@@ -145,8 +154,12 @@ export function narrate(run: Run, event: Recorded): string | null {
       if (event.held) return `Comment ${id}: ${firstLine(title, MOST)}`;
       return `Finding ${id} (${severity}, ${reviewer ?? source}): ${firstLine(title, MOST)}`;
     }
+    case "trial-ended":
+      return outcomeText(event.trial, event.outcome);
+    case "cases-reported":
+      return event.couldNotRun ? "The tester could not run the product" : null;
     case "finding-judged":
-      return `Finding ${event.finding} is ${event.fixed ? "fixed" : "still open"}`;
+      return `Finding ${event.finding} is ${verdictWord(run.findings.get(event.finding), event.fixed)}`;
     case "finding-resolved":
       return `Finding ${event.finding} was resolved`;
     case "finding-reopened":

@@ -1,3 +1,4 @@
+import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
 import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
@@ -21,7 +22,12 @@ import {
   workWhere,
 } from "@/lib/run/queries";
 import { reviewerOf } from "@/lib/run/review/checks";
-import { findingsOnRecord, isDismissed, standingWords } from "@/lib/run/review/outcome";
+import {
+  findingsOnRecord,
+  isDismissed,
+  isJustified,
+  standingWords,
+} from "@/lib/run/review/outcome";
 import { type Observed, type RunState, standing, type WaitingFor } from "@/lib/run/standing";
 import type {
   Attempt,
@@ -37,6 +43,7 @@ import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
 import { costOf, lateUsageNote } from "./cost";
 import { type MessageStatus, messageStatus } from "./messages";
+import { type ProofStatus, proofStatus } from "./proof";
 import { type SetupTotal, setupTotal } from "./setup";
 import { type WorkerStatus, workerStatuses } from "./workers";
 
@@ -87,6 +94,9 @@ export type FindingStatus = Pick<
   dismissed: boolean;
   /** The id of the reviewer that raised it. */
   reviewer: string | null;
+  /** Of one from the proof: no reviewer gave a verdict, or one let the change stand. */
+  unjudged?: true;
+  justified?: true;
 };
 
 export type NeedStatus = Pick<Need, "kind" | "key" | "task" | "message" | "next" | "move">;
@@ -133,6 +143,11 @@ export interface RunStatus extends Usage {
   /** `weft follow-up` numbers them from 1. */
   followUps: TaskFollowUp[];
   messages: MessageStatus[];
+  /** The tester could not run the product. Its step's summary says why. */
+  couldNotRun: boolean;
+  /** The last hundred in the tester's transcript; null for a program that reports none. */
+  testerCommands: Commands["last"] | null;
+  proof: ProofStatus;
   notices: string[];
   /** Its agents and gates run on remote workers. */
   queue: boolean;
@@ -215,6 +230,8 @@ function findingStatus(finding: Finding): FindingStatus {
     detail,
     file,
     line,
+    ...(finding.unjudged && { unjudged: true }),
+    ...(isJustified(finding) && { justified: true }),
   };
 }
 
@@ -268,6 +285,9 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     decisions: decisionsOf(run),
     followUps: followUpsOf(run),
     messages: run.messages.map((message) => messageStatus(run, message)),
+    couldNotRun: Boolean(round?.couldNotRun),
+    testerCommands: round?.commands?.last ?? null,
+    proof: proofStatus(run),
     notices: run.notices.map(({ text }) => text),
     queue: run.fleet !== null,
     workers: workerStatuses(run, observed.driverAlive),

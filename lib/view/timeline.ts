@@ -4,7 +4,7 @@ import { fold } from "@/lib/run/fold";
 import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
-import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepId } from "./graph-nodes";
+import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepOfJob } from "./graph-nodes";
 import { setupText } from "./setup";
 
 export interface Interval {
@@ -188,7 +188,7 @@ export function timeline(run: Run, events: readonly Recorded[], observed: Observ
     jobsOf.set(job.work, [...(jobsOf.get(job.work) ?? []), job]);
     const work = job.work === null ? undefined : run.work.get(job.work);
     const span = spanOf(job);
-    const node = work ? nodeOfWork(work) : stepId("validate");
+    const node = work ? nodeOfWork(work) : stepOfJob(job);
     const ready = Math.min(setUpAt.get(job.id) ?? span.from, span.to);
     if (job.setup) {
       const label = `${jobName(run, job)}: ${setupText(job.setup)}`;

@@ -1,6 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
+import type { CommandLog } from "@/lib/agents/commands";
 import { abridged, Ending, readableTail } from "@/lib/agents/excerpt";
 import { type Letter, letterText } from "@/lib/agents/letters";
 import { Progress } from "@/lib/agents/progress";
@@ -38,6 +39,8 @@ export interface Shift {
   onHeard(letter: Letter): void;
   /** By the attempt's earlier processes. */
   used: Usage;
+  /** Of the whole attempt. */
+  commandLog: CommandLog;
 }
 
 function redactEnd(end: AgentEnd, secrets: string[]): AgentEnd {
@@ -211,7 +214,7 @@ export class AgentProcess {
     if (worked || finished) this.#deliverEnclosed();
     for (const entry of entries) {
       if (entry.type === "output") this.#transcript.output(entry.text, "stdout");
-      else this.#transcript.add(entry);
+      else this.#shift.commandLog.add(this.#transcript.add(entry));
     }
     if (hopeless || loop !== null) this.#giveUp.abort();
     this.#saveIfFinished();
@@ -246,11 +249,16 @@ export class AgentProcess {
   }
 
   #reportOf(end: AgentEnd): AgentReport {
+    const { adapter } = this.#dialect ?? {};
+    const { commands } = this.#shift.commandLog;
+    // A session that goes on may have run its commands in an earlier attempt.
+    const areKnown = (adapter?.converse || adapter?.readEvent) && (commands.count > 0 || !this.#request.resume);
     return {
       end: redactEnd(end, this.#secrets),
       tail: this.#transcript.tail(TAIL_CHARACTERS),
       usage: addUsage(this.#shift.used, this.progress.usage),
       session: this.progress.session,
+      ...(areKnown && { commands }),
     };
   }
 }

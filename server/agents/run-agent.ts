@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Letter, letterText } from "@/lib/agents/letters";
+import { CommandLog } from "@/lib/agents/commands";
 import type { Progress } from "@/lib/agents/progress";
 import { type AgentEnd, type AgentReport, UNKNOWN_USAGE } from "@/lib/agents/report";
 import { addUsage } from "@/lib/agents/usage";
@@ -31,6 +32,7 @@ class AgentRun {
   /** What the next process is told after the prompt. */
   #remarks: string[] = [];
   #starts = 0;
+  readonly #commandLog = new CommandLog();
   readonly #restarts = { clash: 0, login: 0, loop: 0 };
   /** The messages that have arrived, each with the session that then held it. */
   readonly #heard = new Map<string, string | null>();
@@ -80,6 +82,7 @@ class AgentRun {
     const agent = new AgentProcess({ ...request, prompt, resume: this.#resume }, this.#dialect, {
       enclosed,
       used: this.#used,
+      commandLog: this.#commandLog,
       newLetters: () => this.#letters().filter(({ id }) => !letters.some((old) => old.id === id)),
       onHeard: ({ id }) => {
         this.#heard.set(id, agent.progress.session);

@@ -34,6 +34,7 @@ import { holdOnFault } from "./landing/hold-on-fault";
 import { openPullRequest } from "./landing/open-pull-request";
 import { push } from "./landing/push";
 import { Notifier } from "./notifier";
+import { survey, tellOfUnreviewed } from "./proof";
 import { stoppable } from "./stoppable";
 
 /** How often the log is read for other processes' intents, and git for other people's doings. */
@@ -150,6 +151,7 @@ class Driver {
   private async perform(effect: Effect): Promise<void> {
     if (effect.type === "build") return this.branch.build(effect.work, effect.onto);
     if (effect.type === "land") return this.branch.land(effect.work);
+    if (effect.type === "survey") return survey(this.handle);
     if (effect.type === "push") return push(this.handle, this.signal);
     if (effect.type === "open-pull-request")
       return openPullRequest(this.handle, this.signal, this.triesToOpen++);
@@ -171,7 +173,10 @@ class Driver {
     const { seq } = this.handle.log.read();
     await this.lookAtGit();
     if (this.handle.log.read().seq !== seq) return;
-    await holdOnFault(this.handle.log, "apply", () => apply(this.handle));
+    await holdOnFault(this.handle.log, "apply", async () => {
+      await tellOfUnreviewed(this.handle);
+      await apply(this.handle);
+    });
   }
 
   /**

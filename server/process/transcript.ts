@@ -48,11 +48,13 @@ export class TranscriptWriter {
     this.#redactors = { stdout: new StreamRedactor(secrets), stderr: new StreamRedactor(secrets) };
   }
 
-  add(entry: TranscriptEntry): void {
+  /** Gives the entry as it was stored. */
+  add(entry: TranscriptEntry): TranscriptEntry {
     this.#flush();
     const stored = storable(entry, this.#secrets);
     if (stored.type !== "command") this.#ending.add(plainText(stored));
     this.#file.append([lineOf(stored)]);
+    return stored;
   }
 
   /** Small pieces are gathered for a moment, so that a chatty program costs few writes. */

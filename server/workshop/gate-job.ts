@@ -1,3 +1,4 @@
+import { isTrial } from "@/lib/proof/types";
 import { attemptRef } from "@/lib/run/queries";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
 import { gatesSetCi } from "@/lib/run/train/gates";
@@ -63,7 +64,8 @@ async function gateIn(
 ): Promise<GateResult> {
   const setsCi = gate.ci && process.env.CI === undefined;
   const checks = setsCi ? { ...job, env: { ...job.env, CI: "true" } } : job;
-  const retries = gate.alone ? 0 : job.run.settings.gateRetries;
+  // New tests are meant to fail on the base, so a second try would only double the wait.
+  const retries = gate.alone || gate.purpose === "new-tests" ? 0 : job.run.settings.gateRetries;
   for (let rerun = 0; ; rerun += 1) {
     // Each try starts from the commit alone, so a rerun cannot pass on what the last one left.
     const ofSetup = await prepare(workshop, job, slot, gate.commit, "gate");
@@ -72,7 +74,8 @@ async function gateIn(
     if (rejection) return rejection;
     const failure = ofSetup ?? (await runCommands(checks, gate.commands, slot.worktree));
     const isOnlyOfMessage = gate.commitCheck !== undefined && gate.commands.length === 0;
-    const warnings = failure || isOnlyOfMessage ? [] : await advisoryWarnings(checks, slot);
+    const takesNoAdvice = isOnlyOfMessage || isTrial(gate.purpose);
+    const warnings = failure || takesNoAdvice ? [] : await advisoryWarnings(checks, slot);
     if (job.signal.aborted) return { kind: "dropped" };
     if (!failure) return { kind: "passed", flaky: rerun > 0, warnings };
     if (rerun >= retries) return { kind: "failed", ...failure };

@@ -1,5 +1,6 @@
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
+import { NOTHING_SURVEYED } from "@/lib/proof/types";
 import { accept, type Intent } from "@/lib/run/accept";
 import { DRIVER, RIGHTS } from "@/lib/run/actors";
 import type { Recorded, RunEvent } from "@/lib/run/events";
@@ -29,6 +30,8 @@ export class Model {
   run: Run = null;
   log: Recorded[] = [];
   now = 1_000_000;
+  /** What `decide` finds when a round looks at the tests. */
+  survey = NOTHING_SURVEYED;
   /** Called for each event, with the run before and after it. */
   onEvent: (event: Recorded, before: Run, after: Run) => void = null;
   /** Called for each intent, with whether it was accepted. */
@@ -90,7 +93,9 @@ export class Model {
   decide() {
     const decided = schedule(this.run, this.now);
     this.append(decided.events);
-    return decided;
+    if (!decided.effects.some(({ type }) => type === "survey")) return decided;
+    this.send({ type: "record-survey", round: this.run.rounds.length, survey: this.survey });
+    return this.decide();
   }
 
   /** The live attempt of a piece of work. */

@@ -45,6 +45,7 @@ export function randomSettings(random: Random) {
     fixPasses: random.below(3),
     review: random.chance(0.8),
     ...randomReviewers(random),
+    proof: random.chance(0.9),
     humanReview: random.chance(0.2),
     commitCheck: random.chance(0.25) ? "lint-message" : null,
     apply: random.chance(0.2) ? "squash" : "commits",

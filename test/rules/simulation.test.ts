@@ -8,6 +8,7 @@ import { flatten, unflatten } from "@/lib/run/flat";
 import { fold } from "@/lib/run/fold";
 import { allNeeds } from "@/lib/run/needs";
 import { POLICIES } from "@/lib/run/policy";
+import { checksOf } from "@/lib/run/review/checks";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { ACTORS } from "./intents";
@@ -36,6 +37,10 @@ const NAMES = {
   message:
     "a commit lands only with a message that passed the check, and a new message costs no attempt and changes no file",
   contained: "a failure holds back only what depends on it",
+  flagged:
+    "a weakened test, or an old test that fails, reaches the target only with a finding or a notice",
+  proved: "the reviewer starts after the old tests have run, and is given what the proof found",
+  tried: "a result that the tester could not run is applied only once a person approves it",
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
   told: "an agent's result counts only once it has had every message sent while it worked, and each once",
@@ -252,6 +257,35 @@ function checkReport({ model: { run, now } }: World, check: Check) {
   }
 }
 
+function checkProof(run, { proof, gateVerdict }, check: Check) {
+  const isTold = (of, file) =>
+    [...run.findings.values()].some(
+      (each) => each.proof?.of === of && each.proof.marks.includes(file),
+    ) ||
+    (!checksOf(run).some(({ kind }) => kind === "review") &&
+      run.notices.some(({ text }) => text.includes(file)));
+  for (const { file } of proof.weakened)
+    check("flagged", isTold("weakened", file), `${file} was not`);
+  const old = proof.trials["old-tests"];
+  if (!old?.commit || gateVerdict === "failed") return;
+  const { kind, cause } = run.gates.get(proof.gates["old-tests"]).result;
+  const areTold = old.files.every(({ file }) => isTold("old-tests", file));
+  check(
+    "flagged",
+    kind === "passed" || cause === "ran out of time" || areTold,
+    "the old tests failed unseen",
+  );
+}
+
+function checkReviewer({ findings }, run, check: Check) {
+  const { proof } = run.rounds.at(-1);
+  const isOver = proof && (!proof.trials["old-tests"] || proof.outcomes["old-tests"]);
+  const missed = [...run.findings.values()].filter(
+    ({ id, unjudged }) => unjudged && !findings.includes(id),
+  );
+  check("proved", Boolean(isOver) && missed.length === 0, "the reviewer came too early");
+}
+
 function checkApply(world: World, run, check: Check) {
   checkGateOfApply(world, run, check);
   if (run.policy.applies === "each-landing") return;
@@ -268,13 +302,15 @@ function checkApply(world: World, run, check: Check) {
   }
   const round = run.rounds.at(-1);
   const open = [...run.findings.values()].filter(
-    (f) => f.state === "open" && f.severity !== "minor",
+    (f) => f.state === "open" && f.severity !== "minor" && !f.unjudged,
   );
   check(
     "approval",
     open.every(({ id }) => run.approval?.overrode.includes(id)),
     "applied with findings open",
   );
+  checkProof(run, round, check);
+  check("tried", round.couldNotRun === null || run.approval !== null, "applied untried");
   const wasBuilt = [...run.work.values()].some((work) => work.kind === "task" && work.commit);
   if (!run.settings.review || !wasBuilt || round.gateVerdict !== "passed") return;
   // One that reads only some files may have been skipped.
@@ -342,6 +378,9 @@ function play(seed: number, check: Check, seen: Set<string>) {
     }
     if (event.outcome?.kind === "done") checkMessages(event, before, world.model.log, check);
     if (event.type === "landed") checkLanding(event, before, check);
+    if (event.type === "review-assigned" && event.check === "code")
+      checkReviewer(event, before, check);
+    if (event.type === "trial-ended") seen.add(`${event.trial} ${event.outcome.kind}`);
     checkTurns(event, before, after, company, check);
     checkReviewers(event, before, check);
     checkRewording(event, before, after, check);
@@ -463,6 +502,10 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "budget-renewed",
         "branch-doubted",
         "gates-serialized",
+        "finding-revised",
+        "old-tests failed",
+        "old-tests not-run",
+        "new-tests passed",
       ]),
     );
   });

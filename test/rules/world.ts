@@ -97,12 +97,15 @@ export class World {
     const result = this.goesWrong(0.25) ? this.random.pick(["fail", "blocked"]) : "pass";
     const report = {
       findings: this.goesWrong(0.3) ? [{ severity, title: `Fault ${attempt.id}` }] : [],
-      verdicts: findings.map((id) => ({ id, fixed: !this.goesWrong(0.3) })),
-      cases: this.run.inputs.cases.map(({ id }) => ({ id, result })),
+      verdicts: findings
+        .filter((id) => !(this.run.findings.get(id).unjudged && this.random.chance(0.2)))
+        .map((id) => ({ id, fixed: !this.goesWrong(0.3) })),
+      cases: this.run.inputs.cases.map(({ id }) => ({ id, result, evidence: "Tried." })),
     };
+    if (attempt.role === "tester" && this.goesWrong(0.1)) return saying({ couldNotRun: true });
     if (!this.goesWrong(0.15)) return saying(report);
     this.nonsense.add(attempt.id);
-    return saying(this.random.pick([{ ...report, findings: "none" }, { issues: [] }]));
+    return saying(this.random.pick([{ ...report, findings: "none" }, { issues: [] }, {}]));
   }
 
   notes({ id, rewords }) {
@@ -310,12 +313,31 @@ export class World {
     this.model.send({ type: "record-build", work, build: { onto, ...build() } });
   }
 
+  /** Any work may have weakened a test, and a fix pass may have put that right. */
+  survey() {
+    const { random, run } = this;
+    const some = () => ["a.test", "b.test"].filter(() => random.chance(0.3));
+    const trial = (name) => {
+      const files = some().map((file) => ({ file, marks: [file] }));
+      const commit = run.settings.proof ? this.commit(run.tip) : null;
+      return files.length > 0 && { [name]: { files, commit } };
+    };
+    const survey = {
+      weakened: some().map((file) => ({ file, why: "deleted", mark: file, commit: run.tip })),
+      inSource: [],
+      commands: ["check"],
+      trials: { ...trial("old-tests"), ...trial("new-tests") },
+    };
+    this.model.send({ type: "record-survey", round: run.rounds.length, survey });
+  }
+
   perform(effect) {
     const { model } = this;
     ({
       build: () => this.build(effect),
       land: () => this.land(effect.work),
       apply: () => this.apply(),
+      survey: () => this.survey(),
       push: () => model.send({ type: "record-push", commit: this.run.tip }),
       "open-pull-request": () => this.openPullRequest(),
       "check-target": () => {

@@ -164,7 +164,9 @@ describe("the review of the whole", () => {
     const rig = await rigWith({ reviewer: null, tester: null });
     addTestPlan(rig);
     const running = rig.start();
-    await (await rig.started("tester")).approve({ cases: [{ id: "login", result: "pass" }] });
+    await (await rig.started("tester")).approve({
+      cases: [{ id: "login", result: "pass", evidence: "Tried." }],
+    });
     const tester = await rig.started("tester");
     expect(tester.prompt).toContain('"cases" has no entry for looks');
     await tester.approve();

@@ -22,6 +22,8 @@ const PURPOSES: Record<Exclude<NodeKind, "task">, string> = {
     "This task's edits conflicted with work that had landed. A resolver starts on the merged tree and keeps what both sides meant; its result lands as the task.",
   validate:
     "Once every task has landed, the gate runs on the whole in a fresh worktree. A failure goes to the fixer.",
+  proof:
+    "Weft tests the tests. It lists those that were weakened and any edit to the gate's settings, runs the old tests on the result, and runs the new tests on the base. The reviewer judges what it finds.",
   reviewer: "An agent reads the spec and the whole diff. Its blockers and majors go to the fixer.",
   tester: "An agent runs the result and goes through the test plan, saving evidence as it goes.",
   fixer:

@@ -3,6 +3,7 @@ import { StateIcon } from "@/components/graph/node-look";
 import { Elapsed } from "@/components/ui/clock";
 import { Notice } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
+import { isTrial } from "@/lib/proof/types";
 import { headline } from "@/lib/run/attempts/failure";
 import { isQueued } from "@/lib/run/fleet/fleet";
 import type { Attempt, Gate, Run, Work } from "@/lib/run/state";
@@ -15,11 +16,14 @@ import {
   tokensText,
 } from "@/lib/view/cost";
 import { GATE_NAMES, isAttempt, type Job, jobName, jobVerdict } from "@/lib/view/graph-nodes";
+import { proofNotes } from "@/lib/view/proof";
 import { listed, shortSha } from "@/lib/words";
 import { useRun } from "../context";
 import { agentText } from "../totals";
 import { TellBox, UndeliveredMessages } from "../transcript/tell-box";
 import { Transcript } from "../transcript/transcript";
+
+const NOTE_TONES = { good: "success", warning: "warning", plain: "neutral" } as const;
 
 function factsOf(job: Job): string[] {
   if (!isAttempt(job)) return [`${GATE_NAMES[job.purpose]} at ${shortSha(job.commit)}`];
@@ -131,7 +135,11 @@ function AttemptEnd({ attempt }: { attempt: Attempt }): ReactNode {
   }
 }
 
-function GateEnd({ gate: { result } }: { gate: Gate }): ReactNode {
+function GateEnd({ gate: { id, purpose, result } }: { gate: Gate }): ReactNode {
+  const { rounds } = useRun().run;
+  const proof = isTrial(purpose) && rounds.find((each) => each.proof?.gates[purpose] === id)?.proof;
+  const note = proofNotes(proof || null).find(({ trial }) => trial === purpose);
+  if (note) return <Notice tone={NOTE_TONES[note.tone]} title={<Ticked text={note.text} />} />;
   switch (result?.kind) {
     case undefined:
       return null;

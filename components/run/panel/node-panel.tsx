@@ -20,6 +20,7 @@ import { Cases } from "../cases";
 import { useRun } from "../context";
 import { EditTaskButton } from "../edit-task";
 import { FindingCard } from "../findings";
+import { ProofList } from "../proof";
 import { ReopenButton } from "../reopen-task";
 import { RetryButton, SkipButton, TerminalButton } from "../steer-task";
 import { HandInForm, TakeOverButton } from "../take-over";
@@ -27,7 +28,7 @@ import { About } from "./about";
 import { Changes } from "./changes";
 import { JobLog, JobPicker } from "./jobs";
 
-type PanelTab = "log" | "changes" | "cases" | "findings" | "about";
+type PanelTab = "proof" | "log" | "changes" | "cases" | "findings" | "about";
 
 /** Takes the focus when it opens, and gives it back when it closes. */
 function useFocusOnOpen(): RefObject<HTMLElement | null> {
@@ -70,7 +71,10 @@ export function NodePanel({
   );
   const round = run.rounds.find(({ checks }) => attempt && checks[LIVE_TEST.id] === attempt.work);
 
+  const proof = node.kind === "proof" ? run.rounds.findLast((each) => each.proof)?.proof : null;
+
   const offered: (Tab<PanelTab> | false)[] = [
+    Boolean(proof) && { id: "proof", label: "Result" },
     job !== undefined && { id: "log", label: "Log" },
     attempt !== undefined &&
       node.kind !== "planner" &&
@@ -83,7 +87,8 @@ export function NodePanel({
   const tabs = offered.filter((each) => each !== false);
   const opening =
     node.kind === "tester" && work?.phase === "done" ? "cases" : (tabs[0]?.id ?? "about");
-  const tab = tabs.find(({ id }) => id === chosenTab)?.id ?? opening;
+  const wanted = chosenTab ?? (proof && chosenJob ? "log" : null);
+  const tab = tabs.find(({ id }) => id === wanted)?.id ?? opening;
 
   function closeOnEscape(event: KeyboardEvent): void {
     // A dialog that was opened from here has its own Escape, and a half-written answer is kept.
@@ -153,6 +158,17 @@ export function NodePanel({
         )}
         {tab === "log" && job && <JobLog key={job.id} job={job} work={work} />}
         {tab === "changes" && attempt && <Changes key={attempt.id} attempt={attempt} />}
+        {tab === "proof" && proof && (
+          <Scrolling>
+            <ProofList
+              proof={proof}
+              onLog={(gate) => {
+                setTab("log");
+                openNode(node.id, gate);
+              }}
+            />
+          </Scrolling>
+        )}
         {tab === "cases" && (
           <Scrolling>
             <Cases round={round} />

@@ -77,10 +77,12 @@ export function faultInEdits(run: Run, work: Work, snapshot: Snapshot): Failure 
   return paths.length > 0 ? { reason: "outside-claims", paths } : null;
 }
 
+type Said = { reading: Reading } & Pick<AgentReport, "tail" | "commands">;
+
 function judgeResult(
   run: Run,
   attempt: Attempt,
-  { reading, tail }: { reading: Reading; tail: string },
+  { reading, tail, commands }: Said,
   snapshot: Snapshot | null,
 ): Judgement {
   if ("problem" in reading) return failed({ reason: "bad-result", problem: reading.problem, tail });
@@ -105,7 +107,7 @@ function judgeResult(
   if (isReview(work)) {
     const problem = reportProblem(run, work, block);
     if (problem) return failed({ reason: "bad-result", problem, tail });
-    return { outcome, events: reportEvents(run, work, block) };
+    return { outcome, events: reportEvents(run, work, block, commands) };
   }
   if (isReadOnly(work, attempt.role)) return { outcome, events: [] };
 
@@ -144,12 +146,7 @@ function judgeRewording(
 }
 
 /** What an agent says of its edits counts even if they are sent back, unless there are none. */
-function judgeSaid(
-  run: Run,
-  attempt: Attempt,
-  said: { reading: Reading; tail: string },
-  snapshot: Snapshot | null,
-): Judgement {
+function judgeSaid(run: Run, attempt: Attempt, said: Said, snapshot: Snapshot | null): Judgement {
   if (attempt.rewords) return judgeRewording(run, attempt, said, snapshot);
   const { outcome, events } = judgeResult(run, attempt, said, snapshot);
   const isIdleTalk = outcome.kind === "failed" && outcome.failure.reason === "no-change";
@@ -182,13 +179,13 @@ export function judge(
     case "reported":
       return judgeSaid(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
     case "agent": {
-      const { end, tail } = ending.report;
+      const { end, tail, commands } = ending.report;
       if (end.kind !== "finished") return judgeUnfinished(run, attempt, { end, tail }, now);
       if (hasUnheardMessage(run, attempt)) {
         return interrupted("stopped", "A message came as it finished, so it goes on with that.");
       }
       const reading = readFinalText(run, attempt, end.text);
-      return judgeSaid(run, attempt, { reading, tail }, snapshot);
+      return judgeSaid(run, attempt, { reading, tail, commands }, snapshot);
     }
   }
 }

@@ -38,6 +38,7 @@ const blockSchema = z.object({
   message: optionalText,
   unchanged: z.boolean().nullish(),
   nothingToRun: z.boolean().nullish(),
+  couldNotRun: z.boolean().nullish(),
   findings: z
     .array(
       z.object({

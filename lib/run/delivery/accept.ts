@@ -3,8 +3,14 @@ import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { strandedBy } from "@/lib/run/graph/stranded";
-import { holdOf, isStuck, nextWorkId, pendingMerge, unappliedLandings } from "@/lib/run/queries";
-import { nextFindingId } from "@/lib/run/review/rounds";
+import {
+  holdOf,
+  isStuck,
+  nextFindingId,
+  nextWorkId,
+  pendingMerge,
+  unappliedLandings,
+} from "@/lib/run/queries";
 import type { Edits, RaisedFinding, Run, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
 import { planSquash } from "./squash";

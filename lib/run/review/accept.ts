@@ -3,10 +3,10 @@ import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
 import { appliesEachLanding, budgetRenewal } from "@/lib/run/policy";
-import { openFindings, workWhere } from "@/lib/run/queries";
+import { nextFindingId, openFindings, workWhere } from "@/lib/run/queries";
 import type { Finding, FindingId, RaisedFinding, Run, Sha } from "@/lib/run/state";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";
-import { nextFindingId, reviewStage } from "./rounds";
+import { reviewStage } from "./rounds";
 
 /** What a person wrote. */
 export interface CommentText extends Pick<RaisedFinding, "suggestion" | "liveCheck"> {
@@ -199,8 +199,10 @@ export const reviewAcceptors: Acceptors<ReviewIntent> = {
 
   reopen: (run, { finding, reply }) =>
     whyNotReviewable(run) ??
-    withFinding(run, finding, ({ state }) =>
-      state === "open" && !reply ? emit() : emit({ type: "finding-reopened", finding, reply }),
+    withFinding(run, finding, ({ state, unjudged }) =>
+      state === "open" && !unjudged && !reply
+        ? emit()
+        : emit({ type: "finding-reopened", finding, reply }),
     ),
 
   "request-changes": (run, { commit, text }) =>

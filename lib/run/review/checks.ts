@@ -22,7 +22,7 @@ export const CODE_REVIEW: Check = {
   id: "code",
   kind: "review",
   title: "Code review",
-  judges: ["human", "forge", "reviewer"],
+  judges: ["human", "forge", "proof", "reviewer"],
   reviewer: CODE_REVIEWER,
 };
 

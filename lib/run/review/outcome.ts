@@ -16,6 +16,12 @@ export function isDismissed(finding: Finding): boolean {
   return finding.state === "resolved" && lastVerdict(finding)?.kind !== "fixed";
 }
 
+/** It is from the proof, and a reviewer let the change stand. */
+export function isJustified(finding: Finding): boolean {
+  const stands = (finding.proof?.marks.length ?? 0) > 0;
+  return stands && finding.state !== "open" && !isDismissed(finding);
+}
+
 /** The fixer's note and the verdict's evidence that still stand. */
 export function standingWords(finding: Finding): Pick<Finding, "note" | "evidence"> {
   const hasNote = sinceReopened(finding).some(({ kind }) => kind === "note");

@@ -23,6 +23,11 @@ function remark(draft: Draft, id: FindingId, entry: Remark): void {
   draft.finding(id, { remarks: [...(draft.run.findings.get(id)?.remarks ?? []), entry] });
 }
 
+/** A verdict, or a person's word, makes an ordinary finding of one that was unjudged. */
+function endDoubt(draft: Draft, id: FindingId): void {
+  if (draft.run.findings.get(id)?.unjudged) draft.finding(id, { unjudged: false });
+}
+
 export const reviewReducers: Reducers<ReviewEvent> = {
   "review-requested"({ run }) {
     run.reviewRequested = true;
@@ -31,7 +36,7 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "review-finished"({ run }) {
     run.reviewRequested = false;
   },
-  "round-opened"({ run }, { commit, at }) {
+  "round-opened"({ run }, { commit, surveys = false, at }) {
     run.approval = null;
     run.rounds = [
       ...run.rounds,
@@ -44,10 +49,22 @@ export const reviewReducers: Reducers<ReviewEvent> = {
         checks: {},
         cases: [],
         nothingToRun: false,
+        couldNotRun: null,
+        commands: null,
+        awaitsSurvey: surveys,
+        proof: null,
         superseded: false,
         startedAt: at,
       },
     ];
+  },
+  "tests-surveyed"(draft, { survey }) {
+    draft.round({ awaitsSurvey: false, proof: { ...survey, gates: {}, outcomes: {} } });
+  },
+  "trial-ended"(draft, { trial, outcome }) {
+    const proof = draft.run.rounds.at(-1)?.proof;
+    if (proof)
+      draft.round({ proof: { ...proof, outcomes: { ...proof.outcomes, [trial]: outcome } } });
   },
   "round-gated"(draft, { verdict }) {
     draft.round({ gateVerdict: verdict });
@@ -60,8 +77,8 @@ export const reviewReducers: Reducers<ReviewEvent> = {
     if (reviewer !== undefined) draft.work(work, { reviewer });
     draft.round({ checks: { ...rounds.at(-1)?.checks, [check ?? builtIn.id]: work } });
   },
-  "cases-reported"(draft, { cases, nothingToRun }) {
-    draft.round({ cases, nothingToRun });
+  "cases-reported"(draft, { cases, nothingToRun, couldNotRun = null, commands = null }) {
+    draft.round({ cases, nothingToRun, couldNotRun, commands });
   },
   "finding-raised"(draft, { finding, held, at }) {
     draft.put("findings", finding.id, newFinding(finding, held, at));
@@ -69,7 +86,11 @@ export const reviewReducers: Reducers<ReviewEvent> = {
   "comment-edited"(draft, { finding, at }) {
     draft.put("findings", finding.id, newFinding(finding, true, at));
   },
+  "finding-revised"(draft, { finding, change }) {
+    draft.finding(finding, change);
+  },
   "finding-judged"(draft, { finding, fixed, evidence, at }) {
+    endDoubt(draft, finding);
     // What a person closed, only they reopen.
     if (draft.run.findings.get(finding)?.state === "resolved") draft.finding(finding, { evidence });
     else draft.finding(finding, { state: fixed ? "fixed" : "open", evidence, held: false });
@@ -83,13 +104,15 @@ export const reviewReducers: Reducers<ReviewEvent> = {
     draft.finding(finding, { held: true });
   },
   "finding-resolved"(draft, { finding, asksApproval, at }) {
+    endDoubt(draft, finding);
     if (asksApproval) draft.run.awaitsApproval = true;
     draft.finding(finding, { state: "resolved", held: false, awaitsFixer: false });
     remark(draft, finding, { kind: "resolved", text: "", at });
   },
   "finding-reopened"(draft, { finding: id, reply = "", at }) {
     const finding = draft.run.findings.get(id);
-    const wasOpen = finding?.state === "open";
+    const wasOpen = finding?.state === "open" && !finding.unjudged;
+    endDoubt(draft, id);
     if (!wasOpen) draft.finding(id, { state: "open", held: finding?.severity !== "minor" });
     remark(draft, id, { kind: wasOpen ? "reply" : "reopened", text: reply, at });
   },

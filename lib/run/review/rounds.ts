@@ -2,11 +2,19 @@ import { isReview } from "@/lib/run/attempts/roles";
 import type { RunEvent } from "@/lib/run/events";
 import { isPlanOpen } from "@/lib/run/planning/queries";
 import { isReviewWanted } from "@/lib/run/policy";
-import { currentRound, isSettled, nextWorkId, openFindings, workWhere } from "@/lib/run/queries";
+import {
+  currentRound,
+  isSettled,
+  nextFindingId,
+  nextWorkId,
+  openFindings,
+  workWhere,
+} from "@/lib/run/queries";
 import type { Finding, FindingSource, Round, Run, Work } from "@/lib/run/state";
 import { gateState, startGates } from "@/lib/run/train/gates";
 import { casesOf } from "./cases";
 import { type Check, CODE_REVIEWER, checksOf, judgeOf, workOfCheck } from "./checks";
+import { isProving, isReadyToJudge, scheduleTrial } from "./proof";
 
 /** How far the review of the whole has come. */
 export type ReviewStage =
@@ -14,6 +22,8 @@ export type ReviewStage =
   | { at: "building" }
   | { at: "round-due" }
   | { at: "gating"; round: Round }
+  /** The tests are being tested. */
+  | { at: "proving"; round: Round }
   | { at: "reviewing"; round: Round }
   | { at: "fix-due"; findings: Finding[] }
   /** Findings are open and `fixPasses` is spent. */
@@ -21,7 +31,7 @@ export type ReviewStage =
   | { at: "person" }
   | { at: "passed" };
 
-const FIX_ORDER: FindingSource[] = ["human", "forge", "gate", "reviewer", "tester"];
+const FIX_ORDER: FindingSource[] = ["human", "forge", "gate", "proof", "reviewer", "tester"];
 
 /** The open findings that start a fix: blockers before majors, and people's first. */
 export function findingsToFix(run: Run): Finding[] {
@@ -43,7 +53,7 @@ export function blockedMustCases(run: Run, round: Round): string[] {
 
 function needsPerson(run: Run, round: Round): boolean {
   if (run.settings.humanReview || run.awaitsApproval) return true;
-  if (blockedMustCases(run, round).length > 0) return true;
+  if (round.couldNotRun !== null || blockedMustCases(run, round).length > 0) return true;
   return [...run.findings.values()].some(
     ({ source, state, held }) =>
       (held && state === "open") || (source === "human" && state === "fixed"),
@@ -56,8 +66,12 @@ function hasAgentsWork(run: Run): boolean {
   return workWhere(run, wasBuilt).length > 0;
 }
 
-/** A reviewer only reads, so it need not wait for a gate that this commit has passed once already. */
+/**
+ * A reviewer only reads, so it need not wait for a gate that this commit has passed once already,
+ * or for the new tests to be tried on the base.
+ */
 function checksBesideGate(run: Run, round: Round): Check[] {
+  if (!isReadyToJudge(round)) return [];
   const commands = run.settings.validate.join("\0");
   const hasPassed = [...run.gates.values()].some(
     (gate) =>
@@ -98,6 +112,7 @@ export function reviewStage(run: Run): ReviewStage {
   const round = currentRound(run);
   if (!round) return { at: "round-due" };
   if (!round.gateVerdict) return { at: "gating", round };
+  if (isProving(round)) return { at: "proving", round };
   if (needsAgents(run, round)) return { at: "reviewing", round };
   if (isApproved(run)) return { at: "passed" };
   const findings = findingsToFix(run);
@@ -108,10 +123,6 @@ export function reviewStage(run: Run): ReviewStage {
     return { at: mayFix ? "fix-due" : "exhausted", findings };
   }
   return { at: needsPerson(run, round) ? "person" : "passed" };
-}
-
-export function nextFindingId(run: Run, offset = 0): string {
-  return `f${run.findings.size + offset + 1}`;
 }
 
 /** The gate keeps one finding across rounds. */
@@ -162,7 +173,8 @@ function assignCheck(run: Run, round: Round, checks: Check[]): RunEvent[] {
   if (!check) return [];
   const { id, kind, title, reviewer, own } = check;
   const all = checksOf(run);
-  const findings = findingsToFix(run)
+  const unjudged = [...run.findings.values()].filter((finding) => finding.unjudged);
+  const findings = [...findingsToFix(run), ...unjudged]
     .filter((finding) => judgeOf(all, finding)?.id === id && !finding.awaitsFixer)
     .map((finding) => finding.id);
   return [
@@ -208,10 +220,13 @@ export function scheduleReview(run: Run): RunEvent[] {
   const stage = reviewStage(run);
   switch (stage.at) {
     case "round-due":
-      return [...holdUnjudged(run), { type: "round-opened", commit: run.tip }];
-    case "gating": {
-      const ofGate = concludeGate(run, stage.round);
+      return [...holdUnjudged(run), { type: "round-opened", commit: run.tip, surveys: true }];
+    case "gating":
+    case "proving": {
+      const ofGate = stage.at === "gating" ? concludeGate(run, stage.round) : [];
       if (ofGate.length > 0) return ofGate;
+      const ofTrial = scheduleTrial(run, stage.round);
+      if (ofTrial.length > 0) return ofTrial;
       return assignCheck(run, stage.round, checksBesideGate(run, stage.round));
     }
     case "reviewing":

@@ -47,7 +47,9 @@ export function startGates(run: Run, wanted: WantedGate[]): RunEvent[] {
 
 /** Ends the gates whose answer nobody waits for any more. */
 export function dropStaleGates(run: Run): RunEvent[] {
-  const awaited = [...run.train.map((car) => car.gate), currentRound(run)?.gate, run.foreign?.gate];
+  const round = currentRound(run);
+  const trials = run.settings.proof ? Object.values(round?.proof?.gates ?? {}) : [];
+  const awaited = [...run.train.map((car) => car.gate), round?.gate, ...trials, run.foreign?.gate];
   return run.liveGates
     .filter((gate) => !awaited.includes(gate))
     .map((gate) => ({ type: "gate-ended", gate, result: { kind: "dropped" } }));

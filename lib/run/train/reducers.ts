@@ -1,4 +1,5 @@
 import type { TaskId } from "@/lib/plan/plan";
+import { isTrial } from "@/lib/proof/types";
 import { addOwnWork } from "@/lib/run/attempts/reducers";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { TrainEvent } from "@/lib/run/events";
@@ -157,6 +158,8 @@ export const trainReducers: Reducers<TrainEvent> = {
     if (purpose === "car") changeCar(draft, work, { gate: id });
     if (purpose === "final") draft.round({ gate: id });
     if (purpose === "branch") draft.run.foreign = { gate: id };
+    const proof = isTrial(purpose) && draft.run.rounds.at(-1)?.proof;
+    if (proof) draft.round({ proof: { ...proof, gates: { ...proof.gates, [purpose]: id } } });
   },
   "gate-ended"(draft, { gate, result, at }) {
     draft.gate(gate, { result, company: [], endedAt: at });

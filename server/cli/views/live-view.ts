@@ -5,6 +5,7 @@ import { standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { waitOf } from "@/lib/run/waits";
 import { costOf, lateUsageNote, shortCostText, shortTokensText } from "@/lib/view/cost";
+import { GATE_NAMES } from "@/lib/view/graph-nodes";
 import { taskState, totalUsage } from "@/lib/view/status";
 import { duration, shortSha } from "@/lib/words";
 import { type Colors, mark, oneLine, widest } from "./style";
@@ -70,9 +71,9 @@ function wholeGateRows(run: Run, screen: Screen): Row[] {
   return run.liveGates
     .flatMap((id) => run.gates.get(id) ?? [])
     .filter(({ work }) => work === null)
-    .map(({ id, startedAt, worker }) => ({
+    .map(({ id, purpose, startedAt, worker }) => ({
       symbol: spinner(screen),
-      label: `Gate on the whole${worker ? `, on ${oneLine(worker)}` : ""}`,
+      label: `${GATE_NAMES[purpose]}${worker ? `, on ${oneLine(worker)}` : ""}`,
       time: duration(screen.now - startedAt),
       action: screen.actionOf(id) ?? "starting",
     }));

@@ -3,7 +3,7 @@ import type { DiffFile } from "@/lib/review/files";
 import { linesOf, parseHunks, rowsOf } from "@/lib/review/hunks";
 import { placeText } from "@/lib/review/place";
 import type { Span } from "@/lib/review/scope";
-import { REMARK_LABELS, STAGE_LABELS, type Thread } from "@/lib/review/thread";
+import { REMARK_LABELS, stageLabel, type Thread } from "@/lib/review/thread";
 import { counted, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, oneLine } from "./style";
 
@@ -47,7 +47,7 @@ function numbered(
 function heading(paint: Colors, thread: Thread): string {
   const facts = [
     thread.source === "human" ? "comment" : `${thread.source} · ${thread.severity}`,
-    STAGE_LABELS[thread.stage].toLowerCase(),
+    stageLabel(thread).toLowerCase(),
     thread.outdated && "outdated",
     thread.liveCheck && "live check",
   ];

@@ -9,6 +9,7 @@ import { type Colors, indented, mark, oneLine, widest } from "./style";
 
 const MOST_ROWS = 60;
 const MOST_NEEDS = 20;
+const MOST_WEAKENED = 20;
 const ERROR_CHARACTERS = 1500;
 
 function remarks(task: TaskStatus): string {
@@ -70,23 +71,45 @@ function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
   return hidden > 0 ? [...lines, paint.dim(`  and ${hidden} more; --json lists them all`)] : lines;
 }
 
-function findingLine(
-  paint: Colors,
-  { id, severity, source, reviewer, state, dismissed, title, file, line }: FindingStatus,
-): string {
+function findingLine(paint: Colors, finding: FindingStatus): string {
+  const { id, severity, source, reviewer, state, dismissed, justified, unjudged, title, file, line } =
+    finding;
   const closed = dismissed ? "cancelled" : "done";
-  const look = state !== "open" ? closed : severity === "minor" ? "pending" : "failed";
+  const look = state !== "open" ? closed : severity === "minor" || unjudged ? "pending" : "failed";
   const place = file ? ` (${file}${line ? `:${line}` : ""})` : "";
   const from = reviewer === null || reviewer === CODE_REVIEWER ? source : reviewer;
-  const facts = paint.dim(`${id} · ${severity} · ${from} · ${dismissed ? "dismissed" : state}`);
+  const word = (dismissed && "dismissed") || (justified && "justified") || (unjudged && "unjudged");
+  const facts = paint.dim(`${id} · ${severity} · ${from} · ${word || state}`);
   return `  ${mark(paint, look)} ${oneLine(title + place)}  ${facts}`;
 }
 
+function proofLines(paint: Colors, { proof: { weakened, notes } }: RunStatus): string[] {
+  const lines = weakened.slice(0, MOST_WEAKENED).map(({ task, file, why }) => {
+    const by = task === null ? "" : `  ${paint.dim(oneLine(`task ${task}`))}`;
+    return `  ${oneLine(`${file}: ${why}`)}${by}`;
+  });
+  const hidden = weakened.length - lines.length;
+  if (hidden > 0) lines.push(paint.dim(`  and ${hidden} more; --json lists them all`));
+  return [...lines, ...notes.map((note) => `  ${oneLine(note)}`)];
+}
+
 function testLines(paint: Colors, status: RunStatus): string[] {
-  if (status.nothingToTest) {
-    const why = status.steps.findLast(({ kind }) => kind === "test")?.summary ?? "";
-    return [`  The tester found nothing to run. ${oneLine(why)}`];
-  }
+  const { testerCommands: commands, couldNotRun } = status;
+  const said = oneLine(status.steps.findLast(({ kind }) => kind === "test")?.summary ?? "");
+  if (status.nothingToTest) return [`  The tester found nothing to run. ${said}`];
+  const lead = couldNotRun ? "The tester could not run the product." : "The tester says:";
+  const ran =
+    commands?.length === 0
+      ? "Its log holds no command."
+      : "`weft report` lists the commands that it ran.";
+  return [
+    ...(said || couldNotRun ? [`  ${lead} ${said}`] : []),
+    ...caseLines(paint, status),
+    ...(commands ? [paint.dim(`  ${ran}`)] : []),
+  ];
+}
+
+function caseLines(paint: Colors, status: RunStatus): string[] {
   const looks = { pass: "done", fail: "failed", blocked: "blocked" } as const;
   return status.cases.map(({ id, result, evidence }) => {
     const facts = paint.dim(oneLine(`${result}: ${firstLine(evidence, 100)}`));
@@ -180,6 +203,7 @@ export function summaryText(paint: Colors, status: RunStatus): string {
       "Findings",
       status.findings.map((finding) => findingLine(paint, finding)),
     ),
+    ...section("Proof", proofLines(paint, status)),
     ...section("Live test", testLines(paint, status)),
     ...section("Follow-ups", followUpLines(paint, status)),
     ...section(
