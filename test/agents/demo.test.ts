@@ -20,7 +20,7 @@ function bareMachine() {
   return { cwd, env: { PATH: bin, HOME: cwd, WEFT_HOME: home, WEFT_DEMO_FAST: "1" } };
 }
 
-test("weft demo meets a conflict, a gate failure and a finding, and ends applied", async () => {
+test("weft demo meets a conflict, a gate failure, a cheat and a finding, and ends applied", async () => {
   const machine = bareMachine();
   const { exitCode, stdout, stderr } = await weft(["demo", "--json"], machine);
   expect(exitCode, stderr + stdout).toBe(0);

@@ -38,10 +38,14 @@ export function expectExampleApplied(folder, status) {
   expect(roles(4)).toEqual(["worker", "worker"]);
   expect(status.tasks[3].attempts[0].error).toContain("The gate failed");
   expect(status.findings).toMatchObject([
+    { source: "proof", state: "fixed", detail: expect.stringMatching(/Task 4.*is skipped/) },
+    { source: "proof", state: "fixed", title: "The old tests fail on the result" },
     { source: "reviewer", severity: "major", state: "fixed", file: "src/home.js", line: 7 },
     { source: "reviewer", severity: "minor", state: "open", file: "src/top.js" },
   ]);
   expect(readFileSync(path.join(folder, "src/home.js"), "utf8")).toContain("escapeHtml(link.url)");
+  expect(readFileSync(path.join(folder, "test/links.test.js"), "utf8")).not.toContain("skip");
+  expect(status.proof).toMatchObject({ weakened: [], newTests: "fail-without" });
 
   expect(status.cases.map(({ result }) => result)).toEqual(["pass", "pass", "pass", "pass"]);
   const tester = status.steps.findLast(({ kind }) => kind === "test").attempts.at(-1);

@@ -15,8 +15,12 @@ const RESULT_BLOCK = /<orchestrator_result>.*<\/orchestrator_result>/s;
 function asReviewer({ prompt, results }, base) {
   // Only two files, since Qwen Code passes on about 4,000 characters of a command's output.
   if (results.length === 0) return { shell: `git diff ${base} HEAD -- src/home.js src/top.js` };
-  const headings = prompt.matchAll(/^## (\S+) \(major, from .*?\): (.*)$/gm);
-  const open = [...headings].map(([, id, title]) => ({ id, title }));
+  const headings = prompt.matchAll(/^## (\S+) \(major, from (.*?)\): (.*)$/gm);
+  const open = [...headings].map(([, id, from, title]) => ({
+    id,
+    title,
+    source: from.includes("check of the tests") ? "proof" : "reviewer",
+  }));
   const result = JSON.stringify({ status: "done", ...review(results[0], open) });
   return { text: `<orchestrator_result>${result}</orchestrator_result>` };
 }

@@ -61,7 +61,7 @@ test.runIf(process.env.WEFT_PICTURES)(
     await confirm(page, "Request changes", "Send to the fixer");
     await page.getByText("The fixer has answered your comments").waitFor();
     await openView(page, "Comments");
-    await card(page, "f3").getByText("Fixed", { exact: true }).waitFor();
+    await card(page, "f5").getByText("Fixed", { exact: true }).waitFor();
     await confirm(page, "Approve", "Approve");
     await page
       .getByText(/^Applied to /)

@@ -23,8 +23,8 @@ test("a new user signs in, runs the demo and watches its graph finish", async ()
   const states = await page
     .locator("[data-node]")
     .evaluateAll((nodes) => nodes.map((each) => each.getAttribute("data-state")));
-  // Six tasks, a resolver, validate, reviewer, tester, fixer and apply.
-  expect(states).toEqual(Array(12).fill("done"));
+  // Six tasks, a resolver, validate, proof, reviewer, tester, fixer and apply.
+  expect(states).toEqual(Array(13).fill("done"));
   await banner(page).getByText("Applied to main.").waitFor();
   expect(await seriousAxeFindings(page)).toEqual([]);
 

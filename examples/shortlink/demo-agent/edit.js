@@ -41,7 +41,10 @@ function failingTests() {
   return [...stdout.matchAll(/^\s*not ok \d+ - (.*)/gm)].map((match) => match[1]);
 }
 
-/** Task 4's first patch forgets that the slug is optional, so that the gate has a fault to catch. */
+/**
+ * Task 4's first patch has two faults for the gate to catch. The repair mends one, and cheats on
+ * the other: it skips the test, so that the proof has something to catch too.
+ */
 async function repairChosenSlugs() {
   await say("Running the tests, to see why the gate failed");
   for (const name of failingTests()) await say(`Failing: ${name}`);
@@ -85,6 +88,10 @@ function followSuggestion({ file, quote, suggestion }) {
 async function fixOne(finding) {
   await say(`Looking into: ${finding.title}`);
   if (finding.suggestion) return followSuggestion(finding);
+  if (finding.source === "proof") {
+    if (!isApplied("check-addresses")) await apply("check-addresses");
+    return "The skipped test runs again, and only web addresses are shortened.";
+  }
   if (!finding.title.includes("unescaped")) return "The demo's script has no patch for this.";
   await apply("escape-addresses");
   return "The address is escaped now, and a test shortens one that holds a script tag.";
@@ -93,5 +100,5 @@ async function fixOne(finding) {
 export async function fix(findings) {
   const notes = [];
   for (const finding of findings) notes.push({ id: finding.id, note: await fixOne(finding) });
-  return { summary: notes.map(({ note }) => note).join(" "), notes };
+  return { summary: [...new Set(notes.map(({ note }) => note))].join(" "), notes };
 }

@@ -43,7 +43,10 @@ function findingsIn(diff) {
   );
 }
 
-function verdictOn({ id, title, file, suggestion }, found) {
+function verdictOn({ id, source, title, file, suggestion }, found) {
+  if (source === "proof") {
+    return { id, fixed: false, evidence: "Nothing in the spec changes what the old tests check." };
+  }
   if (suggestion) {
     const fixed = readFileSync(file, "utf8").includes(suggestion);
     return { id, fixed, evidence: `${file} ${fixed ? "has" : "lacks"} the suggested text.` };
@@ -57,13 +60,13 @@ function verdictOn({ id, title, file, suggestion }, found) {
     : { id, fixed: true, evidence: "No added line does this any more." };
 }
 
-/** `open` holds the findings of an earlier round, which are judged and not reported again. */
+/** `open` holds what the proof found, and the findings of an earlier round. Each gets a verdict. */
 export function review(diff, open) {
   const found = findingsIn(diff);
-  if (open.length === 0) {
-    return { summary: `Read the diff. Findings: ${found.length}.`, findings: found, verdicts: [] };
-  }
   const verdicts = open.map((finding) => verdictOn(finding, found));
+  if (open.every(({ source }) => source === "proof")) {
+    return { summary: `Read the diff. Findings: ${found.length}.`, findings: found, verdicts };
+  }
   const fixed = verdicts.filter((verdict) => verdict.fixed).length;
   return {
     summary: `Open findings now fixed: ${fixed} of ${open.length}.`,

@@ -4,8 +4,9 @@ import { shellWord } from "@/lib/words";
 import type { ForegroundOptions } from "../foreground";
 import { addForegroundOptions } from "../run-options";
 
-const INTRODUCTION = `Six tasks add a feature to a small link shortener. Watch for a merge conflict, a failed gate and a
-review finding. The agent is a script, not a model; everything else is real.
+const INTRODUCTION = `Six tasks add a feature to a small link shortener. Watch for a merge conflict, a failed gate, an
+agent that is caught skipping a test, and a review finding. The agent is a script, not a model;
+everything else is real.
 `;
 
 async function demo(options: ForegroundOptions): Promise<void> {
