@@ -252,7 +252,8 @@ export class AgentProcess {
     const { adapter } = this.#dialect ?? {};
     const { commands } = this.#shift.commandLog;
     // A session that goes on may have run its commands in an earlier attempt.
-    const areKnown = (adapter?.converse || adapter?.readEvent) && (commands.count > 0 || !this.#request.resume);
+    const areKnown =
+      (adapter?.converse || adapter?.readEvent) && (commands.count > 0 || !this.#request.resume);
     return {
       end: redactEnd(end, this.#secrets),
       tail: this.#transcript.tail(TAIL_CHARACTERS),

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Letter, letterText } from "@/lib/agents/letters";
 import { CommandLog } from "@/lib/agents/commands";
+import { type Letter, letterText } from "@/lib/agents/letters";
 import type { Progress } from "@/lib/agents/progress";
 import { type AgentEnd, type AgentReport, UNKNOWN_USAGE } from "@/lib/agents/report";
 import { addUsage } from "@/lib/agents/usage";

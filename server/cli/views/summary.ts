@@ -72,8 +72,19 @@ function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
 }
 
 function findingLine(paint: Colors, finding: FindingStatus): string {
-  const { id, severity, source, reviewer, state, dismissed, justified, unjudged, title, file, line } =
-    finding;
+  const {
+    id,
+    severity,
+    source,
+    reviewer,
+    state,
+    dismissed,
+    justified,
+    unjudged,
+    title,
+    file,
+    line,
+  } = finding;
   const closed = dismissed ? "cancelled" : "done";
   const look = state !== "open" ? closed : severity === "minor" || unjudged ? "pending" : "failed";
   const place = file ? ` (${file}${line ? `:${line}` : ""})` : "";
