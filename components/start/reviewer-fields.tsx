@@ -14,6 +14,14 @@ export function ReviewerFields({
   leftOut: readonly string[];
   onChange(leftOut: string[]): void;
 }): ReactNode {
+  if (settings.reviewers.length === 0 && settings.fileReviewers === null) {
+    return (
+      <p className="text-faint text-xs">
+        A reviewer reads the diff, and a tester tries the result. Add your own, such as one for
+        security, under <code>reviewers</code> in weft.json.
+      </p>
+    );
+  }
   return (
     <>
       {plannedChecks(settings).map((check) => {
@@ -31,11 +39,6 @@ export function ReviewerFields({
           />
         );
       })}
-      {settings.reviewers.length === 0 && (
-        <p className="text-faint text-xs">
-          Add your own, such as one for security, under <code>reviewers</code> in weft.json.
-        </p>
-      )}
     </>
   );
 }

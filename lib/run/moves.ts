@@ -1,5 +1,6 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { shellWord, shortSha } from "@/lib/words";
+import { isBrokenCommitCheck } from "./attempts/failure";
 import { appliesEachLanding } from "./policy";
 import { isHeldOutside, workOf } from "./queries";
 import type { Run, Sha, Work } from "./state";
@@ -35,7 +36,9 @@ export function moveOf(run: Run, work: Work): Move | null {
       if (control.lands === "auto") return null;
       return { to: appliesEachLanding(run) ? "land" : "take", task };
     case "blocked":
-      return { to: "answer", task };
+      return work.rewording && isBrokenCommitCheck(work.setback)
+        ? { to: "resume" }
+        : { to: "answer", task };
     case "failed":
       return { to: "retry", task };
     default:

@@ -10,11 +10,11 @@ import { resolveCommit, setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { commitSwapped, examineChanges } from "./examine";
 
-/** The run's gate, and those that tasks have of their own. */
-function allGates(run: Run): string[] {
-  return [
-    ...new Set([...run.settings.validate, ...run.tasks.flatMap(({ validate }) => validate || [])]),
-  ];
+/** The run's gate and its check of messages, and the gates that tasks have of their own. */
+function allGates({ settings, tasks }: Run): string[] {
+  const ofTasks = tasks.flatMap(({ validate }) => validate || []);
+  const ofMessages = settings.commitCheck === null ? [] : [settings.commitCheck];
+  return [...new Set([...settings.validate, ...ofTasks, ...ofMessages])];
 }
 
 /** The commits of the run's own work that touch a file, oldest first; a subtask's come last. */

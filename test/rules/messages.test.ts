@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { detectCommitlint } from "@/lib/config/commitlint";
+import { messagesTo } from "@/lib/run/attempts/messages";
 import { squashMessage } from "@/lib/run/delivery/squash";
 import { standing } from "@/lib/run/standing";
 import { commitMessage } from "@/lib/run/train/commit-message";
@@ -80,6 +81,9 @@ test("an agent is asked for a message three times, and then the run says what it
   const model = finished({}, { commitCheck: "lint", attempts: 1, validate: [] });
   const { saved } = model.run.work.get("a");
   reject(model);
+  // It could not act on this, so it must not count as heard.
+  model.send({ type: "tell", to: { work: "a" }, text: "Sort it too." });
+  expect(messagesTo(model.run, model.attemptOn("a"))).toEqual([]);
   model.end("a", saying({ status: "needs_help" }));
   for (const commitMessage of ["Second", "Third"]) {
     model.end("a", saying({ commitMessage }));
@@ -103,7 +107,10 @@ test("an agent is asked for a message three times, and then the run says what it
 test("no agent is paid where the check cannot be run, and a resume tries the same message", () => {
   const model = finished({}, { commitCheck: "lint" });
   reject(model, "exited with code 127");
-  expect(stands(model).message).toContain("cannot be run");
+  expect(stands(model)).toMatchObject({
+    message: expect.stringContaining("cannot be run"),
+    next: "weft resume r",
+  });
 
   model.send({ type: "resume", reread: null });
   model.decide();

@@ -22,6 +22,7 @@ import { EditTaskButton } from "../edit-task";
 import { FindingCard } from "../findings";
 import { ProofList } from "../proof";
 import { ReopenButton } from "../reopen-task";
+import { ResumeButton } from "../resume";
 import { RetryButton, SkipButton, TerminalButton } from "../steer-task";
 import { HandInForm, TakeOverButton } from "../take-over";
 import { About } from "./about";
@@ -135,6 +136,9 @@ export function NodePanel({
       {!readOnly && work && (
         <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-10">
           <RetryButton work={work} />
+          {work.phase === "blocked" && work.rewording && (
+            <ResumeButton label="Check it again" variant="secondary" />
+          )}
           <EditTaskButton work={work} />
           <ReopenButton work={work} />
           <TakeOverButton work={work} />

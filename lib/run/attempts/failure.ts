@@ -69,6 +69,13 @@ export function headline(failure: Failure): string {
   }
 }
 
+/** `commitCheck` gave a shell's code for a command that it cannot run, so no message would pass. */
+export function isBrokenCommitCheck(failure: Failure | null): boolean {
+  return (
+    failure?.reason === "message-rejected" && /\bcode 12[67]\b|^could not start/.test(failure.cause)
+  );
+}
+
 /** The cause, and the output that shows it. */
 export function explain(failure: Failure): string {
   const tail = "tail" in failure ? failure.tail.trim() : "";

@@ -29,9 +29,14 @@ export function isAddressed(run: Run, to: Addressee, work: Work, role: Role): bo
   return [work, ...joinedTo(run, work)].some(({ id }) => id === to.work);
 }
 
-/** Those that are meant for this attempt's agent. A task's `command` is no agent. */
+/** A task's `command` is no agent, and one that only rewords a commit could act on nothing. */
+function listens({ provider, rewords }: Attempt): boolean {
+  return provider !== null && !rewords;
+}
+
+/** Those that are meant for this attempt's agent. */
 export function messagesTo(run: Run, attempt: Attempt): Message[] {
-  if (attempt.provider === null) return [];
+  if (!listens(attempt)) return [];
   const work = workOf(run, attempt.work);
   return run.messages.filter(({ to }) => isAddressed(run, to, work, attempt.role));
 }
@@ -108,8 +113,8 @@ function refusalForRole(run: Run): Decision | null {
 
 function send(run: Run, to: Addressee, text: string): Decision {
   const during = run.liveAttempts.filter((id) => {
-    const { work, role, provider } = attemptOf(run, id);
-    return provider !== null && isAddressed(run, to, workOf(run, work), role);
+    const attempt = attemptOf(run, id);
+    return listens(attempt) && isAddressed(run, to, workOf(run, attempt.work), attempt.role);
   });
   return emit({ type: "message-sent", message: `m${run.messages.length + 1}`, to, text, during });
 }

@@ -1,5 +1,6 @@
+import { fenced } from "@/lib/prompts/fenced";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
-import { type Failure, headline } from "@/lib/run/attempts/failure";
+import { type Failure, isBrokenCommitCheck } from "@/lib/run/attempts/failure";
 import { roleOf } from "@/lib/run/attempts/roles";
 import type { RunEvent } from "@/lib/run/events";
 import { lastAttemptOf, workUnderWay } from "@/lib/run/queries";
@@ -12,11 +13,6 @@ export const MOST_REWORDINGS = 3;
 
 type Rejection = Extract<Failure, { reason: "message-rejected" }>;
 
-/** A shell's codes for a command that it cannot run, which no other message would help. */
-function couldNotRun({ cause }: Rejection): boolean {
-  return /\bcode 12[67]\b|^could not start/.test(cause);
-}
-
 /** Whoever wrote the message is asked for a new one. Weft's own wording is for an agent to better. */
 export function rejection(run: Run, work: Work, failure: Rejection): RunEvent {
   const { proposal } = work;
@@ -27,7 +23,7 @@ export function rejection(run: Run, work: Work, failure: Rejection): RunEvent {
     work: work.id,
     failure,
     role: (proposal && author?.role) || roleOf(work),
-    byAgent: !isByHand && !couldNotRun(failure),
+    byAgent: !isByHand && !isBrokenCommitCheck(failure),
   };
 }
 
@@ -38,11 +34,13 @@ function isForAgent(run: Run, work: Work): boolean {
 
 function question(run: Run, work: Work, failure: Rejection): string {
   const { subject } = messageOfWork(run, work);
-  const tried = work.rewordings >= MOST_REWORDINGS ? ", and its agent found none that passes" : "";
-  const asks = couldNotRun(failure)
-    ? "`commitCheck` cannot be run. Correct it in weft.json, and resume the run."
-    : `What should its commit message be? "${subject}" does not pass \`commitCheck\`${tried}. Answer with a message, or change the check and resume the run.`;
-  return [asks, headline(failure), shortened(failure.tail.trim(), 1500)].filter(Boolean).join("\n");
+  const check = `\`${failure.command}\``;
+  const tried = work.rewordings >= MOST_REWORDINGS ? ", and its agent found no better one" : "";
+  const asks = isBrokenCommitCheck(failure)
+    ? `The check of its commit message cannot be run: ${check} ${failure.cause}. Correct \`commitCheck\` in weft.json, and resume the run.`
+    : `What should its commit message be? "${subject}" does not pass ${check}${tried}.`;
+  const output = shortened(failure.tail.trim(), 1500);
+  return output ? `${asks}\n${fenced(output)}` : asks;
 }
 
 /** Where no agent can give a new message, or none passed, the work asks for one. */
