@@ -36,8 +36,8 @@ const isTestConfig = picomatch(
 
 const isLintConfig = picomatch(
   [
-    "**/{eslint,stylelint,prettier}.config.*",
-    "**/{.eslintrc,.stylelintrc,.prettierrc,.oxlintrc,.golangci,.rubocop,.pre-commit-config}*",
+    "**/{eslint,stylelint,prettier,commitlint}.config.*",
+    "**/{.eslintrc,.stylelintrc,.commitlintrc,.prettierrc,.oxlintrc,.golangci,.rubocop,.pre-commit-config}*",
     "**/{.eslintignore,.prettierignore,biome.json,biome.jsonc,tsconfig.json,tsconfig.*.json}",
     "**/{ruff.toml,.ruff.toml,.flake8,mypy.ini,.mypy.ini,.pylintrc,pyrightconfig.json}",
     "**/{clippy.toml,.clippy.toml,rustfmt.toml,.rustfmt.toml,.clang-tidy}",

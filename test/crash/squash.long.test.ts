@@ -22,7 +22,7 @@ test.each([
 
   expect([code, json.applied]).toEqual([0, true]);
   expect([rig.count("worker"), rig.count("reviewer")]).toEqual([2, 1]);
-  expect(rig.git("log", "--format=%s", "main")).toBe("Build a. and 1 more\nStart");
+  expect(rig.git("log", "--format=%s", "main")).toBe("Build a, and 1 more task\nStart");
   expect(rig.git("diff", "--stat", "main", `refs/weft/${json.id}/unsquashed`)).toBe("");
   expect(rig.landed("main")).toEqual(["a", "b"]);
 });

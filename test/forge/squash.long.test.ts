@@ -6,7 +6,7 @@ test("a squashed pull request has one commit, and later fixes rewrite nothing on
   const { rig, remote, act } = await appliedRun("github", options);
   await act("create");
   const subjects = () => remote.git("log", "--format=%s", "feature");
-  expect(await subjects()).toBe("Build a. and 1 more\nStart");
+  expect(await subjects()).toBe("Build a, and 1 more task\nStart");
 
   const theirs = await remote.commit("feature", { "theirs.txt": "theirs\n" });
   remote.comment({ author: "writer", body: "Shout it" });

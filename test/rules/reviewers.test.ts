@@ -4,6 +4,7 @@ import { readWeftJson } from "@/lib/config/weft-json";
 import { checksOf, judgeOf, skippedChecks } from "@/lib/run/review/checks";
 import { filesFor } from "@/lib/run/review/reviewed-files";
 import { problemsOf } from "@/lib/schema";
+import { confinePathInputs } from "@/server/web/operation-guards";
 import { Model, task } from "./model";
 
 const FILES = ["a.sql", "db/1.sql", "db/old/2.sql", "app/(admin)/[id].tsx", ".ci/run"];
@@ -75,4 +76,11 @@ test("only a person or their orchestrator changes the reviewers by a flag, and i
   }
   model.send({ type: "resume", reread });
   expect(model.run.notices).toMatchObject([{ text: "A person changed the run's reviewers." }]);
+});
+
+test("a request may name only a reviewers file of the workspace", async () => {
+  const naming = (reviewersFile) =>
+    confinePathInputs(process.cwd(), {}, { settings: { reviewersFile } });
+  await expect(naming("../reviewers.json")).rejects.toThrow("has `..` in it");
+  await expect(naming("reviewers.json")).resolves.toBeUndefined();
 });

@@ -1,7 +1,7 @@
+import { pullRequestTitle } from "@/lib/forge/body";
 import { sharedCommits } from "@/lib/run/delivery/squash";
 import { attemptRef, workWhere } from "@/lib/run/queries";
 import type { Run, Sha, Work } from "@/lib/run/state";
-import { runTitle } from "@/lib/view/run-card";
 import { git } from "@/server/git/git";
 import { isAncestor, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
@@ -39,6 +39,6 @@ export async function squashFirst(
   if (parents.length === 0) return false;
   const own = await git(repository, ["rev-list", "--count", run.tip, "--not", ...parents, "--"]);
   if (Number(own) <= 1) return false;
-  offer(log, { type: "squash", tip: run.tip, parents, title: runTitle(run) });
+  offer(log, { type: "squash", tip: run.tip, parents, title: pullRequestTitle(run) });
   return true;
 }
