@@ -20,11 +20,13 @@ const LINK_LABELS: Partial<Record<NeedKind, string>> = {
   review: "Review",
   failure: "See why",
   claim: "Go to the task",
+  "pull-request": "See the feedback",
 };
 
 /** Where it is dealt with. */
 export function urlOfNeed({ workspace, id }: ListedRun, { kind, task }: Need): string {
   if (kind === "review") return urls.run(workspace, id, { tab: "review" });
+  if (kind === "pull-request") return urls.run(workspace, id, { tab: "pull-request" });
   if (kind === "failure") return urls.run(workspace, id, { tab: "report" });
   if (kind === "limit") return urls.settings();
   return urls.run(workspace, id, { node: task });

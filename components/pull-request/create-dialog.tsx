@@ -154,7 +154,7 @@ export function CreateDialog({
         Cancel
       </Button>
       <Button type="submit" variant="primary" busy={create.isPending} disabled={!look.isSuccess}>
-        Create {short}
+        {preview?.existing ? "Update" : "Create"} {short}
       </Button>
     </>
   );
@@ -164,11 +164,11 @@ export function CreateDialog({
       open={open}
       onOpenChange={onOpenChange}
       size="lg"
-      title={`New ${request}`}
+      title={`${preview?.existing ? "Add to the" : "New"} ${request}`}
       description={`Weft pushes the branch to ${name}, and never forces it.`}
       footer={footer}
       onSubmit={() =>
-        create.mutate({ run: run.id, ...text, base, draft, another: run.pullRequest !== null })
+        create.mutate({ run: run.id, ...edits, base, draft, another: run.pullRequest !== null })
       }
     >
       {refusal && (
@@ -195,12 +195,30 @@ export function CreateDialog({
             }}
           />
           {preview.existing && (
-            <Notice tone="warning" title={`A ${request} is open from this branch already.`}>
+            <Notice
+              title={`A ${request} is open from this branch already.`}
+              action={
+                preview.unusedBody !== null &&
+                text.body === preview.body && (
+                  <Button
+                    size="sm"
+                    onClick={() =>
+                      setEdits({ ...edits, body: `${text.body}\n\n${preview.unusedBody}` })
+                    }
+                  >
+                    Add Weft's description
+                  </Button>
+                )
+              }
+            >
               <ExternalLink href={preview.existing.url}>
                 {sign}
                 {preview.existing.number} {preview.existing.title}
               </ExternalLink>{" "}
-              gets these commits, and this title and body in place of its own.
+              gets these commits.{" "}
+              {preview.unusedBody === null
+                ? "Its body gains this run's description."
+                : "A person wrote its body, which stays as it is unless you edit it here."}
             </Notice>
           )}
           {preview.notes.map((note) => (

@@ -17,9 +17,8 @@ import { shortSha } from "@/lib/words";
 import { Checks } from "./checks";
 import { CreateDialog } from "./create-dialog";
 import { Feedback } from "./feedback";
-
-/** Slow enough to stay far below the forges' rate limits. */
-const POLL_MS = 30_000;
+import { POLL_MS } from "./poll";
+import { Watch } from "./watch";
 
 const STATES = {
   open: { icon: GitPullRequest, tone: "success" },
@@ -37,8 +36,8 @@ function Panel({ link }: { link: PullRequest }): ReactNode {
     { run: run.id },
     { workspace, refetchInterval: ({ state }) => state.data?.state === "open" && POLL_MS },
   );
-  // A push starts new checks.
-  useEffect(() => void refetch({ cancelRefetch: false }), [link.pushed, link.number, refetch]);
+  // A push starts new checks, and a watch may have seen them end.
+  useEffect(() => void refetch({ cancelRefetch: false }), [link, run.findings, refetch]);
   const state = data && (data.state === "open" && data.draft ? "draft" : data.state);
   const code = "rounded bg-hover px-1 py-px text-ink text-xs";
 
@@ -69,6 +68,7 @@ function Panel({ link }: { link: PullRequest }): ReactNode {
           </p>
         </div>
       </div>
+      {data?.state !== "merged" && data?.state !== "closed" && <Watch link={link} />}
       {error && (
         <RefusalPanel
           refusal={error.refusal}
@@ -92,11 +92,16 @@ function Panel({ link }: { link: PullRequest }): ReactNode {
         </Notice>
       )}
       <CreateDialog kind={link.forge} open={creating} onOpenChange={setCreating} />
+      {data?.state === "open" && data.conflicts && (
+        <Notice tone="warning" title={`It conflicts with ${data.base}.`}>
+          Sync merges {data.base} in, and an agent settles the conflicts.
+        </Notice>
+      )}
       {data?.notes.map((note) => (
         <Notice key={note} tone="warning" title={note} />
       ))}
       {data ? <Checks checks={data.checks} /> : !error && <SkeletonRows />}
-      <Feedback isOpen={!data || data.state === "open"} />
+      <Feedback isOpen={!data || data.state === "open"} checks={data?.checks ?? []} link={link} />
     </PageBody>
   );
 }

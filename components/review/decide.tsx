@@ -159,13 +159,22 @@ export function ApproveButton({ commit }: { commit: Sha }): ReactNode {
 export function DropDialog({ open, onClose }: { open: boolean; onClose(): void }): ReactNode {
   const { workspace, run } = useRun();
   const drop = useAction("drop-run", { workspace, onSuccess: onClose });
+  const words = run.applied
+    ? {
+        title: "Reject what the feedback led to?",
+        description: `The agents stop, and the result is ${shortSha(run.applied.commit)} again. The feedback is set aside, and each of its threads is told so.`,
+        confirmLabel: "Reject",
+      }
+    : {
+        title: "Drop this run?",
+        description: `Its agents stop and nothing is applied. The branch ${run.branch} is kept, and Resume takes the run up again.`,
+        confirmLabel: "Drop run",
+      };
   return (
     <ConfirmDialog
       open={open}
       onOpenChange={onClose}
-      title="Drop this run?"
-      description={`Its agents stop and nothing is applied. The branch ${run.branch} is kept, and Resume takes the run up again.`}
-      confirmLabel="Drop run"
+      {...words}
       danger
       busy={drop.isPending}
       refusal={drop.error?.refusal}

@@ -4,6 +4,7 @@ import {
   CircleCheck,
   CircleX,
   FlaskConical,
+  Hourglass,
   type LucideIcon,
   Reply,
   RotateCcw,
@@ -24,6 +25,7 @@ const REMARK_LOOKS: Record<Remark["kind"], { icon: LucideIcon; tone: Tone }> = {
   reply: { icon: Reply, tone: "neutral" },
   reopened: { icon: RotateCcw, tone: "warning" },
   resolved: { icon: Check, tone: "neutral" },
+  referred: { icon: Hourglass, tone: "accent" },
 };
 
 const CHECK_LOOKS: Record<CaseResult["result"], { label: string; tone: Tone }> = {

@@ -6,6 +6,7 @@ import { Select } from "@/components/ui/field";
 import { Progress } from "@/components/ui/loading";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { lastReviewed, reviewableWork, type Scope } from "@/lib/review/scope";
+import { isRejectable } from "@/lib/run/delivery/reject";
 import type { Run } from "@/lib/run/state";
 import { shortSha } from "@/lib/words";
 import { useOutline, useReview } from "./context";
@@ -160,11 +161,11 @@ export function Toolbar(props: ToolbarProps): ReactNode {
             <MenuItem icon={Keyboard} onSelect={() => setDialog("shortcuts")}>
               Keyboard shortcuts
             </MenuItem>
-            {isOpen && run.policy.name === "sealed" && !run.applied && (
+            {isOpen && run.policy.name === "sealed" && (!run.applied || isRejectable(run)) && (
               <>
                 <MenuSeparator />
                 <MenuItem danger icon={Trash2} onSelect={() => setDialog("drop")}>
-                  Drop run
+                  {run.applied ? "Reject these changes" : "Drop run"}
                 </MenuItem>
               </>
             )}

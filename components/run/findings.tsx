@@ -8,7 +8,8 @@ import { Markdown } from "@/components/ui/markdown";
 import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
-import { currentRound, isSerious } from "@/lib/run/queries";
+import { outcomeOf } from "@/lib/forge/outcome";
+import { currentRound, isReferred, isSerious } from "@/lib/run/queries";
 import { checksOf, LIVE_TEST, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
 import {
   findingsOnRecord,
@@ -46,12 +47,18 @@ export function sourceName({ source, reviewer }: Pick<Finding, "source" | "revie
 const GROUPS: { title: string; description?: string; holds(finding: Finding): boolean }[] = [
   {
     title: "To fix",
-    holds: (found) => found.state === "open" && isSerious(found) && !found.unjudged,
+    holds: (found) =>
+      found.state === "open" && isSerious(found) && !found.unjudged && !isReferred(found),
   },
   {
     title: "Unjudged",
     description: "No reviewer has said whether these are justified. They hold nothing up.",
     holds: (found) => found.unjudged === true,
+  },
+  {
+    title: "Unconfirmed",
+    description: "These were worked on, and the pull request has yet to confirm that.",
+    holds: isReferred,
   },
   {
     title: "Minor",
@@ -129,6 +136,8 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { severity, state, source, title, file, line, detail } = finding;
   const { note, evidence } = standingWords(finding);
   const isWanted = useSearchParams().get("finding") === finding.id;
+  const { run } = useRun();
+  const isUnchanged = source === "forge" && outcomeOf(run, finding, []) === "unchanged";
   const Text = source === "gate" ? Output : Prose;
   return (
     <Card ref={isWanted ? scrollTo : null} className={clsx(isWanted && "ring-2 ring-accent")}>
@@ -143,6 +152,8 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           {state !== "open" &&
             (isDismissed(finding) ? (
               <Badge tone="warning">Dismissed</Badge>
+            ) : isUnchanged ? (
+              <Badge>No change</Badge>
             ) : (
               <Badge tone="success">{isJustified(finding) ? "Justified" : "Fixed"}</Badge>
             ))}

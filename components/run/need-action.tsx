@@ -107,6 +107,12 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
           Go to the task
         </Button>
       );
+    case "sync":
+      return (
+        <Button size="sm" variant="primary" onClick={() => openTab("pull-request")}>
+          See the feedback
+        </Button>
+      );
     // These are done in a terminal.
     case "start":
     case "land":

@@ -82,6 +82,11 @@ export const configSchema = closedObject({
   ),
   attempts: key(count(1), "Tries per task or role, repairs included.", DEFAULTS.attempts),
   fixPasses: key(count(0), "Fixer passes per review.", DEFAULTS.fixPasses),
+  prRounds: key(
+    count(0),
+    "How often --watch may send an agent to one pull request, in its whole life.",
+    DEFAULTS.prRounds,
+  ),
   review: key(flag, "false skips the reviewer and the tester.", DEFAULTS.review),
   reviewers: key(reviewersSchema, "More code reviewers, which work beside the built-in one."),
   humanReview: key(flag, "Pause for a person before apply.", DEFAULTS.humanReview),

@@ -68,6 +68,8 @@ export interface Settings extends SandboxSettings {
   group: { name: string; agents: number } | null;
   attempts: number;
   fixPasses: number;
+  /** How often an agent may be sent to one pull request unasked, in its whole life. */
+  prRounds: number;
   /** `false` skips the reviewer and the tester, and keeps the final gate. */
   review: boolean;
   reviewers: Reviewer[];
@@ -116,6 +118,7 @@ export const DEFAULT_SETTINGS: Settings = {
   group: null,
   attempts: 3,
   fixPasses: 3,
+  prRounds: 3,
   review: true,
   reviewers: [],
   reviewersFile: null,

@@ -1,7 +1,8 @@
 import { printable } from "@/lib/printable";
-import type { Feedback } from "@/lib/run/delivery/accept";
+import type { Feedback } from "@/lib/run/delivery/feedback";
 import type { Sha } from "@/lib/run/state";
 import { firstLine, shortSha } from "@/lib/words";
+import { answeredBy, withoutMark } from "./answer";
 import type { Check, ForgeComment } from "./forge";
 import { cut, fenced } from "./markdown";
 
@@ -19,13 +20,43 @@ export interface CommentChoice {
   self: string;
 }
 
-function isTrusted({ author, authorCanWrite, key }: ForgeComment, choice: CommentChoice): boolean {
-  const canWrite = authorCanWrite || author === choice.self;
-  return canWrite || choice.fromAnyone || choice.accepted.includes(key);
+function isWriter({ author, authorCanWrite }: ForgeComment, self: string): boolean {
+  return authorCanWrite || author === self;
 }
 
-function isNew(comment: ForgeComment, { taken }: CommentChoice): boolean {
-  return !comment.resolved && !taken.has(comment.key) && comment.body.trim() !== "";
+function isTrusted(comment: ForgeComment, choice: CommentChoice): boolean {
+  const isAccepted = choice.fromAnyone || choice.accepted.includes(comment.key);
+  return isAccepted || isWriter(comment, choice.self);
+}
+
+/**
+ * The comments that Weft has answered, from whichever run or machine. Anyone can type its mark, so
+ * only a writer's counts.
+ */
+export function answeredKeys(comments: readonly ForgeComment[], self: string): string[] {
+  return comments
+    .filter((comment) => isWriter(comment, self))
+    .flatMap(({ body }) => answeredBy(body) ?? []);
+}
+
+const COURTESIES =
+  /\b(thanks?( you)?( (so|very) much| a lot)?|thx|lgtm|looks (good|great|fine)( to me)?( now)?|(nice|great|good) (work|job)|otherwise|overall|perfect|ship it)\b|👍|🎉|🚀|🙏|:\+1:/giu;
+
+/** Only what is nothing but courtesy. Whether any other remark asks for something, the fixer says. */
+export function asksForNothing(body: string): boolean {
+  return /^[\s.,!;:-]*$/.test(body.replace(COURTESIES, ""));
+}
+
+/** Weft's replies come from the user's own account, so they are told apart by their mark. */
+function isNew({ resolved, key, body }: ForgeComment, { taken }: CommentChoice): boolean {
+  return !resolved && !taken.has(key) && !answeredBy(body) && !asksForNothing(body);
+}
+
+export function newComments(
+  comments: readonly ForgeComment[],
+  choice: CommentChoice,
+): ForgeComment[] {
+  return comments.filter((comment) => isNew(comment, choice));
 }
 
 /** The new comments that are left out because of who wrote them. */
@@ -33,7 +64,7 @@ export function distrusted(
   comments: readonly ForgeComment[],
   choice: CommentChoice,
 ): ForgeComment[] {
-  return comments.filter((comment) => isNew(comment, choice) && !isTrusted(comment, choice));
+  return newComments(comments, choice).filter((comment) => !isTrusted(comment, choice));
 }
 
 function titleOf({ body }: ForgeComment): string {
@@ -64,10 +95,12 @@ export function commentFeedback(
     if (!first) return [];
     const said = thread.map((comment) => {
       const when = fresh.includes(comment) ? "" : " earlier";
-      return `${comment.author} wrote${when}:\n\n${printable(comment.body).trim()}`;
+      const who = answeredBy(comment.body) ? "Weft" : comment.author;
+      return `${who} wrote${when}:\n\n${printable(withoutMark(comment.body)).trim()}`;
     });
     return {
       keys: fresh.map(({ key }) => key),
+      about: { kind: "thread" as const, thread: id, url: first.url },
       title: titleOf(first),
       detail: [...fitted(said), first.url].filter(Boolean).join("\n\n"),
       file: first.place?.file ?? null,
@@ -79,8 +112,21 @@ export function commentFeedback(
 }
 
 /** A rerun of a check on the same commit is the same failure. */
-export function checkKey(check: Check, head: Sha): string {
+function checkKey(check: Check, head: Sha): string {
   return `check:${check.name}@${head}`;
+}
+
+/** One for each name that has a failure of its own. */
+export function failedChecks(checks: readonly Check[]): Check[] {
+  const failed = checks.filter(({ state, redundant }) => state === "failed" && !redundant);
+  return failed.filter((check) => failed.find(({ name }) => name === check.name) === check);
+}
+
+/** The names that have passed wherever they ran. */
+export function passedNames(checks: readonly Pick<Check, "name" | "state">[]): string[] {
+  const doubtful = checks.filter(({ state }) => state !== "passed" && state !== "skipped");
+  const names = checks.filter(({ state }) => state === "passed").map(({ name }) => name);
+  return [...new Set(names)].filter((name) => !doubtful.some((check) => check.name === name));
 }
 
 /** The end of a log up to its last error, without the runner's timestamps and clean-up. */
@@ -103,6 +149,7 @@ export function checkFeedback(check: Check, head: Sha, log: string): Feedback {
   ];
   return {
     keys: [checkKey(check, head)],
+    about: { kind: "check", name: check.name },
     title: `Check failed: ${name}`,
     detail: parts.filter(Boolean).join("\n\n"),
     file: null,

@@ -6,6 +6,7 @@ import { headline } from "@/lib/run/attempts/failure";
 import { needsResultBlock } from "@/lib/run/attempts/judge";
 import { addresseeName, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { takenItemOf } from "@/lib/run/delivery/referral";
 import { gateCommandsOf } from "@/lib/run/policy";
 import {
   attemptsOf,
@@ -221,6 +222,7 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
         : materials.findings.map(findingView),
     hasFixes: materials.findings.some(({ unjudged }) => !unjudged),
     hasProof: materials.findings.some(({ source }) => source === "proof"),
+    hasThreads: materials.findings.some(({ id }) => takenItemOf(run, id)?.about.kind === "thread"),
     minors: capped(minors.map(({ title }) => title)),
     diff: materials.diff === null ? null : fenced(materials.diff || "No file changed.", "diff"),
     fixDiff: materials.fixDiff && fenced(materials.fixDiff, "diff"),
@@ -251,7 +253,7 @@ function taskView(run: Run, work: Work, { conflicts }: Materials): Record<string
       .flatMap(({ start }) => (start.kind === "merge" ? start.edits.head : []))
       .at(-1),
     isMerge: work.kind === "merge",
-    target: run.target,
+    target: work.pushed?.branch ?? run.target,
   };
 }
 

@@ -1,5 +1,6 @@
+import { outcomeOf } from "@/lib/forge/outcome";
 import { failingParts } from "@/lib/gate/failing-parts";
-import { isSerious } from "@/lib/run/queries";
+import { isReferred, isSerious } from "@/lib/run/queries";
 import {
   findingsOnRecord,
   isDismissed,
@@ -44,6 +45,10 @@ function openLine(run: Run, finding: Finding): Line {
   }
   const { note, evidence } = standingWords(finding);
   const overridden = wasOverridden(run, finding) && "A person approved the result with this open.";
+  if (isReferred(finding)) {
+    const words = [note, "It was worked on, and the pull request has yet to confirm that."];
+    return findingLine("warning", "Unconfirmed", finding, words, { caveat: "unconfirmed fix" });
+  }
   const mark = isSerious(finding) ? "bad" : "plain";
   const more = isSerious(finding) ? { caveat: "open finding" } : {};
   if (finding.source === "gate") {
@@ -75,6 +80,9 @@ export function fixedFindings(run: Run): Line[] {
     .filter((finding) => finding.state !== "open" && !isDismissed(finding) && !isJustified(finding))
     .map((finding) => {
       const { note, evidence } = standingWords(finding);
+      if (finding.source === "forge" && outcomeOf(run, finding, []) === "unchanged") {
+        return findingLine("plain", "No change", finding, [note, evidence]);
+      }
       return findingLine("good", "Fixed", finding, [note, evidence]);
     });
 }

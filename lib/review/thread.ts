@@ -66,4 +66,5 @@ export const REMARK_LABELS: Record<Remark["kind"], string> = {
   reply: "You replied",
   reopened: "You reopened it",
   resolved: "You resolved it",
+  referred: "Left for the pull request to confirm",
 };

@@ -72,6 +72,9 @@ export const RIGHTS = {
   approve: JUDGES,
   drop: ["person"],
   "take-feedback": ["person"],
+  "leave-out-feedback": ["person"],
+  "reject-feedback": ["person"],
+  "watch-pull-request": ["person", "driver"],
 
   "note-dispatch": MANAGERS,
   "collect-result": [...MANAGERS, "agent"],

@@ -195,7 +195,7 @@ export type ReviewEvent =
   /** What an open finding from the proof stands for has changed. */
   | { type: "finding-revised"; finding: FindingId; change: Partial<RaisedFinding> }
   | { type: "finding-judged"; finding: FindingId; fixed: boolean; evidence: string }
-  | { type: "finding-noted"; finding: FindingId; note: string }
+  | { type: "finding-noted"; finding: FindingId; note: string; unchanged?: true }
   | { type: "finding-held"; finding: FindingId }
   /** `asksApproval`: it stood in the result's way, and closing it is not yet an approval. */
   | { type: "finding-resolved"; finding: FindingId; asksApproval?: true }
@@ -203,7 +203,7 @@ export type ReviewEvent =
   /** Only a comment that has not been sent is edited. */
   | { type: "comment-edited"; finding: RaisedFinding }
   /** `commit` is what a person reviewed; it is absent when the changes come from the forge. */
-  | { type: "changes-requested"; findings: FindingId[]; commit?: Sha }
+  | { type: "changes-requested"; findings: FindingId[]; commit?: Sha; awaitsFixer?: true }
   | { type: "run-dropped" }
   | { type: "fix-assigned"; work: TaskId; findings: FindingId[] }
   | { type: "approved"; commit: Sha; overrode: FindingId[] };

@@ -88,7 +88,14 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
 };
 
 /** What someone does the next morning does not make the run take all night. */
-const AFTERTHOUGHTS: RunEvent["type"][] = ["pull-request-opened", "needs-dismissed"];
+const AFTERTHOUGHTS: RunEvent["type"][] = [
+  "pull-request-opened",
+  "pull-request-observed",
+  "pull-request-watched",
+  "pull-request-passed-on",
+  "feedback-left",
+  "needs-dismissed",
+];
 
 /** Folds events into a run, or into nothing when the first is `run-started`. Neither is changed. */
 export function fold(run: Run | null, events: readonly Recorded[]): Run {

@@ -12,6 +12,7 @@ export type Move =
   | { to: "approve-plan" | "raise-limit" }
   | { to: "approve"; commit: Sha }
   | { to: "follow-up"; number: number }
+  | { to: "sync"; with?: "retry" | "watch" }
   | { to: "start-worker"; provider: string | null }
   | { to: "answer" | "retry" | "skip" | "start" | "take" | "submit" | "land"; task: TaskId };
 
@@ -100,6 +101,8 @@ export function commandFor(run: Run, move: Move | null): string | null {
       return `git merge ${run.branch}`;
     case "commit":
       return "git status";
+    case "sync":
+      return `weft pr sync${move.with ? ` --${move.with}` : ""} --run ${run.id}`;
     case "start-worker":
       return `weft worker --queue URL${move.provider ? ` --provider ${shellWord(move.provider)}` : ""}`;
   }

@@ -1,3 +1,4 @@
+import { onPullRequest } from "./delivery/needs";
 import { shortageOf } from "./fleet/fleet";
 import { type Finder, type Need, type NeedKind, need, obstaclesOf } from "./obstacles";
 import type { Standing } from "./standing";
@@ -11,7 +12,7 @@ function onWorkers(run: Run): Need[] {
 }
 
 /** What a person could act on, though it is not why a run rests. */
-const ASIDES: Finder[] = [onWorkers];
+const ASIDES: Finder[] = [onWorkers, onPullRequest];
 
 /** These promise that the run goes on by itself, which it does not without a driver. */
 const WHILE_DRIVEN: NeedKind[] = ["usage-limit", "limit", "worker"];

@@ -38,7 +38,7 @@ export type WaitingFor =
   | "tasks";
 
 /** The kinds of need for which a run is not said to be waiting. */
-const NOT_WAITS = ["failure", "interrupted"] as const;
+const NOT_WAITS = ["failure", "interrupted", "pull-request"] as const;
 
 export type NeedKind = WaitingFor | (typeof NOT_WAITS)[number];
 
@@ -269,6 +269,9 @@ function whyReview(run: Run, round: Round): string {
     return `The tester could not run required cases (${listed(blocked)}), so the result waits for your review.`;
   }
   const last = run.humanReviews.at(-1);
+  if (run.pullRequest && run.applied?.commit === run.tip) {
+    return "Nothing was changed for the pull request's feedback. The reasons wait for your review.";
+  }
   if (!last) return "The result waits for your review.";
   return last.verdict === "approved"
     ? `The result changed after you approved ${shortSha(last.commit)}, so it waits for your review again.`

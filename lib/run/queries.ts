@@ -187,10 +187,15 @@ export function isSerious(finding: Finding): boolean {
   return finding.severity !== "minor";
 }
 
+/** It was worked on, and only the forge can say more. It stays open, and holds nothing up. */
+export function isReferred({ state, remarks }: Finding): boolean {
+  return state === "open" && remarks.at(-1)?.kind === "referred";
+}
+
 /** Open blockers and majors, whether or not they were sent to the fixer yet. */
 export function openFindings(run: Run): Finding[] {
   return [...run.findings.values()].filter(
-    (found) => found.state === "open" && isSerious(found) && !found.unjudged,
+    (found) => found.state === "open" && isSerious(found) && !found.unjudged && !isReferred(found),
   );
 }
 

@@ -1,6 +1,6 @@
 import { scheduleStarts } from "./attempts/starts";
 import { isOutOfAttempts } from "./blockers";
-import { isOpeningDue, isPushDue } from "./delivery/pull-request";
+import { answersDue, isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { askAboutRedTarget, doubtUngatedTip, isApplyDue } from "./delivery/target";
 import type { RunEvent } from "./events";
 import { after } from "./fold";
@@ -18,6 +18,8 @@ export type Effect =
   | { type: "apply" }
   | { type: "push" }
   | { type: "open-pull-request" }
+  /** Replies to the threads on the pull request that were worked on. */
+  | { type: "reply" }
   | { type: "check-target" }
   /** Reads what the round's commit does to the tests. */
   | { type: "survey" }
@@ -82,6 +84,7 @@ export function effectsOf(run: Run): Effect[] {
     ...planTrain(run).effects,
     ...(isOpeningDue(run) ? [{ type: "open-pull-request" } as const] : []),
     ...(isPushDue(run) ? [{ type: "push" } as const] : []),
+    ...(answersDue(run).length > 0 ? [{ type: "reply" } as const] : []),
     ...revoked.map(({ id }): Effect => ({ type: "revoke", attempt: id })),
   ];
 }

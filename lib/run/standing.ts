@@ -2,7 +2,7 @@ import { isTrial } from "@/lib/proof/types";
 import { TRIAL_TITLES } from "@/lib/proof/wording";
 import { counted, listed } from "@/lib/words";
 import { isInLineForGate } from "./blockers";
-import { isOpeningDue, isPushDue } from "./delivery/pull-request";
+import { answersDue, isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
 import { commandFor, type Move } from "./moves";
 import { isWait, obstaclesOf, RESUME, type WaitingFor } from "./obstacles";
@@ -64,6 +64,7 @@ function atEnd(run: Run): Standing {
 function nextStep(run: Run, { events, effects }: Schedule): string {
   if (isOpeningDue(run)) return "Opening the pull request.";
   if (isPushDue(run)) return `Pushing to ${run.pullRequest?.url}.`;
+  if (answersDue(run).length > 0) return `Replying on ${run.pullRequest?.url}.`;
   if (effects.some(({ type }) => type === "apply")) return `Applying the result to ${run.target}.`;
   const start = events.find((event) => event.type === "attempt-started");
   if (start) return `Starting the ${start.role}.`;

@@ -363,8 +363,10 @@ export interface RaisedFinding {
 
 /** One entry of a finding's history. */
 export interface Remark {
-  kind: "note" | "fixed" | "not-fixed" | "reply" | "reopened" | "resolved";
+  kind: "note" | "fixed" | "not-fixed" | "reply" | "reopened" | "resolved" | "referred";
   text: string;
+  /** In a note, the fixer says that it changed nothing for this finding. */
+  unchanged?: true;
   at: number;
 }
 
@@ -394,6 +396,8 @@ export interface Hold {
   isFault?: true;
   /** Its cause may pass, so it is lifted at this time without anyone's word. */
   until?: number;
+  /** The forge was down or busy, so the next look at the pull request tries again. */
+  isPassing?: true;
 }
 
 export interface ProviderPause {

@@ -13,21 +13,28 @@ export async function untilNotStopping(handle: RunHandle): Promise<void> {
   while (isDriverAlive(handle) && handle.log.read().stopRequested) await delay(50);
 }
 
-/** Starts a driver that outlives this process, unless one is alive. Returns once it has begun. */
-export async function ensureDriver(handle: RunHandle): Promise<void> {
-  const { repository, log } = handle;
-  await untilNotStopping(handle);
-  if (isDriverAlive(handle)) return;
+interface Detached {
+  pid: number | undefined;
+  outputFile: string;
+  /** Null while it runs. */
+  exitCode(): number | null;
+}
 
+/** Starts a `weft` for a run that outlives this process, and prints to a file in the run's folder. */
+export function spawnDetached(
+  { repository, log }: RunHandle,
+  args: string[],
+  file: string,
+): Detached {
   const folder = runFolder(repository, log.id);
-  const outputFile = path.join(folder, "driver.log");
+  const outputFile = path.join(folder, file);
   mkdirSync(folder, { recursive: true });
   const output = openSync(outputFile, "a");
   const { checkout } = log.read().origin;
   // Agents and gates must not have the queue's URL, but the run's own driver does.
   const { WEFT_QUEUE } = process.env;
   const queue: Record<string, string> = log.read().fleet && WEFT_QUEUE ? { WEFT_QUEUE } : {};
-  const child = spawn(process.execPath, [shipped("dist", "cli.js"), "drive", log.id], {
+  const child = spawn(process.execPath, [shipped("dist", "cli.js"), ...args], {
     // The caller may be in a worktree that is removed once its task has landed.
     cwd: existsSync(checkout) ? checkout : repository.cwd,
     env: childEnvironment(queue) as NodeJS.ProcessEnv,
@@ -43,10 +50,19 @@ export async function ensureDriver(handle: RunHandle): Promise<void> {
     exitCode = code ?? 1;
   });
   child.unref();
+  return { pid: child.pid, outputFile, exitCode: () => exitCode };
+}
 
-  while (log.read().driverPid !== child.pid && exitCode === null) await delay(20);
+/** Starts a driver that outlives this process, unless one is alive. Returns once it has begun. */
+export async function ensureDriver(handle: RunHandle): Promise<void> {
+  const { log } = handle;
+  await untilNotStopping(handle);
+  if (isDriverAlive(handle)) return;
+
+  const { pid, outputFile, exitCode } = spawnDetached(handle, ["drive", log.id], "driver.log");
+  while (log.read().driverPid !== pid && exitCode() === null) await delay(20);
   // A clean exit means that another driver got there first.
-  if (log.read().driverPid === child.pid || exitCode === 0) return;
+  if (log.read().driverPid === pid || exitCode() === 0) return;
   const hint = `See ${outputFile}, or run \`weft resume ${log.id}\` in a terminal.`;
   throw new Refused("driver-failed", `The driver of run ${log.id} did not start.`, hint);
 }

@@ -33,6 +33,7 @@ import { dependsOnTarget, followTarget } from "./landing/follow-target";
 import { holdOnFault } from "./landing/hold-on-fault";
 import { openPullRequest } from "./landing/open-pull-request";
 import { push } from "./landing/push";
+import { reply } from "./landing/reply";
 import { Notifier } from "./notifier";
 import { survey, tellOfUnreviewed } from "./proof";
 import { stoppable } from "./stoppable";
@@ -155,6 +156,7 @@ class Driver {
     if (effect.type === "push") return push(this.handle, this.signal);
     if (effect.type === "open-pull-request")
       return openPullRequest(this.handle, this.signal, this.triesToOpen++);
+    if (effect.type === "reply") return reply(this.handle.log, this.signal);
     if (effect.type === "check-target") {
       await this.followTarget();
       return void send(this.handle.log, { type: "conclude-target-check" });

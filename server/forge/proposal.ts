@@ -5,11 +5,12 @@ import { Refused } from "@/lib/refusal";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted } from "@/lib/words";
-import { git, tryGit } from "@/server/git/git";
+import { git } from "@/server/git/git";
 import { branchRef, isAncestor, isBranchName, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { gather } from "@/server/inspect/report";
 import { knownSecrets } from "@/server/process/environment";
+import { hasOwnLfsServer } from "./large-files";
 import type { Project } from "./origin";
 import { fetchBranches, remoteTips, trackingRef } from "./remote-git";
 import type { Waiter } from "./transport";
@@ -82,11 +83,14 @@ export async function propose(
     const message = `"${chosenBase}" cannot be the name of a branch.`;
     throw new Refused("bad-branch", message, `Name a branch that is on ${host}.`);
   }
-  const { head, commit } = await chooseHead(repository, run, [defaultBranch, chosenBase]);
+  const { remote, source } = project;
+  const isFork = source.repository.id !== project.repository.id;
+  const offLimits = [defaultBranch, source.repository.defaultBranch, chosenBase];
+  const { head, commit } = await chooseHead(repository, run, offLimits);
   const bases = (chosenBase ? [chosenBase] : [run.origin.startBranch, defaultBranch]).filter(
     (name): name is string => Boolean(name) && name !== head,
   );
-  const tips = await remoteTips(repository, project.remote, [head, ...bases], waiter);
+  const tips = await remoteTips(repository, remote, isFork ? bases : [head, ...bases], waiter);
   const base = bases.find((name) => tips.has(name));
   if (!base) {
     throw new Refused(
@@ -95,29 +99,32 @@ export async function propose(
       "Push that branch yourself, or choose another with `--base`.",
     );
   }
-  await fetchBranches(repository, project.remote, tips.has(head) ? [base, head] : [base], waiter);
+  const heads = isFork ? await remoteTips(repository, source.remote, [head], waiter) : tips;
+  await fetchBranches(repository, remote, [base], waiter);
+  if (heads.has(head)) await fetchBranches(repository, source.remote, [head], waiter);
 
-  if ((await countCommits(repository, commit, trackingRef(base))) === 0) {
+  const baseRef = trackingRef(base, remote.name);
+  if ((await countCommits(repository, commit, baseRef)) === 0) {
     const message = `${base} on ${host} holds all of this run's commits already.`;
     throw new Refused("no-commits", message, "There is nothing left to propose.");
   }
-  const theirs = tips.has(head) ? await resolveCommit(repository, trackingRef(head)) : null;
+  const headRef = trackingRef(head, source.remote.name);
+  const theirs = heads.has(head) ? await resolveCommit(repository, headRef) : null;
   const needsPush = !theirs || !(await isAncestor(repository, commit, theirs));
   if (theirs && needsPush && !(await isAncestor(repository, theirs, commit))) {
     throw new Refused(
       "diverged",
       `${head} on ${host} has commits that yours lacks, and Weft never forces a push.`,
-      `Merge origin/${head} into ${head}, then try again.`,
+      `Merge ${source.remote.name}/${head} into ${head}, then try again.`,
     );
   }
 
-  const before = await countCommits(repository, run.diffBase, trackingRef(base));
-  const after = await countCommits(repository, commit, run.tip, trackingRef(base));
-  const lfsRule = ["grep", "--quiet", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
-  const usesLfs = (await tryGit(repository, lfsRule)).code === 0;
+  const before = await countCommits(repository, run.diffBase, baseRef);
+  const after = await countCommits(repository, commit, run.tip, baseRef);
   const notes = [
-    usesLfs &&
-      `Weft uploads no Git LFS files. If there are new ones, run \`git lfs push origin ${head}\`.`,
+    isFork && `It goes from ${source.repository.fullName} to ${project.repository.fullName}.`,
+    (await hasOwnLfsServer(repository, commit)) &&
+      `This repository has a Git LFS server of its own, to which Weft uploads nothing. If there are new files for it, run \`git lfs push ${source.remote.name} ${head}\`.`,
     base !== bases[0] && `${bases[0]} is not on ${host}, so the base is ${base}.`,
     before > 0 &&
       `It includes ${counted(before, "commit")} from before the run that ${base} lacks.`,

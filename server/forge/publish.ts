@@ -8,8 +8,10 @@ import {
   TITLE_LIMIT,
 } from "@/lib/forge/forge";
 import { cut } from "@/lib/forge/markdown";
+import { withSection } from "@/lib/forge/sections";
 import { Refused } from "@/lib/refusal";
-import type { PullRequest } from "@/lib/run/delivery/types";
+import type { Inheritance, PullRequest } from "@/lib/run/delivery/types";
+import { openFindings } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import type { Repository } from "@/server/git/repository";
 import { knownSecrets } from "@/server/process/environment";
@@ -18,8 +20,9 @@ import { runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
+import { runLogs } from "@/server/store/store";
 import { linkedRequest, type NewPullRequest } from "./client";
-import { openProject, originProject, type Project } from "./origin";
+import { isPersonal, linkedProject, originProject, type Project } from "./origin";
 import { describeRun, propose, refuseUnfinished } from "./proposal";
 import { pushCommit } from "./remote-git";
 import { failedWith, type Waiter } from "./transport";
@@ -36,6 +39,26 @@ export interface Published {
   /** False when one was open already. */
   created: boolean;
   notes: string[];
+}
+
+/** Someone has written the body on the forge, so it is not Weft's to change. */
+export function isHandWritten({ body }: RemotePullRequest): boolean {
+  return body !== "" && !isAsStamped(body);
+}
+
+/** What Weft would write: this run's description, beside those of others that added to it. */
+export async function ownText(
+  repository: Repository,
+  run: Run,
+  project: Project,
+  existing: RemotePullRequest | null,
+): Promise<PullRequestText> {
+  const own = await describeRun(repository, run, project);
+  if (!existing || !isAsStamped(existing.body)) return own;
+  // A run that was killed as it opened the pull request has no record of that.
+  const isFirst = run.pullRequest?.url === existing.url || existing.body.includes(run.id);
+  const section = { run: run.id, text: own.body, isFirst };
+  return { ...own, body: withSection(unstamped(existing.body), section) };
 }
 
 /** The user's words where they gave any, within the forges' limits. */
@@ -56,16 +79,18 @@ function cutNotes({ title = "", body = "" }: Partial<PullRequestText>): string[]
 
 /** What a person wrote on the forge is replaced only by text that the user gave. */
 async function bringUpToDate(
-  { client }: Project,
+  repository: Repository,
+  run: Run,
+  project: Project,
   existing: RemotePullRequest,
-  text: PullRequestText,
   given: Partial<PullRequestText>,
 ): Promise<RemotePullRequest> {
-  const mayReplace = given.body !== undefined || !existing.body || isAsStamped(existing.body);
+  const text = textOf(await ownText(repository, run, project, existing), given);
+  const mayReplace = given.body !== undefined || !isHandWritten(existing);
   const title = given.title === undefined ? existing.title : text.title;
   const body = mayReplace ? text.body : existing.body;
   if (title === existing.title && unstamped(body) === unstamped(existing.body)) return existing;
-  return client.update(existing, { title, body });
+  return project.client.update(existing, { title, body });
 }
 
 /** Keeps the evidence in the body true to the run, unless someone has edited the body. */
@@ -76,8 +101,7 @@ export async function refreshBody(
   existing: RemotePullRequest,
 ): Promise<RemotePullRequest> {
   if (!isAsStamped(existing.body)) return existing;
-  const text = textOf(await describeRun(repository, run, project), {});
-  return bringUpToDate(project, existing, text, {});
+  return bringUpToDate(repository, run, project, existing, {});
 }
 
 async function create(project: Project, request: NewPullRequest): Promise<Published> {
@@ -113,7 +137,7 @@ async function revisit(
   options: PublishOptions,
   waiter: Waiter,
 ): Promise<Published | null> {
-  const project = await openProject(link.host, link.repository, waiter);
+  const project = await linkedProject(link, waiter);
   const existing = await linkedRequest(project.client, link);
   const run = send(log, { type: "observe-pull-request", ended: existing.state !== "open" });
   if (existing.state !== "open") {
@@ -121,9 +145,28 @@ async function revisit(
     throw endedRefusal(link, existing.state);
   }
   const hasText = options.title !== undefined || options.body !== undefined;
-  const text = hasText && textOf(await describeRun(repository, run, project), options);
-  const request = text ? await bringUpToDate(project, existing, text, options) : existing;
+  const request = hasText
+    ? await bringUpToDate(repository, run, project, existing, options)
+    : existing;
   return { request, created: false, notes: cutNotes(options) };
+}
+
+/** Goes on from where earlier runs left a pull request, and has them stop looking after it. */
+function takeOver({ repository, log }: RunHandle, url: string): Inheritance {
+  const inherits: Inheritance = { taken: [], rounds: 0 };
+  for (const other of runLogs(repository)) {
+    const earlier = other.read();
+    if (other.id === log.id || earlier.pullRequest?.url !== url) continue;
+    const { taken, items, rounds } = earlier.pullRequest;
+    const unfixed = openFindings(earlier).flatMap(
+      ({ id }) => items.find(({ finding }) => finding === id)?.keys ?? [],
+    );
+    const settled = taken.filter((key) => !unfixed.includes(key));
+    inherits.taken = [...new Set([...inherits.taken, ...settled])];
+    inherits.rounds = Math.max(inherits.rounds, rounds);
+    send(other, { type: "pass-on-pull-request", to: log.id });
+  }
+  return inherits;
 }
 
 async function open(
@@ -139,17 +182,32 @@ async function open(
   const { head, base, commit } = proposal;
   if (proposal.needsPush) {
     waiter.progress(`Pushing ${head}`);
-    await pushCommit(repository, project.remote, { commit, branch: head }, waiter);
+    await pushCommit(repository, project.source.remote, { commit, branch: head }, waiter);
   }
 
   const { kind: forge, host } = project.connection;
   waiter.progress(`Opening the ${FORGE_WORDS[forge].request}`);
-  const text = textOf(await describeRun(repository, run, project), options);
+  const { source, remote } = project;
   const existing = await project.client.findOpen(head);
   const published = existing
-    ? { request: await bringUpToDate(project, existing, text, options), created: false, notes: [] }
-    : await create(project, { ...text, head, base, draft: options.draft });
+    ? {
+        request: await bringUpToDate(repository, run, project, existing, options),
+        created: false,
+        notes: [],
+      }
+    : await create(project, {
+        ...textOf(await ownText(repository, run, project, null), options),
+        head,
+        base,
+        draft: options.draft,
+        maintainersMayPush: isPersonal(source.repository, project.connection),
+      });
   const { number, url, base: actualBase } = published.request;
+  const fork = {
+    repository: source.repository.id,
+    remote: source.remote.name,
+    baseRemote: remote.name,
+  };
   const link = {
     forge,
     host,
@@ -158,8 +216,10 @@ async function open(
     url,
     head,
     base: actualBase,
+    ...(fork.repository !== project.repository.id && { fork }),
   };
-  send(log, { type: "record-pull-request", link, commit: run.tip });
+  const inherits = existing ? takeOver(handle, url) : undefined;
+  send(log, { type: "record-pull-request", link, commit: run.tip, inherits });
   return { ...published, notes: [...proposal.notes, ...published.notes, ...cutNotes(options)] };
 }
 

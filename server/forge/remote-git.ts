@@ -1,25 +1,32 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { redact } from "@/lib/agents/redact";
 import { isOnForge } from "@/lib/forge/address";
 import { explainGit } from "@/lib/forge/errors";
 import { printable } from "@/lib/printable";
 import type { Sha } from "@/lib/run/state";
+import { counted } from "@/lib/words";
 import { type GitOptions, type GitPlace, git, tryGit } from "@/server/git/git";
 import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { dataFolder } from "@/server/paths";
 import { type Credential, listCredentials } from "./connections";
+import { largeFilesOf } from "./large-files";
 import { ForgeError, type Waiter } from "./transport";
 
 /** Somewhere git can reach. Without a credential, the user's own git set-up signs in. */
-export interface GitRemote {
+export interface GitAddress {
   url: string;
   credential: Credential | null;
 }
 
-export function remoteAt(url: string): GitRemote {
+export interface GitRemote extends GitAddress {
+  /** What the checkout calls it, such as `origin`. */
+  name: string;
+}
+
+export function remoteAt(url: string): GitAddress {
   const credential = listCredentials().find(({ connection }) => isOnForge(connection, url));
   return { url, credential: credential ?? null };
 }
@@ -106,8 +113,8 @@ async function withCleanRoom<Value>(
 const IN_ROOM = "--git-dir=.";
 const FETCH = ["fetch", "--progress", "--no-recurse-submodules", "--no-auto-gc"];
 
-export function trackingRef(branch: string): string {
-  return `refs/remotes/origin/${branch}`;
+export function trackingRef(branch: string, remote = "origin"): string {
+  return `refs/remotes/${remote}/${branch}`;
 }
 
 /** The tip of each of these branches that exists on the remote. */
@@ -125,7 +132,29 @@ export async function remoteTips(
   return new Map([...lines].map(([, commit = "", branch = ""]) => [branch, commit]));
 }
 
-/** Brings `origin/BRANCH` up to date for the branches named, or for all of them. */
+/** What a partial clone leaves out, such as `blob:none`; null for a whole one. */
+export async function partialFilter(repository: Repository): Promise<string | null> {
+  const args = ["config", "--get-regexp", "^remote\\..*\\.partialclonefilter$"];
+  return /^\S+ (\S+)$/m.exec((await tryGit(repository, args)).stdout)?.[1] ?? null;
+}
+
+/**
+ * Git cannot fetch from a partial clone, so the room's packs are moved. Their `.promisor` files
+ * say that what they lack can be had later, and an index, which makes a pack count, goes last.
+ */
+async function adoptPacks(repository: Repository, room: GitPlace): Promise<void> {
+  const packsOf = (gitDir: string): string => path.join(gitDir, "objects", "pack");
+  const isIndex = (name: string): number => Number(name.endsWith(".idx"));
+  const names = await readdir(packsOf(room.cwd));
+  for (const name of names.sort((a, b) => isIndex(a) - isIndex(b))) {
+    const to = path.join(packsOf(repository.commonDir), name);
+    const partial = path.join(path.dirname(to), `tmp_${path.basename(room.cwd)}_${name}`);
+    await copyFile(path.join(packsOf(room.cwd), name), partial);
+    await rename(partial, to);
+  }
+}
+
+/** Brings `REMOTE/BRANCH` up to date for the branches named, or for all of them. */
 export async function fetchBranches(
   repository: Repository,
   remote: GitRemote,
@@ -133,12 +162,16 @@ export async function fetchBranches(
   waiter: Waiter,
 ): Promise<void> {
   const names = branches === "all" ? ["*"] : branches;
-  const inward = names.map((name) => `+${branchRef(name)}:${trackingRef(name)}`);
+  const inward = names.map((name) => `+${branchRef(name)}:${trackingRef(name, remote.name)}`);
   const mirrored = names.map((name) => `+${branchRef(name)}:${branchRef(name)}`);
   const extent = branches === "all" ? "--prune" : "--no-tags";
+  // Unfiltered, a forge sends files as changes to older ones, which a partial clone may not have.
+  const filter = await partialFilter(repository);
+  const filtered = filter ? [`--filter=${filter}`] : [];
   await withCleanRoom(repository, async (room) => {
-    const args = [IN_ROOM, ...FETCH, extent, "--", remote.url, ...mirrored];
+    const args = [IN_ROOM, ...FETCH, extent, ...filtered, "--", remote.url, ...mirrored];
     await overNetwork(room, args, { action: "fetch", ...remote, waiter });
+    if (filter) await adoptPacks(repository, room);
     await git(repository, [...FETCH, extent, "--", room.cwd, ...inward], {
       env: { GIT_ALLOW_PROTOCOL: "file" },
       config: ["core.alternateRefsCommand=true", "fetch.pruneTags=false"],
@@ -147,17 +180,36 @@ export async function fetchBranches(
   });
 }
 
+const MOST_IDS_PER_CALL = 500;
+
+/** They go first, so that the forge never has a commit whose files it lacks. */
+async function uploadLargeFiles(
+  repository: Repository,
+  room: GitPlace,
+  { remote, commit, waiter }: { remote: GitRemote; commit: Sha; waiter: Waiter },
+): Promise<void> {
+  const { storage, ids } = await largeFilesOf(repository, commit, remote.name);
+  const settings = ["-c", `lfs.storage=${storage}`, "-c", "lfs.locksverify=false"];
+  for (let from = 0; from < ids.length; from += MOST_IDS_PER_CALL) {
+    waiter.progress(`Uploading ${counted(ids.length - from, "Git LFS file")}`);
+    const some = ids.slice(from, from + MOST_IDS_PER_CALL);
+    const args = [IN_ROOM, ...settings, "lfs", "push", "--object-id", remote.url, ...some];
+    await overNetwork(room, args, { action: "upload the Git LFS files", ...remote, waiter });
+  }
+}
+
 /** A plain push: the forge refuses it unless it only adds to the branch. */
 export async function pushCommit(
   repository: Repository,
   remote: GitRemote,
-  push: { commit: Sha; branch: string },
+  { commit, branch }: { commit: Sha; branch: string },
   waiter: Waiter,
 ): Promise<void> {
-  const refspec = `${push.commit}:${branchRef(push.branch)}`;
+  const refspec = `${commit}:${branchRef(branch)}`;
   const args = [IN_ROOM, "push", "--porcelain", "--progress", "--", remote.url, refspec];
-  await withCleanRoom(repository, (room) =>
-    overNetwork(room, args, { action: `push ${push.branch}`, ...remote, waiter }),
-  );
-  await git(repository, ["update-ref", trackingRef(push.branch), push.commit]);
+  await withCleanRoom(repository, async (room) => {
+    await uploadLargeFiles(repository, room, { remote, commit, waiter });
+    await overNetwork(room, args, { action: `push ${branch}`, ...remote, waiter });
+  });
+  await git(repository, ["update-ref", trackingRef(branch, remote.name), commit]);
 }

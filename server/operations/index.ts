@@ -8,6 +8,7 @@ import { taskStartOperations } from "@/server/compat/ruah/task-start";
 import { workflowOperations } from "@/server/compat/ruah/workflows";
 import { forgeOperations } from "./forge/forges";
 import { pullRequestOperations } from "./forge/pull-requests";
+import { watchOperations } from "./forge/watch";
 import { cleanRuns } from "./machine/clean";
 import { doctor } from "./machine/doctor";
 import { installOperations } from "./machine/install";
@@ -64,6 +65,7 @@ export const operations = [
   ...plannersPlanOperations,
   ...forgeOperations,
   ...pullRequestOperations,
+  ...watchOperations,
   ...installOperations,
   ...terminalOperations,
   ...approvalOperations,

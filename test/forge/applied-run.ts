@@ -31,3 +31,7 @@ export async function appliedRun(kind: ForgeKind, options: RigOptions = {}) {
 
 export const CREATE = /^POST .*\/(pulls|merge_requests)$/;
 export const FIND = /^GET .*\/(pulls|merge_requests)\?/;
+export const REPLY = /^POST .*\/(replies|comments|notes)$/;
+
+export const answersOn = (remote) =>
+  remote.request.comments.filter(({ body }) => body.includes("weft-answers"));

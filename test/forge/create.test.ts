@@ -187,7 +187,7 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
 test("a run applied to the default branch goes up as graph/<run>, past a hostile git config", async () => {
   const { forge, rig, remote, act } = await forgeRig("github");
   const main = await remote.tip("main");
-  rig.commit({ ".gitattributes": "*.psd filter=lfs\n" });
+  rig.commit({ ".lfsconfig": "[lfs]\nurl = http://127.0.0.1:9/files\n" });
   const { json: run } = await rig.run();
 
   const [marker, proxy] = [path.join(rig.folder, "marker"), await fakeForge("github")];

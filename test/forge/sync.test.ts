@@ -59,14 +59,18 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
 
     const { code, json: status } = await rig.weft("wait", "--json");
     expect(code).toBe(0);
-    expect(status.findings).toMatchObject(Array(3).fill({ source: "forge", state: "fixed" }));
+    expect(status.findings.map(({ state }) => state)).toEqual(["fixed", "fixed", "open"]);
     expect(await remote.tip("feature")).toBe(rig.git("rev-parse", "feature"));
     expect(await remote.git("ls-tree", "--name-only", "feature")).toBe(
       "README.md\na.txt\nlater.txt\ntheirs.txt",
     );
     expect(await remote.git("show", "feature:a.txt")).toBe("A");
     await remote.git("merge-base", "--is-ancestor", later, "feature");
-    expect(remote.request.body.match(/\*\*(Fixed|Open):/g)).toEqual(Array(3).fill("**Fixed:"));
+    expect(remote.request.body.match(/(?<=\*\*)(Fixed|Open|Unconfirmed):/g)).toEqual([
+      "Unconfirmed:",
+      "Fixed:",
+      "Fixed:",
+    ]);
 
     const offOrigin = forge.seen.filter(({ host }) => host !== forge.host);
     expect(offOrigin.map(({ secret }) => secret)).toEqual(kind === "github" ? [undefined] : []);

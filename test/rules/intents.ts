@@ -59,6 +59,27 @@ function rereading(world) {
   return { reread: world.reread(settings, hasPlan ? tasks : null) };
 }
 
+/** What a look at the pull request might find: a thread, a red check, a conflict, or some of them. */
+export function forgeNews(world) {
+  const { random, run } = world;
+  const head = run.pullRequest?.pushed ?? run.tip;
+  const said = { title: "No.", detail: null, file: null, line: null, commit: head };
+  const feedback = [
+    { ...said, keys: [`k${run.seq}`], about: { kind: "thread", thread: "t", url: null } },
+    { ...said, keys: [`check:unit@${head}`], about: { kind: "check", name: "unit" } },
+  ].filter(() => random.chance(0.7));
+  const conflicts = random.chance(0.2);
+  const base = conflicts && world.commit("base", [`upstream-${run.seq}`]);
+  const edits = { base: "base", head: base, files: ["f0"] };
+  const pushed = { branch: "origin/main", diffBase: base };
+  return {
+    head,
+    feedback,
+    conflicts,
+    incoming: conflicts ? { edits, pushed, isBase: true } : null,
+  };
+}
+
 /** What people, clients and agents ask for. */
 export const REQUESTS = {
   "approve-plan": nothing,
@@ -118,18 +139,10 @@ export const REQUESTS = {
   "request-changes": ({ run }) => ({ commit: run.tip, text: "Once more." }),
   approve: ({ run }) => ({ commit: run.tip }),
   drop: nothing,
-  "take-feedback": ({ run }) => ({
-    feedback: [
-      {
-        keys: [`k${run.seq}`],
-        title: "No.",
-        detail: null,
-        file: null,
-        line: null,
-        commit: run.tip,
-      },
-    ],
-  }),
+  "take-feedback": (world) => ({ ...forgeNews(world), retry: world.random.chance(0.5) }),
+  "leave-out-feedback": ({ run }) => ({ keys: run.pullRequest?.left[0]?.keys ?? ["k0"] }),
+  "reject-feedback": ({ run }) => ({ diffBase: run.diffBase }),
+  "watch-pull-request": ({ random }) => ({ on: random.chance(0.5) }),
 
   "note-dispatch": (world) => ({
     tasks: [anyTask(world)].filter((id) => id !== "none"),
@@ -187,6 +200,10 @@ export const REPORTS = {
   }),
   "check-target": nothing,
   squash: () => ({ tip: "an earlier tip", parents: ["base"], title: "All" }),
+  "tend-feedback": forgeNews,
+  "observe-checks": ({ run }) => ({ head: run.pullRequest?.pushed, passed: ["unit"] }),
+  "retry-delivery": nothing,
+  "pass-on-pull-request": () => ({ to: "later" }),
   "see-workers": () => ({ seen: { version: "1", workers: [], trouble: null } }),
   "take-job": ({ random, run }) => ({ job: random.pick(run.liveGates) ?? "g0", worker: "w" }),
 };

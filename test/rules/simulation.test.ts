@@ -8,6 +8,7 @@ import { flatten, unflatten } from "@/lib/run/flat";
 import { fold } from "@/lib/run/fold";
 import { allNeeds } from "@/lib/run/needs";
 import { POLICIES } from "@/lib/run/policy";
+import { isReferred, openFindings } from "@/lib/run/queries";
 import { checksOf } from "@/lib/run/review/checks";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
@@ -44,6 +45,9 @@ const NAMES = {
   explained: "a run that is not moving says what it waits for, and the command that moves it",
   alone: "an agent is blamed only for a gate that ran with no other beside it",
   told: "an agent's result counts only once it has had every message sent while it worked, and each once",
+  rounds: "an agent is sent to a pull request unasked at most `prRounds` times in its life",
+  checks: "a failed check is called fixed only when the forge shows it passing",
+  answers: "a thread is answered once, and only when the pull request has the result",
   limits: "no more agents and gates run than the settings allow",
   shown: "what is shown never claims more than happened",
   needed: "what needs a person is listed at once, whatever else is running",
@@ -217,6 +221,23 @@ function checkRewording(event, before, after, check: Check) {
   check("message", isFree, `${attempt.id} did more than reword`);
 }
 
+/** `unasked` holds each look that gave agents something to do. */
+function checkPullRequest(run, { intent, before }, unasked: number[], check: Check) {
+  const isMore = (table) => run[table].size > before[table].size;
+  const isOpened = openFindings(run).length > openFindings(before).length;
+  if (intent.type === "tend-feedback" && (isMore("work") || isOpened)) unasked.push(run.seq);
+  check("rounds", unasked.length <= run.settings.prRounds, `looks at ${unasked} all sent agents`);
+  for (const { finding, about, answer } of run.pullRequest?.items ?? []) {
+    const [was, is] = [before, run].map((each) => each.findings.get(finding)?.state);
+    if (about.kind === "check" && is === "fixed" && was !== "fixed") {
+      check("checks", intent.type === "observe-checks", `${finding} was fixed by ${intent.type}`);
+    }
+    if (intent.type !== "record-answer" || intent.finding !== finding) continue;
+    const isFirst = !before.pullRequest.items.find((item) => item.finding === finding).answer;
+    check("answers", answer && isFirst && run.pullRequest.pushed === run.tip, finding);
+  }
+}
+
 function checkBlockers(world: World, check: Check) {
   const { run, now } = world.model;
   for (const work of run.work.values()) {
@@ -302,7 +323,7 @@ function checkApply(world: World, run, check: Check) {
   }
   const round = run.rounds.at(-1);
   const open = [...run.findings.values()].filter(
-    (f) => f.state === "open" && f.severity !== "minor" && !f.unjudged,
+    (f) => f.state === "open" && f.severity !== "minor" && !f.unjudged && !isReferred(f),
   );
   check(
     "approval",
@@ -365,6 +386,7 @@ function checkRest(world: World, check: Check) {
 function play(seed: number, check: Check, seen: Set<string>) {
   const world = new World(seed);
   const company = new Map<string, string[]>();
+  const unasked: number[] = [];
   world.model.onEvent = (event, before, after) => {
     seen.add(event.type).add(`${event.type}:${event.failure?.reason ?? event.role}`);
     if (event.type === "task-renamed") {
@@ -400,6 +422,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     seen.add(`${intent.type} by ${capacityOf(actor)} when ${before.policy.name}`);
     if (isAccepted) seen.add(`${intent.type} accepted`);
     checkIntent(world, { intent, actor, before }, check);
+    if (before.pullRequest) checkPullRequest(world.run, { intent, before }, unasked, check);
   };
   world.onDecided = () => {
     checkBlockers(world, check);
@@ -506,6 +529,8 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "old-tests failed",
         "old-tests not-run",
         "new-tests passed",
+        "finding-referred",
+        "feedback-left",
       ]),
     );
   });

@@ -1,14 +1,14 @@
 import { DRIVER } from "@/lib/run/actors";
 import { lettersFor } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { answersDue, isPublishable } from "@/lib/run/delivery/pull-request";
 import { squashes } from "@/lib/run/policy";
 import { NO_CEILINGS } from "@/lib/run/pool/types";
 import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
 import { effectsOf, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
-import { ACTORS, REPORTS, REQUESTS } from "./intents";
+import { ACTORS, forgeNews, REPORTS, REQUESTS } from "./intents";
 import { agentEnding, Model, saying, snapshotOf } from "./model";
 import { randomSettings, randomTasks } from "./random-runs";
 
@@ -340,6 +340,14 @@ export class World {
       survey: () => this.survey(),
       push: () => model.send({ type: "record-push", commit: this.run.tip }),
       "open-pull-request": () => this.openPullRequest(),
+      reply: () =>
+        this.goesWrong(0.2)
+          ? model.send({ type: "postpone-answers" })
+          : model.send({
+              type: "record-answer",
+              finding: answersDue(this.run)[0].finding,
+              answer: "posted",
+            }),
       "check-target": () => {
         model.send({ type: "drop-merge" });
         this.takeUpTarget();
@@ -357,7 +365,8 @@ export class World {
         ? { ...anyone, task: this.random.pick(this.run.tasks)?.id ?? "weft:plan-1" }
         : anyone;
     if (!REQUESTS[type] && actor.kind === "driver") return;
-    this.model.send({ type, ...REQUESTS[type]?.(this) }, actor);
+    const { ok } = this.model.send({ type, ...REQUESTS[type]?.(this) }, actor);
+    if (ok && type === "reject-feedback") this.branch = this.run.tip;
   }
 
   /** Something that nobody planned for. */
@@ -391,9 +400,14 @@ export class World {
   }
 
   getFeedback() {
-    this.model.send({ type: "record-pull-request", link: { url: "u" }, commit: this.run.tip });
+    if (!this.run.pullRequest)
+      this.model.send({ type: "record-pull-request", link: { url: "u" }, commit: this.run.tip });
     this.model.send({ type: "observe-pull-request", ended: false });
-    this.sendAnything("take-feedback", { kind: "person" });
+    this.model.send({ type: "retry-delivery" });
+    if (this.random.chance(0.3))
+      this.model.send({ type: "observe-checks", ...REPORTS["observe-checks"](this) });
+    if (this.random.chance(0.3)) this.sendAnything("take-feedback", { kind: "person" });
+    else this.model.send({ type: "tend-feedback", ...forgeNews(this) });
   }
 
   reread(settings = {}, tasks = null) {
@@ -446,6 +460,8 @@ export class World {
     if (this.goesWrong(0.12)) this.meddle();
     if (this.goesWrong(0.3))
       this.sendAnything(this.random.pick(Object.keys(REQUESTS)), this.random.pick(ACTORS));
+    if (this.run.pullRequest && this.goesWrong(0.1))
+      this.sendAnything("reject-feedback", { kind: "person" });
     if (this.run.stopRequested) this.restartDriver();
     if (this.run.policy.followsTarget && !pendingMerge(this.run)) this.takeUpTarget();
     this.model.send({ type: "advance" });
@@ -484,6 +500,18 @@ export class World {
       if (steps === 2) for (const actor of ACTORS) this.sendAnything(intentOfAll, actor);
       if (steps === 90) this.trouble = 0;
       if (steps > 1000) throw new Error("The run never finished.");
+    }
+    if (this.random.chance(0.1)) for (let looks = 0; looks < 4; looks += 1) this.playFeedback();
+  }
+
+  /** Most runs finish in the calm, so a pull request gets some trouble of its own. */
+  playFeedback() {
+    if (!isPublishable(this.run)) return;
+    this.getFeedback();
+    this.trouble = 0.6;
+    for (let steps = 0; this.step(); steps += 1) {
+      if (steps === 12) this.trouble = 0;
+      if (steps > 1000) throw new Error("The work on the pull request never finished.");
     }
   }
 }

@@ -55,7 +55,7 @@ const blockSchema = z.object({
   cases: z
     .array(z.object({ id, result: word(["pass", "fail", "blocked"]), evidence: optionalText }))
     .nullish(),
-  notes: z.array(z.object({ id, note: z.string() })).nullish(),
+  notes: z.array(z.object({ id, note: z.string(), unchanged: z.boolean().nullish() })).nullish(),
   decisions: notes(z.union([words, z.object({ text: words }).transform(({ text }) => text)])),
   followUps: notes(followUp),
   commitMessage: words.optional().catch(undefined),

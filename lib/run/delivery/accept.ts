@@ -1,27 +1,15 @@
 import type { Settings } from "@/lib/config/settings";
-import { refuse } from "@/lib/refusal";
-import { type Acceptors, type Decision, emit } from "@/lib/run/acceptors";
+import { type Acceptors, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { strandedBy } from "@/lib/run/graph/stranded";
-import {
-  holdOf,
-  isStuck,
-  nextFindingId,
-  nextWorkId,
-  pendingMerge,
-  unappliedLandings,
-} from "@/lib/run/queries";
-import type { Edits, RaisedFinding, Run, Sha } from "@/lib/run/state";
+import { isStuck, nextWorkId, pendingMerge, unappliedLandings } from "@/lib/run/queries";
+import type { Edits, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
+import { type FeedbackIntent, feedbackAcceptors, noPullRequest } from "./feedback";
+import { rejectFeedback } from "./reject";
 import { planSquash } from "./squash";
 import { replaceableMerge } from "./target";
-import type { PullRequestLink, Pushed } from "./types";
-
-/** A thread of comments or a failed check, ready to be a finding. */
-export interface Feedback
-  extends Pick<RaisedFinding, "title" | "detail" | "file" | "line" | "endLine" | "commit"> {
-  keys: string[];
-}
+import type { Inheritance, PullRequestLink, Pushed } from "./types";
 
 /** What is seen of the target and of the pull request, and done to them. */
 export type DeliveryIntent =
@@ -36,42 +24,14 @@ export type DeliveryIntent =
   /** The result is due to be applied as one commit, and is not one yet. */
   | { type: "squash"; tip: Sha; parents: Sha[]; title: string }
   | { type: "record-apply"; commit: Sha; mode: Settings["apply"] }
-  | { type: "record-pull-request"; link: PullRequestLink; commit: Sha }
+  | { type: "record-pull-request"; link: PullRequestLink; commit: Sha; inherits?: Inheritance }
+  /** A later run has added to the pull request. */
+  | { type: "pass-on-pull-request"; to: string }
   | { type: "record-push"; commit: Sha }
   | { type: "observe-pull-request"; ended: boolean }
-  | { type: "take-feedback"; feedback: Feedback[] };
-
-export function noPullRequest(run: Run): ReturnType<typeof refuse> {
-  return refuse(
-    "no-pull-request",
-    `Run ${run.id} has no pull request.`,
-    `Open one with \`weft pr --run ${run.id}\`.`,
-  );
-}
-
-function takeFeedback(run: Run, feedback: Feedback[]): Decision {
-  if (!run.pullRequest) return noPullRequest(run);
-  const taken = new Set(run.pullRequest.taken);
-  const fresh = feedback.filter(({ keys }) => keys.some((key) => !taken.has(key)));
-  // A push that failed is tried again, whether or not there is anything new.
-  const retry: RunEvent[] = holdOf(run, "apply") ? [{ type: "hold-lifted", kind: "apply" }] : [];
-  if (fresh.length === 0) return emit(...retry);
-  const findings = fresh.map(
-    ({ keys: _keys, ...finding }, index): RaisedFinding => ({
-      ...finding,
-      id: nextFindingId(run, index),
-      source: "forge",
-      severity: "blocker",
-      caseId: null,
-    }),
-  );
-  return emit(
-    ...retry,
-    { type: "feedback-taken", keys: fresh.flatMap(({ keys }) => keys) },
-    ...findings.map((finding): RunEvent => ({ type: "finding-raised", finding, held: false })),
-    { type: "changes-requested", findings: findings.map(({ id }) => id) },
-  );
-}
+  /** The branch has been moved back to what was applied. */
+  | { type: "reject-feedback"; diffBase: Sha }
+  | FeedbackIntent;
 
 export const deliveryAcceptors: Acceptors<DeliveryIntent> = {
   "check-target": (run) =>
@@ -106,8 +66,10 @@ export const deliveryAcceptors: Acceptors<DeliveryIntent> = {
 
   "record-apply": (_run, { commit, mode }) => emit({ type: "applied", commit, mode }),
 
-  "record-pull-request": (_run, { link, commit }) =>
-    emit({ type: "pull-request-opened", link, commit }),
+  "record-pull-request": (_run, { link, commit, inherits }) =>
+    emit({ type: "pull-request-opened", link, commit, inherits }),
+
+  "pass-on-pull-request": (_run, { to }) => emit({ type: "pull-request-passed-on", to }),
 
   "record-push": (_run, { commit }) => emit({ type: "pull-request-pushed", commit }),
 
@@ -118,5 +80,7 @@ export const deliveryAcceptors: Acceptors<DeliveryIntent> = {
       : emit({ type: "pull-request-observed", ended });
   },
 
-  "take-feedback": (run, { feedback }) => takeFeedback(run, feedback),
+  "reject-feedback": (run, { diffBase }) => rejectFeedback(run, diffBase),
+
+  ...feedbackAcceptors,
 };

@@ -1,21 +1,71 @@
 import type { Reducers } from "@/lib/run/draft";
+import { isReviewWanted } from "@/lib/run/policy";
 import { holdOf, isSettled, workWhere } from "@/lib/run/queries";
+import { reviewStage } from "@/lib/run/review/rounds";
 import type { Run } from "@/lib/run/state";
-import type { PullRequestEvent } from "./types";
+import type { PullRequest, PullRequestEvent, TakenItem } from "./types";
+
+function change(run: Run, fields: (request: PullRequest) => Partial<PullRequest>): void {
+  run.pullRequest &&= { ...run.pullRequest, ...fields(run.pullRequest) };
+}
 
 export const pullRequestReducers: Reducers<PullRequestEvent> = {
-  "pull-request-opened"({ run }, { link, commit }) {
-    const taken = run.pullRequest?.taken ?? [];
-    run.pullRequest = { ...link, pushed: commit, taken, ended: false };
+  "pull-request-opened"({ run }, { link, commit, inherits }) {
+    const earlier = run.pullRequest;
+    const isSame = earlier?.url === link.url;
+    run.pullRequest = {
+      ...link,
+      pushed: commit,
+      taken: [...(earlier?.taken ?? []), ...(inherits?.taken ?? [])],
+      // Checks run on another pull request too, but its threads are its own.
+      items: (earlier?.items ?? []).filter(({ about }) => isSame || about.kind === "check"),
+      ended: false,
+      watched: false,
+      watchFault: null,
+      rounds: Math.max(isSame ? earlier.rounds : 0, inherits?.rounds ?? 0),
+      left: [],
+      answersPostponed: false,
+      successor: null,
+    };
   },
-  "pull-request-pushed"({ run }, { commit }) {
-    run.pullRequest &&= { ...run.pullRequest, pushed: commit };
+  "pull-request-pushed": ({ run }, { commit }) => change(run, () => ({ pushed: commit })),
+  "pull-request-observed": ({ run }, { ended }) =>
+    change(run, ({ left }) => ({ ended, left: ended ? [] : left })),
+  "pull-request-passed-on": ({ run }, { to }) =>
+    change(run, () => ({ successor: to, watched: false, left: [] })),
+  "pull-request-watched": ({ run }, { on, fault }) =>
+    change(run, () => ({ watched: on, watchFault: fault ?? null })),
+  "pull-request-round-spent": ({ run }) => change(run, ({ rounds }) => ({ rounds: rounds + 1 })),
+  "feedback-taken"({ run }, { keys, items = [] }) {
+    const isRetaken = (old: TakenItem): boolean =>
+      items.some(({ finding }) => finding === old.finding);
+    change(run, (request) => ({
+      taken: [...request.taken, ...keys],
+      items: [...request.items.filter((old) => !isRetaken(old)), ...items],
+    }));
   },
-  "pull-request-observed"({ run }, { ended }) {
-    run.pullRequest &&= { ...run.pullRequest, ended };
+  "feedback-left": ({ run }, { left }) => change(run, () => ({ left })),
+  "finding-referred"(draft, { finding, evidence, at }) {
+    const remarks = draft.run.findings.get(finding)?.remarks ?? [];
+    const remark = { kind: "referred", text: evidence, at } as const;
+    draft.finding(finding, { evidence, held: false, remarks: [...remarks, remark] });
   },
-  "feedback-taken"({ run }, { keys }) {
-    run.pullRequest &&= { ...run.pullRequest, taken: [...run.pullRequest.taken, ...keys] };
+  "thread-answered": ({ run }, { finding, answer }) =>
+    change(run, ({ items }) => ({
+      items: items.map((item) => (item.finding === finding ? { ...item, answer } : item)),
+    })),
+  "answers-postponed": ({ run }, { postponed }) =>
+    change(run, () => ({ answersPostponed: postponed })),
+  "result-withdrawn"(draft, { tip, diffBase, round }) {
+    const { run } = draft;
+    const kept = run.landings.findIndex(({ parent }) => parent === tip);
+    if (kept !== -1) run.landings = run.landings.slice(0, kept);
+    Object.assign(run, { tip, diffBase, approval: null, awaitsApproval: false, holds: [] });
+    const earlier = run.rounds.find(({ number }) => number === round);
+    draft.round({ superseded: true });
+    if (!earlier) return;
+    const again = { ...earlier, number: run.rounds.length + 1, covers: tip, superseded: false };
+    run.rounds = [...run.rounds, again];
   },
 };
 
@@ -42,4 +92,22 @@ export function owesPullRequest(run: Run): boolean {
 
 export function isOpeningDue(run: Run): boolean {
   return owesPullRequest(run) && !holdOf(run, "forge") && isPublishable(run);
+}
+
+/** The pull request has the run's result, and no work on that is under way or due. */
+export function isUpToDate(run: Run): boolean {
+  if (run.pullRequest?.pushed !== run.tip || !isPublishable(run)) return false;
+  return !isReviewWanted(run) || reviewStage(run).at === "passed";
+}
+
+export function roundsLeft(run: Run): number {
+  return Math.max(0, run.settings.prRounds - (run.pullRequest?.rounds ?? 0));
+}
+
+/** The threads to answer now. An answer names a commit, so it waits for the push. */
+export function answersDue(run: Run): TakenItem[] {
+  const { pullRequest } = run;
+  if (!pullRequest || pullRequest.ended || pullRequest.answersPostponed) return [];
+  const owed = pullRequest.items.filter(({ about, answer }) => about.kind === "thread" && !answer);
+  return owed.length > 0 && isUpToDate(run) ? owed : [];
 }

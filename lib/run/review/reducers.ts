@@ -96,9 +96,9 @@ export const reviewReducers: Reducers<ReviewEvent> = {
     else draft.finding(finding, { state: fixed ? "fixed" : "open", evidence, held: false });
     remark(draft, finding, { kind: fixed ? "fixed" : "not-fixed", text: evidence, at });
   },
-  "finding-noted"(draft, { finding, note, at }) {
+  "finding-noted"(draft, { finding, note, unchanged, at }) {
     draft.finding(finding, { note });
-    remark(draft, finding, { kind: "note", text: note, at });
+    remark(draft, finding, { kind: "note", text: note, at, ...(unchanged && { unchanged }) });
   },
   "finding-held"(draft, { finding }) {
     draft.finding(finding, { held: true });
@@ -116,9 +116,10 @@ export const reviewReducers: Reducers<ReviewEvent> = {
     if (!wasOpen) draft.finding(id, { state: "open", held: finding?.severity !== "minor" });
     remark(draft, id, { kind: wasOpen ? "reply" : "reopened", text: reply, at });
   },
-  "changes-requested"(draft, { findings, commit, at }) {
+  "changes-requested"(draft, event) {
     const { run } = draft;
-    const awaitsFixer = commit !== undefined;
+    const { findings, commit, at } = event;
+    const awaitsFixer = event.awaitsFixer ?? commit !== undefined;
     for (const id of findings) {
       const remarksSent = run.findings.get(id)?.remarks.length;
       draft.finding(id, { held: false, submitted: true, awaitsFixer, remarksSent });

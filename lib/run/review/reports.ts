@@ -1,5 +1,6 @@
 import type { Commands } from "@/lib/agents/commands";
 import type { ResultBlock } from "@/lib/run/attempts/result-block";
+import { verdictOn } from "@/lib/run/delivery/referral";
 import type { RunEvent } from "@/lib/run/events";
 import { nextFindingId } from "@/lib/run/queries";
 import type { CaseResult, Finding, RaisedFinding, Run, Work } from "@/lib/run/state";
@@ -124,7 +125,7 @@ export function reportEvents(
   const owed = owedVerdicts(run, work);
   const events: RunEvent[] = (block.verdicts ?? [])
     .filter(({ id }) => owed.includes(id))
-    .map(({ id, fixed, evidence }) => ({ type: "finding-judged", finding: id, fixed, evidence }));
+    .map(({ id, fixed, evidence }) => verdictOn(run, id, fixed, evidence));
 
   const raised: NewFinding[] = [];
   for (const { severity, title, detail, file, line } of block.findings ?? []) {
@@ -179,5 +180,10 @@ export function reportEvents(
 export function noteEvents(work: Work, block: ResultBlock): RunEvent[] {
   return (block.notes ?? [])
     .filter(({ id }) => work.findings.includes(id))
-    .map(({ id, note }) => ({ type: "finding-noted", finding: id, note }));
+    .map(({ id, note, unchanged }) => ({
+      type: "finding-noted",
+      finding: id,
+      note,
+      unchanged: unchanged || undefined,
+    }));
 }

@@ -1,4 +1,5 @@
 import { isReview } from "@/lib/run/attempts/roles";
+import { withoutVerdict } from "@/lib/run/delivery/referral";
 import type { RunEvent } from "@/lib/run/events";
 import { isPlanOpen } from "@/lib/run/planning/queries";
 import { isReviewWanted } from "@/lib/run/policy";
@@ -212,7 +213,7 @@ function holdUnjudged(run: Run): RunEvent[] {
   return findingsToFix(run)
     .filter((found) => found.source !== "gate" && !judgeOf(checks, found) && !found.awaitsFixer)
     .filter(({ id }) => lastFix?.findings.includes(id))
-    .map(({ id }) => ({ type: "finding-held", finding: id }));
+    .map(({ id }) => withoutVerdict(run, id));
 }
 
 export function scheduleReview(run: Run): RunEvent[] {

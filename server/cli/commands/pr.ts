@@ -18,8 +18,18 @@ export function registerPr(program: Command): void {
   pr.command("sync")
     .description("turn new comments and failed checks into findings, fix them, and push")
     .option("--from-anyone", "also take comments from people without write access")
+    .option("--retry", "also take checks that still fail after the fixer's try")
+    .option("--watch", "go on looking, and act by itself up to prRounds times")
+    .option("--poll <seconds>", "with --watch, how long to wait between looks (default: 60)")
+    .option("--dry-run", "list what is new, and take nothing")
     .action(async (_options, sync: Command) =>
       (await load()).syncPullRequest(sync.optsWithGlobals()),
+    );
+  pr.command("leave-out")
+    .description("mark comments or failed checks as needing no work")
+    .argument("<keys...>", "their keys, which `weft pr sync --dry-run` lists")
+    .action(async (keys: string[], _options, leaveOut: Command) =>
+      (await load()).leaveOut(keys, leaveOut.optsWithGlobals()),
     );
   pr.command("status")
     .description("show its state and checks")

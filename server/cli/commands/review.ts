@@ -66,6 +66,6 @@ export function registerReview(program: Command): void {
     .action(action("approve"));
 
   addRunOption(review.command("drop"))
-    .description("give the result up: nothing is applied, and its branch is kept")
+    .description("give up the result, or what a sync has added to it; nothing is applied")
     .action(action("drop"));
 }

@@ -1,54 +1,23 @@
-import { FORGE_WORDS, type RemotePullRequest } from "@/lib/forge/forge";
+import { FORGE_WORDS } from "@/lib/forge/forge";
 import { messageOf, Refused, refusalOf } from "@/lib/refusal";
 import type { PullRequest } from "@/lib/run/delivery/types";
+import type { Hold } from "@/lib/run/state";
 import { linkedRequest } from "@/server/forge/client";
-import { openProject, type Project } from "@/server/forge/origin";
+import { fetchedTip, incomingPushes } from "@/server/forge/incoming";
+import { linkedProject } from "@/server/forge/origin";
 import { refreshBody } from "@/server/forge/publish";
-import { fetchBranches, pushCommit, remoteTips, trackingRef } from "@/server/forge/remote-git";
-import { failedWith, type Waiter } from "@/server/forge/transport";
-import { tryGit } from "@/server/git/git";
-import { isAncestor, resolveCommit } from "@/server/git/refs";
+import { partialFilter, pushCommit } from "@/server/forge/remote-git";
+import { failedWith, pauseAfter, type Waiter } from "@/server/forge/transport";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
-import { takeUpTarget } from "./target";
 
 /** Pushes lost to someone who pushed a moment earlier, before the run waits for a person. */
 const MOST_RACES = 3;
 
-/**
- * Puts commits that others pushed to the pull request on the train. They are merged and gated like
- * a target that moved, and reach the target with the next apply. False if there are none.
- */
-export async function takeUpPushes(
-  handle: RunHandle,
-  { remote }: Project,
-  { head, base }: RemotePullRequest,
-  waiter: Waiter,
-): Promise<boolean> {
-  const { repository, log } = handle;
-  const run = log.read();
-  const tips = await remoteTips(repository, remote, [head, base], waiter);
-  const listed = tips.get(head);
-  const isHere = listed && (await resolveCommit(repository, listed));
-  if (!listed || (isHere && (await isAncestor(repository, listed, run.tip)))) return false;
-  await fetchBranches(repository, remote, tips.has(base) ? [head, base] : [head], waiter);
-  const theirs = await resolveCommit(repository, trackingRef(head));
-  if (!theirs) return false;
-  // "Update branch" merges the base in, and its changes are not for this run's reviewer to judge.
-  const shared = (
-    await tryGit(repository, ["merge-base", theirs, trackingRef(base)])
-  ).stdout.trim();
-  const isNewer = shared !== "" && (await isAncestor(repository, run.diffBase, shared));
-  return takeUpTarget(handle, theirs, {
-    branch: `origin/${head}`,
-    diffBase: isNewer ? shared : null,
-  });
-}
-
 async function pushResult(handle: RunHandle, link: PullRequest, waiter: Waiter): Promise<void> {
   const { repository, log } = handle;
   const run = log.read();
-  const project = await openProject(link.host, link.repository, waiter);
+  const project = await linkedProject(link, waiter);
   const request = await linkedRequest(project.client, link);
   if (request.state !== "open") {
     const name = `${FORGE_WORDS[link.forge].short} ${FORGE_WORDS[link.forge].sign}${link.number}`;
@@ -57,12 +26,25 @@ async function pushResult(handle: RunHandle, link: PullRequest, waiter: Waiter):
     send(log, { type: "observe-pull-request", ended: true });
     return;
   }
-  if (link.head === project.repository.defaultBranch) {
+  if (link.head === project.source.repository.defaultBranch) {
     const message = `${link.head} has become the default branch, which Weft never pushes to.`;
     throw new Refused("default-branch", message, "Push it yourself, if that is what you want.");
   }
-  if (await takeUpPushes(handle, project, request, waiter)) return;
-  await pushCommit(repository, project.remote, { commit: run.tip, branch: link.head }, waiter);
+  const visit = { repository, run, project, request, waiter };
+  const incoming = await incomingPushes(visit);
+  if (incoming) {
+    // They are merged and gated like a target that moved, and the push is due again after that.
+    send(log, { type: "observe-target", edits: incoming.edits, pushed: incoming.pushed });
+    return;
+  }
+  // Git leaves out of a push only what it knows the forge to have, and a partial clone lacks that.
+  if (await partialFilter(repository)) await fetchedTip(visit, project.remote, request.base);
+  await pushCommit(
+    repository,
+    project.source.remote,
+    { commit: run.tip, branch: link.head },
+    waiter,
+  );
   try {
     // Read again, since someone may have edited the body during the push.
     await refreshBody(repository, run, project, await linkedRequest(project.client, link));
@@ -83,7 +65,9 @@ export async function push(handle: RunHandle, signal: AbortSignal): Promise<void
       if (signal.aborted || (failedWith(error, "diverged") && tries < MOST_RACES)) continue;
       const { message, hint } = refusalOf(error);
       const held = `The result is applied, but has not reached ${link.url}. ${message}`;
-      send(handle.log, { type: "place-hold", hold: { kind: "apply", message: held, hint } });
+      const hold: Hold = { kind: "apply", message: held, hint };
+      if (pauseAfter(error) !== null) hold.isPassing = true;
+      send(handle.log, { type: "place-hold", hold });
       return;
     }
   }

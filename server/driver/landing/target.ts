@@ -1,4 +1,3 @@
-import type { Pushed } from "@/lib/run/delivery/types";
 import { unappliedLandings } from "@/lib/run/queries";
 import type { Run, Sha } from "@/lib/run/state";
 import { filesBetween } from "@/server/git/changes";
@@ -52,31 +51,24 @@ async function startOver(handle: RunHandle, target: Sha): Promise<void> {
   if (await swapRef(repository, branchRef(run.branch), move)) await observeBranch(handle, target);
 }
 
-/**
- * Puts a target that moved on the train, or what others pushed to the pull request.
- * False if the run's branch is already ahead of it.
- */
-export async function takeUpTarget(
-  handle: RunHandle,
-  target: Sha,
-  pushed?: Pushed,
-): Promise<boolean> {
+/** Puts a target that moved on the train. False if the run's branch is already ahead of it. */
+export async function takeUpTarget(handle: RunHandle, target: Sha): Promise<boolean> {
   const { repository, log } = handle;
   const run = log.read();
-  if (!pushed && (await wasRewritten(repository, run, target))) {
+  if (await wasRewritten(repository, run, target)) {
     await startOver(handle, target);
     return true;
   }
   if (await isAncestor(repository, target, run.tip)) return false;
   const base = (await tryGit(repository, ["merge-base", run.tip, target])).stdout.trim();
   if (base === "") {
-    const message = `${pushed?.branch ?? run.target} shares no history with ${run.branch}.`;
+    const message = `${run.target} shares no history with ${run.branch}.`;
     const hint = "In a shallow clone, run `git fetch --unshallow`; or resume with `--into BRANCH`.";
     send(log, { type: "place-hold", hold: { kind: "apply", message, hint } });
     return true;
   }
   const files = await filesBetween(repository, base, target);
-  send(log, { type: "observe-target", edits: { base, head: target, files }, pushed });
+  send(log, { type: "observe-target", edits: { base, head: target, files } });
   return true;
 }
 

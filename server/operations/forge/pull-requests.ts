@@ -1,31 +1,19 @@
 import { z } from "zod";
-import { orThrow } from "@/lib/refusal";
-import { noPullRequest } from "@/lib/run/delivery/accept";
-import type { PullRequest } from "@/lib/run/delivery/types";
-import type { Run } from "@/lib/run/state";
-import { ensureDriver } from "@/server/driver/background";
-import { hasWorkToDo } from "@/server/driver/driver";
-import { takeUpPushes } from "@/server/driver/landing/push";
-import { linkedRequest } from "@/server/forge/client";
-import { gatherFeedback } from "@/server/forge/gather";
-import { findOrigin, openProject, originProject } from "@/server/forge/origin";
-import { describeRun, propose, refuseUnfinished } from "@/server/forge/proposal";
-import { endedRefusal, publish } from "@/server/forge/publish";
+import { isNew } from "@/lib/run/delivery/feedback";
+import { gatherFeedback, WRITERS_ONLY } from "@/server/forge/gather";
+import { findOrigin, originProject } from "@/server/forge/origin";
+import { propose, refuseUnfinished } from "@/server/forge/proposal";
+import { isHandWritten, ownText, publish } from "@/server/forge/publish";
 import { openRepository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
-import { openRun, type RunHandle } from "@/server/store/open-run";
-import { ask, send } from "@/server/store/send";
+import { openRun } from "@/server/store/open-run";
+import { ask } from "@/server/store/send";
+import { driveIfDue, linkOf, lookAfter, syncFeedback, visitOf } from "./look";
 
 const run = z.string().optional().describe("The run's id; by default the latest.");
 const base = z.string().trim().min(1).max(1024).optional();
 
-function linkOf(run: Run): PullRequest {
-  return run.pullRequest ?? orThrow(noPullRequest(run));
-}
-
-async function driveIfDue(handle: RunHandle): Promise<void> {
-  if (hasWorkToDo({ ...handle.log.read(), stopRequested: false })) await ensureDriver(handle);
-}
+const KEY = /^((line|review|comment|note)-\d+|(check:.*|conflict)@\w+)$/s;
 
 const forgeOrigin = defineOperation({
   name: "forge-origin",
@@ -51,7 +39,18 @@ export const pullRequestPreview = defineOperation({
     const proposal = await propose({ repository, run: current, project }, input.base, context);
     const existing = await project.client.findOpen(proposal.head);
     const { head, base, notes } = proposal;
-    return { ...(await describeRun(repository, current, project)), head, base, notes, existing };
+    const own = await ownText(repository, current, project, existing);
+    const keepsBody = existing !== null && isHandWritten(existing);
+    return {
+      title: existing?.title ?? own.title,
+      body: keepsBody ? existing.body : own.body,
+      /** What Weft would have written, where the body is a person's. */
+      unusedBody: keepsBody ? own.body : null,
+      head,
+      base,
+      notes,
+      existing,
+    };
   },
 });
 
@@ -87,14 +86,12 @@ export const pullRequestStatus = defineOperation({
   readOnly: true,
   input: z.object({ run }),
   async handler(input, context) {
-    const link = linkOf((await openRun(context.cwd, input.run)).log.read());
-    const { client } = await openProject(link.host, link.repository, context);
-    const request = await linkedRequest(client, link);
+    const { project, request } = await visitOf(await openRun(context.cwd, input.run), context);
     const notes: string[] = [];
-    const checks = await client.checks(request, (text) => notes.push(text));
+    const checks = await project.client.checks(request, (text) => notes.push(text));
     const { body: _body, ...summary } = request;
     return {
-      forge: link.forge,
+      forge: project.connection.kind,
       ...summary,
       checks: checks
         .filter(({ redundant }) => !redundant)
@@ -104,43 +101,70 @@ export const pullRequestStatus = defineOperation({
   },
 });
 
+export const pullRequestFeedback = defineOperation({
+  name: "pull-request-feedback",
+  description: "The comments and failed checks that a sync would take, and those it would not.",
+  scope: "repository",
+  readOnly: true,
+  input: z.object({ run }),
+  async handler(input, context) {
+    const visit = await visitOf(await openRun(context.cwd, input.run), context);
+    const { feedback, skipped, remaining, notes } = await gatherFeedback(visit, WRITERS_ONLY);
+    const fresh = feedback
+      .filter((each) => isNew(visit.run, each))
+      .map(({ keys, title, detail, file, line }) => ({ keys, title, detail, file, line }));
+    return { feedback: fresh, conflicts: visit.request.conflicts, skipped, remaining, notes };
+  },
+});
+
+export const pullRequestLeaveOut = defineOperation({
+  name: "pull-request-leave-out",
+  cli: "pr leave-out",
+  callers: ["person"],
+  description: "Marks comments and failed checks as needing no work, so that no sync takes them.",
+  scope: "repository",
+  readOnly: false,
+  input: z.object({
+    run,
+    keys: z
+      .array(z.string().regex(KEY, "must be a key that `weft pr sync --dry-run` lists").max(1000))
+      .min(1)
+      .max(3000),
+  }),
+  async handler({ run: id, keys }, { cwd, actor }) {
+    const { log } = await openRun(cwd, id);
+    ask(log, actor, [{ type: "leave-out-feedback", keys }]);
+    return { run: log.id, keys };
+  },
+});
+
 export const pullRequestSync = defineOperation({
   name: "pull-request-sync",
   cli: "pr sync",
   callers: ["person"],
   description:
-    "Turns new comments and failed checks into findings, and takes up commits that others pushed. The run fixes, gates, reviews and pushes in the background.",
+    "Turns new comments and failed checks into findings, and takes up commits that others pushed and a base that conflicts. The run fixes, gates, reviews, pushes and replies in the background.",
   scope: "repository",
   readOnly: false,
   input: z.object({
     run,
     fromAnyone: z.boolean().default(false).describe("Also from authors without write access."),
     accepted: z.array(z.string()).default([]).describe("Keys from `skipped` to take all the same."),
+    retry: z.boolean().default(false).describe("Also checks that the fixer has tried in vain."),
   }),
-  async handler(input, context) {
-    const handle = await openRun(context.cwd, input.run);
-    const { repository, log } = handle;
-    const link = linkOf(log.read());
-    const project = await openProject(link.host, link.repository, context);
-    const request = await linkedRequest(project.client, link);
-    const before = send(log, { type: "observe-pull-request", ended: request.state !== "open" });
-    if (request.state !== "open") throw endedRefusal(link, request.state);
+  handler: async ({ run: id, ...options }, context) =>
+    syncFeedback(await openRun(context.cwd, id), options, context),
+});
 
-    try {
-      const pulledCommits = await takeUpPushes(handle, project, request, context);
-      context.progress("Reading comments and checks");
-      const where = { repository, run: before, client: project.client };
-      const trust = { ...input, self: project.connection.account.login };
-      const { feedback, ...leftOut } = await gatherFeedback(where, request, trust);
-      const after = ask(log, context.actor, [{ type: "take-feedback", feedback }]).run;
-      const findings = [...after.findings.values()]
-        .filter(({ id, source }) => source === "forge" && !before.findings.has(id))
-        .map(({ id, title, file, line }) => ({ id, title, file, line }));
-      return { run: log.id, url: link.url, findings, pulledCommits, ...leftOut };
-    } finally {
-      await driveIfDue(handle);
-    }
-  },
+export const pullRequestLook = defineOperation({
+  name: "pull-request-look",
+  callers: ["person"],
+  description:
+    "One look of a watch: sends writers' new comments, failed checks and conflicts to the agents, while `prRounds` allows.",
+  scope: "repository",
+  readOnly: false,
+  input: z.object({ run }),
+  handler: async (input, context) => lookAfter(await openRun(context.cwd, input.run), context),
 });
 
 export const pullRequestOperations = [
@@ -148,5 +172,8 @@ export const pullRequestOperations = [
   pullRequestPreview,
   pullRequestCreate,
   pullRequestStatus,
+  pullRequestFeedback,
+  pullRequestLeaveOut,
   pullRequestSync,
+  pullRequestLook,
 ] as const;

@@ -2,12 +2,14 @@ import { z } from "zod";
 import { orThrow, Refused } from "@/lib/refusal";
 import { splitSuggestions } from "@/lib/review/suggestion";
 import type { Intent } from "@/lib/run/accept";
+import { isRejectable } from "@/lib/run/delivery/reject";
 import { type CommentText, resultChanged } from "@/lib/run/review/accept";
 import type { Run, Sha } from "@/lib/run/state";
 import type { RunStatus } from "@/lib/view/status";
 import { ensureDriver, untilNoDriver } from "@/server/driver/background";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import { type Context, defineOperation } from "@/server/operations/define";
+import { rejectFeedback } from "@/server/operations/forge/reject";
 import { requestId, runId } from "@/server/operations/runs/run-input";
 import { noStart, steer } from "@/server/operations/runs/steer";
 import { commentPlace, shownCommit } from "@/server/review/comment-place";
@@ -193,13 +195,15 @@ export const dropRun = defineOperation({
   name: "drop-run",
   cli: "review drop",
   callers: ["person"],
-  description: "Gives a run's result up: its agents stop, nothing is applied, its branch is kept.",
+  description:
+    "Gives a run's result up: its agents stop, nothing is applied, its branch is kept. Once it has a pull request, only what feedback has led to since the last apply is given up.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({ run: runId }),
   async handler({ run }, { cwd, actor, signal }) {
     const handle = await openRun(cwd, run);
-    ask(handle.log, actor, [{ type: "drop" }]);
+    if (isRejectable(handle.log.read())) await rejectFeedback(handle, actor);
+    else ask(handle.log, actor, [{ type: "drop" }]);
     // It is the driver that saves what agents left, and removes the worktrees.
     await ensureDriver(handle);
     await untilNoDriver(handle, signal);
