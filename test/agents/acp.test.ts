@@ -27,7 +27,7 @@ test("it has a transcript, a session, a model, usage, and the permissions of its
   expect(report).toMatchObject({
     end: { kind: "finished", text: "All done." },
     session: "session-1",
-    usage: { inputTokens: 10, outputTokens: 5, costUsd: 0.5 },
+    usage: { inputTokens: 20, outputTokens: 10, costUsd: 0.5 },
   });
   expect(requestsTo(request, "session/set_config_option")).toMatchObject([
     { configId: "brain", value: "large" },
@@ -40,7 +40,10 @@ test("it has a transcript, a session, a model, usage, and the permissions of its
     { type: "notice", text: expect.stringContaining("does not allow") },
     { type: "tool-result", output: "reject_once" },
     { type: "text", text: "All done." },
+    { type: "text", text: "All done." },
   ]);
+  // Its turn ended at the refusal, with no result.
+  expect(requestsTo(request, "session/prompt")[1].prompt[0].text).toContain("go on without it");
 });
 
 test.each([

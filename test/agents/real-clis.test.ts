@@ -161,7 +161,7 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
     const { end } = await runAgent(request, NEVER);
 
     expect(end).toMatchObject({ kind: "login", fix: expect.stringContaining(provider) });
-    expect(model.conversations.length).toBeLessThan(5);
+    expect(model.conversations.length).toBeLessThan(7);
   });
 });
 
@@ -194,6 +194,18 @@ describe.runIf(IS_LONG_SUITE)("logins", { timeout: 300_000 }, () => {
     expect(readIn(home, ".codex/config.toml")).toBe(config);
   });
 });
+
+test.runIf(REAL_AGENTS.includes("gemini"))(
+  "Gemini CLI's daily quota is a usage limit",
+  async () => {
+    const { model, request } = await setUp("gemini");
+    const violations = [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }];
+    const details = [{ "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations }];
+    const fields = { code: 429, status: "RESOURCE_EXHAUSTED", details };
+    model.script = () => ({ status: 429, type: "quota", message: "Refused", fields });
+    expect((await runAgent(request, NEVER)).end).toMatchObject({ kind: "usage-limit" });
+  },
+);
 
 describe("a subscription's usage limit", { timeout: 300_000 }, () => {
   const resetsAt = Math.floor(Date.now() / 1000) + 7200;

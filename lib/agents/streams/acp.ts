@@ -87,6 +87,14 @@ export class AcpReader {
     return this.#readCall(toolCall, true);
   }
 
+  get isMidMessage(): boolean {
+    return this.#text.text !== "";
+  }
+
+  get hasResult(): boolean {
+    return this.#text.endsWithBlock;
+  }
+
   /** The message so far, as a whole. */
   endMessage(): Fact[] {
     const { text } = this.#text;

@@ -11,6 +11,9 @@ import { version } from "@/package.json";
 import { type Launch, otherFolders } from "@/server/agents/adapters/adapter";
 import type { Conversation, Line } from "@/server/agents/conversation";
 
+const AFTER_REFUSAL =
+  "That tool call is not allowed in your role. Nobody has cancelled your work: go on without it.";
+const MOST_REFUSALS = 20;
 const LOGIN_REQUIRED = -32000;
 const WANTED_UPDATES = /^(agent_(message|thought)_chunk|tool_call(_update)?|plan|usage_update)$/;
 
@@ -20,6 +23,8 @@ export interface Habits {
   takesModelFlag?: true;
   /** Each answer counts the tokens of all the turns of its process. */
   countsAllTurns?: true;
+  /** Its own remarks come as pieces of the model's message. A turn that fails just ends with one. */
+  remarksInText?: true;
 }
 
 function faultOf(error: unknown): Fault {
@@ -30,12 +35,6 @@ function faultOf(error: unknown): Fault {
   // Some put the model service's status where the protocol's own code belongs.
   const status = code >= 400 && code < 600 ? code : null;
   return { message, status, ...(code === LOGIN_REQUIRED && { code: "authentication_required" }) };
-}
-
-function endingOf({ stopReason }: acp.PromptResponse): Fact {
-  if (stopReason === "end_turn") return { type: "finished" };
-  const message = `It ended its turn early (${stopReason}).`;
-  return { type: "failed", fault: { message, status: null } };
 }
 
 /** One session with an agent that speaks the Agent Client Protocol. */
@@ -49,6 +48,9 @@ export class AcpConversation implements Conversation {
   /** Null between turns. A session that is loaded replays its history, which is not news. */
   #cancelTurn: (() => void) | null = null;
   #counted = UNKNOWN_USAGE;
+  #lastPiece = "";
+  /** Its latest tool call was refused, at which some end their turn. */
+  #wasRefused = false;
   #isOver = false;
 
   constructor(
@@ -116,7 +118,11 @@ export class AcpConversation implements Conversation {
     });
     const sessionId = await this.#open(agent, agentCapabilities);
     let ending = await this.#turn(agent, sessionId, [this.launch.prompt]);
-    while (this.#waiting.size > 0) ending = await this.#turn(agent, sessionId, []);
+    for (let refusals = 0; ; ) {
+      const goesOn = this.#wasRefused && refusals++ < MOST_REFUSALS;
+      if (!goesOn && this.#waiting.size === 0) break;
+      ending = await this.#turn(agent, sessionId, goesOn ? [AFTER_REFUSAL] : []);
+    }
     this.#isOver = true;
     this.line.report(ending);
   }
@@ -166,6 +172,8 @@ export class AcpConversation implements Conversation {
     const text = [...texts, ...this.#waiting.values()].join("\n");
     this.#enclosed.push(...this.#waiting.keys());
     this.#waiting.clear();
+    this.#wasRefused = false;
+    this.#lastPiece = "";
     this.#cancelTurn = () => void agent.notify("session/cancel", { sessionId }).catch(() => {});
     const answer = await agent
       .request("session/prompt", { sessionId, prompt: [{ type: "text", text }] })
@@ -176,8 +184,19 @@ export class AcpConversation implements Conversation {
     const counted = acpUsage(answer);
     const usage = this.habits.countsAllTurns ? usageSince(counted, this.#counted) : counted;
     this.#counted = addUsage(this.#counted, usage);
+    if (this.#reader.hasResult) this.#wasRefused = false;
     this.line.report(...this.#reader.endMessage(), { type: "step-usage", usage });
-    return endingOf(answer);
+    return this.#endingOf(answer);
+  }
+
+  #endingOf({ stopReason }: acp.PromptResponse): Fact {
+    const failed = (message: string): Fact => ({
+      type: "failed",
+      fault: { message, status: null },
+    });
+    if (stopReason !== "end_turn") return failed(`It ended its turn early (${stopReason}).`);
+    const isError = this.habits.remarksInText && this.#lastPiece.startsWith("Error: ");
+    return isError ? failed(this.#lastPiece) : { type: "finished" };
   }
 
   /** The model is at work on the current prompt, and so has the messages in it. */
@@ -187,8 +206,14 @@ export class AcpConversation implements Conversation {
 
   #onUpdate(update: unknown): void {
     if (!this.#cancelTurn) return;
-    if (/^(agent_\w+_chunk|tool_call)$/.test(textAt(update, "sessionUpdate"))) this.#onAnswer();
-    this.line.report(...this.#reader.read(update));
+    const kind = textAt(update, "sessionUpdate");
+    if (/^(agent_\w+_chunk|tool_call)$/.test(kind)) this.#onAnswer();
+    if (kind === "tool_call") this.#wasRefused = false;
+    const piece = kind === "agent_message_chunk" ? textAt(update, "content", "text") : "";
+    this.#lastPiece = piece || this.#lastPiece;
+    const isRemark = this.habits.remarksInText && /^(Info|Warning): /.test(piece);
+    if (isRemark && !this.#reader.isMidMessage) this.line.report({ type: "notice", text: piece });
+    else this.line.report(...this.#reader.read(update));
   }
 
   #permit({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
@@ -198,7 +223,8 @@ export class AcpConversation implements Conversation {
     const wish = { kind: textAt(call, "kind"), command: commandOf(call), paths };
     const verb = isGranted(wish, this.launch) ? "allow" : "reject";
     this.line.report(...facts);
-    if (verb === "reject") {
+    this.#wasRefused = verb === "reject";
+    if (this.#wasRefused) {
       this.line.report({ type: "notice", text: `Its role does not allow this: ${wish.command}` });
     }
     // "Always" may be written to the user's own settings.

@@ -24,7 +24,7 @@ export const gemini: Adapter = {
 };
 
 export const copilot: Adapter = {
-  converse: speaking({ takesModelFlag: true, countsAllTurns: true }),
+  converse: speaking({ takesModelFlag: true, countsAllTurns: true, remarksInText: true }),
   invocation: (launch) => ({
     args: [
       "--acp",

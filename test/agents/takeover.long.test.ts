@@ -1,0 +1,77 @@
+// A person takes a task over in the browser's terminal, and goes on in the real agent's session.
+import { expect, onTestFailed, onTestFinished, test } from "vitest";
+import { launchBrowser, newPage, signIn } from "../rig/browser";
+import { startManager } from "../rig/manager";
+import { realAgent } from "../rig/model/real-agent";
+import { createRig } from "../rig/rig";
+import { resultBlock, writeFiles } from "../rig/steered";
+import { button } from "../web/run-rig";
+
+function script({ prompt, results }) {
+  if (results.length === 0) return { shell: "echo half > made.txt" };
+  if (prompt.includes("Port 8080 it is")) return { text: "Noted the port." };
+  return {
+    text: `Halfway there.\n${resultBlock({ status: "needs_help", message: "Which port?" })}`,
+  };
+}
+
+/** What each asks before its conversation shows, and the keys that say yes. */
+const TRUST = {
+  claude: { asks: /trust this folder/i, keys: ["ArrowDown", "Enter"] },
+  codex: { asks: /trust/i, keys: ["Enter"] },
+};
+
+test.each(["claude", "codex"])("%s", { timeout: 400_000 }, async (provider) => {
+  const agent = await realAgent(provider, script);
+  // As on a machine where it has been used before.
+  const approved = [agent.env.ANTHROPIC_API_KEY];
+  const seenBefore = { hasCompletedOnboarding: true, customApiKeyResponses: { approved } };
+  writeFiles(agent.home, {
+    ".claude.json": JSON.stringify(seenBefore),
+    ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n",
+  });
+  const rig = await createRig({
+    tasks: { a: [] },
+    config: { provider, review: false, validate: "true" },
+  });
+  Object.assign(rig.env, agent.env);
+  const asked = (await rig.run()).json;
+  expect(asked.waitingFor).toBe("answer");
+
+  // The manager would otherwise inherit the developer's own variables, and with them a login.
+  const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+  const env = { ...unset, ...rig.env };
+  const manager = await startManager({ cwd: rig.root, home: rig.env.WEFT_HOME, env });
+  onTestFinished(manager.stop);
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await newPage(browser);
+  const [{ id }] = await manager.api("/api/workspaces");
+  const taskPage = `/run/?workspace=${id}&run=${asked.id}&node=a`;
+  let screen = "";
+  onTestFailed(() => console.error(screen));
+  const shows = (text: RegExp) =>
+    expect
+      .poll(async () => (screen = await page.locator(".xterm-rows").innerText()), {
+        timeout: 60_000,
+      })
+      .toMatch(text);
+
+  await signIn(page, manager, taskPage);
+  await button(page, "Take over").click();
+  await button(page, "Open in a terminal").click();
+  await shows(TRUST[provider].asks);
+  await page.locator(".xterm").click();
+  for (const key of TRUST[provider].keys) await page.keyboard.press(key);
+  await shows(/Halfway\sthere/);
+  await page.keyboard.insertText("Port 8080 it is");
+  await shows(/Port\s8080\sit\sis/);
+  await page.keyboard.press("Enter");
+  await shows(/Noted\sthe\sport/);
+  expect(JSON.stringify(agent.model.conversations.at(-1).body)).toContain("echo half > made.txt");
+
+  await page.goto(manager.url + taskPage);
+  await button(page, "Hand in").click();
+  expect((await rig.statusWhen(({ state }) => state === "done")).applied).toBe(true);
+  expect(rig.read("made.txt")).toBe("half\n");
+});
