@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import type { operations } from "@/server/operations";
 import type { OperationLine } from "@/server/web/operation-routes";
 import { ApiError, fetchJson, NDJSON, readLines, request, UNREACHABLE } from "./http";
@@ -55,7 +56,7 @@ export async function call<Name extends OperationName>(
   const response = await request(pathOf(name, workspace), { body: input, accept: NDJSON });
   for await (const line of readLines<OperationLine>(response)) {
     if ("result" in line) return line.result as OutputOf<Name>;
-    if ("progress" in line) onProgress?.(line.progress);
+    if ("progress" in line) onProgress?.(inBrowserWords(line.progress));
     if ("call" in line) {
       const cancel = (): void => void request("/api/cancel", { body: line }).catch(() => {});
       if (signal?.aborted) cancel();

@@ -7,6 +7,7 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import { limitOf } from "@/lib/run/fleet/fleet";
 import { sandboxLabel } from "@/lib/sandbox/mode";
+import { inBrowserWords } from "@/lib/view/browser-words";
 import { costText, tokensText } from "@/lib/view/cost";
 import { setupTotal, setupTotalText } from "@/lib/view/setup";
 import { totalUsage } from "@/lib/view/status";
@@ -55,7 +56,7 @@ export function DetailsView(): ReactNode {
       {notices.length > 0 && (
         <Section title="Worth knowing">
           {notices.map(({ text }, index) => (
-            <Notice key={index} tone="warning" title={<Ticked text={text} />} />
+            <Notice key={index} tone="warning" title={<Ticked text={inBrowserWords(text)} />} />
           ))}
         </Section>
       )}

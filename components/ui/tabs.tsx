@@ -12,6 +12,11 @@ export interface Tab<Id extends string = string> {
   count?: number;
 }
 
+/** On a phone the row is wider than the screen. */
+function reveal(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
 /** A row of tabs over one panel; `children` is the chosen tab's content. It fills its parent. */
 export function Tabs<Id extends string>({
   label,
@@ -45,6 +50,7 @@ export function Tabs<Id extends string>({
           {tabs.map(({ id, label, icon: Icon, count }) => (
             <Radix.Trigger
               key={id}
+              ref={id === value ? reveal : undefined}
               value={id}
               className="relative flex h-10 shrink-0 items-center gap-1.5 rounded-md px-2 font-medium text-muted -outline-offset-4 after:absolute after:inset-x-2 after:bottom-0 after:h-0.5 hover:text-ink aria-selected:text-ink aria-selected:after:bg-ink"
             >

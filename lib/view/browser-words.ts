@@ -5,6 +5,7 @@ const CONTROLS: Record<string, string> = {
   again: "Build these tasks again",
   "allow-red-base": "Start although the gate fails now",
   base: "Base branch",
+  concurrency: "Agents at once",
   epic: "Epic",
   format: "Format",
   into: "Target branch",
@@ -62,6 +63,8 @@ export function inBrowserWords(text: string): string {
     .replace("resume with --no-pr.", "choose “End without one”.")
     .replace(/run `weft do '[^`]*`\./, "type it into “Describe the change”.")
     .replace(LOOK_UP, "The run's page shows $1.")
+    .replace(/`weft pr --another`/g, "“Open another”")
+    .replace(/\bpass --sandbox off\b/g, "set “Sandbox” to Off")
     .replace(COMMAND, (whole, verb: string, command: string) => {
       if (!Object.hasOwn(BUTTONS, command)) return whole;
       return `${{ Run: "Choose", run: "choose" }[verb] ?? verb} “${BUTTONS[command]}”`;

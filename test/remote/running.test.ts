@@ -271,6 +271,7 @@ test("a run without a queue loads none of its libraries", async () => {
 });
 
 test("a worker's tokens and cost rise as it works, and a second driver counts none twice", async () => {
+  onlyInLongSuite();
   const { rig, worker, start, resume } = await createFleet({
     tasks: { a: [] },
     config: { provider: "opencode" },

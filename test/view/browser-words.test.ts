@@ -5,6 +5,9 @@ test.each([
   ["Fix it, or pass --allow-red-base.", "Fix it, or use “Start although the gate fails now”."],
   ["Push it, or choose another with `--base`.", "Push it, or choose another with “Base branch”."],
   ["Switch to a branch, or pass --into BRANCH.", "Switch to a branch, or use “Target branch”."],
+  ["To run without one, pass --sandbox off.", "To run without one, set “Sandbox” to Off."],
+  ["Propose them with `weft pr --another`.", "Propose them with “Open another”."],
+  ["One runs unless you pass --concurrency.", "One runs unless you use “Agents at once”."],
   ["Run `weft retry 'a b'` first.", "Choose “Retry” first."],
   ["Run `weft status r1` to see what it waits for.", "The run's page shows what it waits for."],
 ])("%s names a control in the browser", (text, expected) => {

@@ -254,6 +254,9 @@ test("every kind of file is shown, the keys move through them, and approval is o
   await page.getByText("lockfileVersion").waitFor();
 
   await page.keyboard.press("/");
+  await page.keyboard.type("nothing");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("/");
   await page.keyboard.type("table\nl");
   await fileDiff(page, "table.js").locator('[data-line="2"]').waitFor();
   expect(await fileHeader(page, "table.js").getAttribute("aria-current")).toBe("true");
@@ -263,6 +266,9 @@ test("every kind of file is shown, the keys move through them, and approval is o
   await page.keyboard.press("PageDown");
   await eventually(async () => expect(await scrolled()).toBeGreaterThan(top + 300));
   await page.keyboard.press("n");
+  await card(page, "f1").and(page.locator(":focus")).waitFor();
+  await button(page, "Files 6").click();
+  await page.keyboard.press("p");
   await card(page, "f1").and(page.locator(":focus")).waitFor();
 
   const moved = rig.git("commit-tree", `${status.tip}^{tree}`, "-p", status.tip, "-m", "By hand");
