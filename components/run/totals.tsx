@@ -34,7 +34,7 @@ export function RunTotals({ className }: { className?: string }): ReactNode {
       <Elapsed from={run.startedAt} to={card.state === "running" ? null : run.updatedAt} />
       {tokens && <span className="lg:max-xl:hidden">{tokens}</span>}
       <span title={note ?? undefined}>
-        {note && card.costUsd === null ? "No cost reported yet" : costText(card)}
+        {note && card.costUsd === null ? "Cost pending" : costText(card)}
       </span>
     </div>
   );

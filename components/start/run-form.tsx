@@ -21,6 +21,7 @@ import { RehearseButton } from "./doctor";
 import type { PlanValue } from "./plan-fields";
 import { type RequestValue, requestInput } from "./request";
 import { ReviewerFields } from "./reviewer-fields";
+import { RunEstimate } from "./run-estimate";
 import { SandboxField } from "./sandbox-field";
 
 /** What the user changed; the rest comes from the repository's config. */
@@ -185,6 +186,11 @@ export function RunForm({
     },
   };
   const input = { ...shared, ...planInput, spec: value.spec.trim() || null };
+  const fromText = request?.planning === "none" ? "one-task" : "planned";
+  const estimated = {
+    ...(request ? ({ fromText } as const) : planInput),
+    settings: shared.settings,
+  };
 
   function submit(event: FormEvent): void {
     event.preventDefault();
@@ -332,6 +338,9 @@ export function RunForm({
           />
         )}
 
+        {!busy && !refusal && obstacle === null && (
+          <RunEstimate workspace={workspace} input={estimated} tasks={check?.tasks} />
+        )}
         {busy && (
           <div className="flex flex-col gap-2">
             <p role="status" className="wrap-anywhere line-clamp-3 text-muted text-xs">

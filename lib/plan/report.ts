@@ -1,3 +1,4 @@
+import type { Estimate } from "@/lib/view/estimate";
 import { counted, listed } from "@/lib/words";
 import type { Analysis } from "./analysis";
 import type { PlanFormat, Task, TaskId, TestCase } from "./plan";
@@ -26,6 +27,8 @@ export interface PlanCheck {
   /** The latest run that is building these tasks, began them, or applied them to another branch. */
   otherRun: NamedRun | null;
   analysis: Analysis;
+  /** With the repository's own settings. Null if they or the plan have faults. */
+  estimate: Estimate | null;
 }
 
 export function otherRunText({ id, state, target }: NamedRun): string {

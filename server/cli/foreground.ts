@@ -38,8 +38,9 @@ async function showInBrowser({ repository, log }: RunHandle, context: Context): 
 
 async function showProposal({ log }: RunHandle): Promise<void> {
   const { plannersPlanOf } = await import("@/server/operations/runs/planners-plan");
-  const { plannersPlanText } = await import("./views/planners-plan");
+  const { outlookOf, plannersPlanText } = await import("./views/planners-plan");
   process.stdout.write(`${plannersPlanText(plannersPlanOf(log.read()))}\n\n`);
+  process.stdout.write(`${await outlookOf(log.id)}\n\n`);
 }
 
 /** Drives the run; or, if another process does, follows it and passes Ctrl+C on. */

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo } from "react";
 import { PlanGraph } from "@/components/graph/plan-graph";
+import { RunEstimate } from "@/components/start/run-estimate";
 import { Badge } from "@/components/ui/badge";
 import { Markdown } from "@/components/ui/markdown";
 import { Card, PageBody, Section } from "@/components/ui/page";
@@ -53,7 +54,7 @@ function CaseRow({ title, steps, expected, priority }: TestCase): ReactNode {
 
 /** What was asked for, and what the planner made of it. */
 export function PlanTab(): ReactNode {
-  const { run, readOnly } = useRun();
+  const { workspace, run, readOnly } = useRun();
   const { spec, cases } = run.inputs;
   const tasks = useMemo(() => plannedTasks(run), [run]);
   const stage = run.planning?.stage;
@@ -87,6 +88,9 @@ export function PlanTab(): ReactNode {
       )}
       {tasks.length > 0 && (
         <Section title="Tasks">
+          {isEditable && (
+            <RunEstimate workspace={workspace} input={{ run: run.id }} tasks={tasks} />
+          )}
           {tasks.length > 1 && (
             <Card className="flex h-72 overflow-hidden">
               <PlanGraph tasks={tasks} embedded />

@@ -3,6 +3,7 @@ import { mermaidOf } from "@/lib/plan/mermaid";
 import { FORMAT_NAMES, type PlanSelection, type Task } from "@/lib/plan/plan";
 import { adviceOf, otherRunText, type PlanCheck, paceText } from "@/lib/plan/report";
 import { printable } from "@/lib/printable";
+import { estimateLines } from "@/lib/view/estimate";
 import { counted, firstLine, listed, shellWord } from "@/lib/words";
 import { cliContext, present } from "@/server/cli/edge";
 import { type PlanCommandOptions, selectionOf } from "@/server/cli/plan-options";
@@ -71,6 +72,7 @@ function checkText(check: PlanCheck, next: readonly string[]): string {
         : []),
       paceText(analysis),
     ],
+    canRun && check.estimate ? estimateLines(check.estimate) : [],
     [...check.warnings, ...(check.otherRun ? [otherRunText(check.otherRun)] : [])].map(
       (warning) => `${yellow("Note:")} ${printable(warning)}`,
     ),

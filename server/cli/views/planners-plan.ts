@@ -3,10 +3,12 @@ import { criticalPath } from "@/lib/plan/graph";
 import { mermaidOf } from "@/lib/plan/mermaid";
 import { paceText } from "@/lib/plan/report";
 import { printable } from "@/lib/printable";
+import { estimateLines } from "@/lib/view/estimate";
 import { counted, shellWord } from "@/lib/words";
 import { cliContext, present } from "@/server/cli/edge";
 import type { PlanCommandOptions } from "@/server/cli/plan-options";
 import { perform } from "@/server/operations/define";
+import { estimateRun } from "@/server/operations/runs/estimate-run";
 import { type PlannersPlan, savePlan, showPlan } from "@/server/operations/runs/planners-plan";
 import { graphLines } from "./plan";
 import { colorsFor, indented, oneLine } from "./style";
@@ -35,6 +37,11 @@ export function plannersPlanText(
   ].join("\n\n");
 }
 
+/** What approving the plan would take. */
+export async function outlookOf(run: string): Promise<string> {
+  return estimateLines(await perform(estimateRun, { run }, cliContext())).join("\n");
+}
+
 function approvalLine({ run, approved }: PlannersPlan): string[] {
   return approved ? [] : [`Next: weft resume ${run} --approve-plan`];
 }
@@ -46,9 +53,11 @@ export async function showPlannersPlan(options: PlanCommandOptions): Promise<voi
     const wrote = `Wrote the spec and ${counted(saved.tasks.length, "task")} to ${shellWord(dir)}. A resume takes up your edits there.`;
     return present(options, saved, () => [printable(wrote), ...approvalLine(saved)].join("\n"));
   }
-  present(options, await perform(showPlan, { run }, cliContext()), (plan) =>
+  const plan = await perform(showPlan, { run }, cliContext());
+  const outlook = plan.approved ? [] : [await outlookOf(plan.run)];
+  present(options, plan, () =>
     options.mermaid
       ? mermaidOf(plan.tasks, criticalPath(plan.tasks))
-      : [plannersPlanText(plan, { inFull: true }), ...approvalLine(plan)].join("\n\n"),
+      : [plannersPlanText(plan, { inFull: true }), ...outlook, ...approvalLine(plan)].join("\n\n"),
   );
 }

@@ -7,11 +7,15 @@ import type { PlanCheck } from "@/lib/plan/report";
 import { heldBy, latestOf } from "@/lib/plan/same-tasks";
 import { selectionFields } from "@/lib/plan/selection-schema";
 import { initConfig } from "@/server/config/init";
+import { loadSettings } from "@/server/config/load";
+import { withProvider } from "@/server/driver/start/preflight";
 import { openRepository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
+import { estimatePlan } from "@/server/plan/estimate";
 import { findPlans as findIn } from "@/server/plan/find";
 import { otherRuns } from "@/server/plan/history";
 import { inspectPlan, shownPath } from "@/server/plan/inspect";
+import { estimateRun } from "./estimate-run";
 
 export const checkPlan = defineOperation({
   name: "check-plan",
@@ -39,6 +43,11 @@ export const checkPlan = defineOperation({
       repository && !selection.again ? await otherRuns(repository, sought, ["HEAD"]) : [];
     const { plan, appliedBy } = withoutApplied(read.plan, heldBy("HEAD", others));
     const other = latestOf(plan.tasks, others);
+    const settings = await loadSettings(repository?.cwd ?? cwd, {}).then(
+      (loaded) => withProvider(loaded.settings),
+      // A start refuses settings that are wrong. The plan can be checked without them.
+      () => null,
+    );
     return {
       format: plan.format,
       tasks: plan.tasks,
@@ -52,6 +61,8 @@ export const checkPlan = defineOperation({
       appliedBy,
       otherRun: other && { id: other.id, state: other.state, target: other.target },
       analysis: analyse(plan),
+      estimate:
+        settings && faults.length === 0 ? estimatePlan(repository, { ...plan, settings }) : null,
     };
   },
 });
@@ -76,4 +87,4 @@ export const init = defineOperation({
     initConfig((await openRepository(cwd)).cwd, force ?? false),
 });
 
-export const planOperations = [checkPlan, findPlans, init] as const;
+export const planOperations = [checkPlan, estimateRun, findPlans, init] as const;
