@@ -7,6 +7,7 @@ import { useOperation } from "@/components/api";
 import { isViewer } from "@/components/api/token";
 import { PullRequestButton } from "@/components/pull-request/pull-request-button";
 import { urls } from "@/components/shell/urls";
+import { TryButton } from "@/components/try/try-button";
 import { Badge } from "@/components/ui/badge";
 import { LinkButton } from "@/components/ui/button";
 import { useNow } from "@/components/ui/clock";
@@ -155,6 +156,7 @@ function LoadedRun({
               {!readOnly && <ShareButton />}
               {!readOnly && card.state !== "done" && <AddTaskButton />}
               {!readOnly && driverAlive && <StopButton />}
+              {!readOnly && <TryButton />}
               {!readOnly && <PullRequestButton />}
             </>
           }

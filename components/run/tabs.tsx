@@ -7,6 +7,7 @@ import {
   List,
   ListTree,
   Network,
+  Play,
   ScrollText,
 } from "lucide-react";
 import { type ComponentType, type ReactNode, useMemo } from "react";
@@ -14,7 +15,9 @@ import { GraphView } from "@/components/graph/graph-view";
 import { PullRequestView } from "@/components/pull-request/pull-request-view";
 import { ReportView } from "@/components/report/report-view";
 import { ReviewTab } from "@/components/review/review-tab";
+import { TryTab } from "@/components/try/try-tab";
 import type { Tab } from "@/components/ui/tabs";
+import { hasResult } from "@/lib/run/queries";
 import { findingsOnRecord } from "@/lib/run/review/outcome";
 import type { Run } from "@/lib/run/state";
 import { withoutFinished } from "@/lib/view/graph-unfinished";
@@ -68,6 +71,14 @@ export const RUN_TABS: RunTab[] = [
     countOf: (run) => findingsOnRecord(run).filter(({ state }) => state === "open").length,
   },
   { id: "review", label: "Review", icon: FileDiff, View: ReviewTab, steers: true },
+  {
+    id: "try",
+    label: "Try",
+    icon: Play,
+    View: TryTab,
+    steers: true,
+    labelOf: (run) => (hasResult(run) ? "Try" : null),
+  },
   {
     id: "pull-request",
     label: "Pull request",

@@ -22,5 +22,6 @@ export const urls = {
       finding?: string;
     } = {},
   ): string => address("/run/", { workspace, run, ...options }),
+  preview: (workspace: string, run: string): string => address("/preview/", { workspace, run }),
   settings: (): string => "/settings/",
 };

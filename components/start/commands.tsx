@@ -8,6 +8,7 @@ const KINDS: Record<RunCommand["kind"], string> = {
   advisory: "Advisory",
   "commit-check": "Commit check",
   notify: "Notify",
+  preview: "Preview",
   provider: "Agent",
   task: "Task",
   "task-gate": "Gate of task",

@@ -48,7 +48,7 @@ function node(files: ProjectFiles): Commands {
   };
 }
 
-function nodePackageManager(
+export function nodePackageManager(
   { has }: ProjectFiles,
   manifest: JsonObject,
 ): { name: string; install: string } {

@@ -131,6 +131,7 @@ export const configSchema = closedObject({
       signing: timeout("signing", "Signing a commit."),
       lease: timeout("lease", "A remote worker's silence."),
       notify: timeout("notify", "The notify command."),
+      preview: timeout("preview", "The wait for the preview's first answer."),
     }),
     "In seconds, not counting machine sleep.",
   ),
@@ -139,6 +140,7 @@ export const configSchema = closedObject({
     "Ignored files to copy into each worktree, in gitignore syntax; by default .worktreeinclude.",
   ),
   notify: key(textSchema.nullable(), "A shell command to run when a run ends or needs someone."),
+  preview: key(textSchema.nullable(), "A shell command that serves the product on WEFT_PORT."),
   sandbox: key(
     z.literal(
       "strict",

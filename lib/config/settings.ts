@@ -47,6 +47,7 @@ export interface Timeouts {
   signing: number;
   lease: number;
   notify: number;
+  preview: number;
 }
 
 /** A run's settings with every default filled in. Frozen in its log, so fields are only added. */
@@ -100,6 +101,8 @@ export interface Settings extends SandboxSettings {
   copy: string[];
   /** A shell command that runs when a run ends or needs someone. */
   notify: string | null;
+  /** A shell command that serves the product on `WEFT_PORT`. */
+  preview: string | null;
   /** Globs of files that may land although they look like junk or secrets. */
   allowFiles: string[];
 }
@@ -136,9 +139,18 @@ export const DEFAULT_SETTINGS: Settings = {
   fallback: [],
   budgetUsd: null,
   budgetTokens: null,
-  timeouts: { agent: 3600, idle: 900, gate: 1800, signing: 30, lease: 120, notify: 30 },
+  timeouts: {
+    agent: 3600,
+    idle: 900,
+    gate: 1800,
+    signing: 30,
+    lease: 120,
+    notify: 30,
+    preview: 120,
+  },
   copy: [],
   notify: null,
+  preview: null,
   allowFiles: [],
   sandbox: null,
   defaultSandbox: null,

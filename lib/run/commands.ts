@@ -10,6 +10,7 @@ export interface RunCommand {
     | "advisory"
     | "commit-check"
     | "notify"
+    | "preview"
     | "provider"
     | "task"
     | "task-gate";
@@ -43,6 +44,7 @@ export function commandsOf(settings: Settings, tasks: readonly Task[]): RunComma
     ...plain("advisory", settings.advisory),
     ...plain("commit-check", settings.commitCheck === null ? [] : [settings.commitCheck]),
     ...plain("notify", settings.notify === null ? [] : [settings.notify]),
+    ...plain("preview", settings.preview === null ? [] : [settings.preview]),
     ...Object.entries(settings.providers).map(
       ([name, { command }]): RunCommand => ({
         kind: "provider",

@@ -262,3 +262,8 @@ export function commitOf(run: Run, work: Work): Sha | null {
   const host = hostOf(run, work);
   return host && work.commit !== null ? commitOf(run, host) : (work.squashedInto ?? work.commit);
 }
+
+/** Something has landed that a person could try. */
+export function hasResult({ tip, base }: Run): boolean {
+  return tip !== base;
+}

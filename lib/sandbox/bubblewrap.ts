@@ -59,15 +59,18 @@ function renumbered(setpriv: string, lastPid: number): string[] {
 /**
  * The words that go before a command. There is no `--die-with-parent`, which would kill without
  * warning: whoever ends the tree asks first, and killing the sandbox's first process ends the rest.
+ * A new session keeps a process from typing into the user's terminal. One that has a terminal to
+ * itself stays in that terminal's session, or Ctrl+C would not reach it.
  */
 export function bubblewrapPrefix(
   { mode, rules: [root, ...rules] }: Pick<Profile, "mode" | "rules">,
   way: Way,
-  { cwd, lastPid }: { cwd: string; lastPid: number },
+  { cwd, lastPid, hasOwnTerminal }: { cwd: string; lastPid: number; hasOwnTerminal?: boolean },
 ): string[] {
   const emptied = rules.filter(({ access, kind }) => access === "hide" && kind === "folder");
   return [
-    ...[way.program, "--new-session", "--unshare-pid", ...privileges(way)],
+    ...[way.program, ...(hasOwnTerminal ? [] : ["--new-session"]), "--unshare-pid"],
+    ...privileges(way),
     ...(root ? mount(root) : []),
     ...(mode === "strict" ? ["--unshare-ipc", "--dev", "/dev"] : []),
     ...["--proc", "/proc"],

@@ -6,6 +6,7 @@ import {
   detectCommands,
   type ProjectFiles,
 } from "@/lib/config/detect";
+import { detectPreview } from "@/lib/config/detect-preview";
 import { badConfig } from "@/lib/config/weft-json";
 import { readText } from "@/server/plan/text";
 
@@ -31,4 +32,8 @@ export async function projectFiles(root: string): Promise<ProjectFiles> {
 
 export async function detectIn(root: string): Promise<Commands> {
   return detectCommands(await projectFiles(root));
+}
+
+export async function detectPreviewIn(root: string): Promise<string | null> {
+  return detectPreview(await projectFiles(root));
 }

@@ -8,7 +8,7 @@ import type { Config } from "@/lib/config/schema";
 import { configObject } from "@/lib/config/weft-json";
 import { isObject, parseJson } from "@/lib/json";
 import { listed } from "@/lib/words";
-import { detectIn, readIfPresent } from "./files";
+import { detectIn, detectPreviewIn, readIfPresent } from "./files";
 
 const GRAPH_EXECUTION_FILE = "graph-execution.config.json";
 const RUAH_FILE = ".ruahrc";
@@ -19,7 +19,7 @@ export interface FoundConfig {
   source: string | null;
   notes: string[];
   /** The commands in `config` that were guessed from the project's files. */
-  detected: Pick<Config, "setup" | "validate">;
+  detected: Pick<Config, "setup" | "validate" | "preview">;
 }
 
 /** The settings of a checkout that has no weft.json: other tools' files, then detection. */
@@ -36,9 +36,11 @@ export async function configWithoutWeftJson(root: string): Promise<FoundConfig> 
 
   // graph-execution's file has keys for both, so there a missing one means none.
   const guess = used?.file === GRAPH_EXECUTION_FILE ? null : await detectIn(root);
+  const preview = await detectPreviewIn(root);
   const detected = {
     ...(guess && { setup: guess.setup }),
     ...(guess && !hasGates && !config.validate && { validate: guess.validate }),
+    ...(preview && { preview }),
   };
   const notes = [
     used && `Settings from ${used.file}.`,
@@ -72,9 +74,10 @@ async function settingsFiles(root: string): Promise<{ file: string; read(): Impo
   return found;
 }
 
-export function detectionNotes({ setup, validate }: FoundConfig["detected"]): string[] {
+export function detectionNotes({ setup, validate, preview }: FoundConfig["detected"]): string[] {
   return [
     ...(setup?.length ? [`Detected setup: ${setup.join(" && ")}`] : []),
     ...(validate?.length ? [`Detected gate: ${validate.join(" && ")}`] : []),
+    ...(preview ? [`Detected preview: ${preview}`] : []),
   ];
 }

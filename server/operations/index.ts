@@ -15,6 +15,7 @@ import { installOperations } from "./machine/install";
 import { limitOperations } from "./machine/limits";
 import { sandboxOperations } from "./machine/sandbox";
 import { reviewOperations } from "./review/review";
+import { tryOperations } from "./review/try-result";
 import { startDemo } from "./runs/demo";
 import { jobOperations } from "./runs/inspect-job";
 import { listRuns, reportFacts, runReportOperation, runStatusOperation } from "./runs/inspect-run";
@@ -60,6 +61,7 @@ export const operations = [
   ...jobOperations,
   ...overviewOperations,
   ...reviewOperations,
+  ...tryOperations,
   ...workspaceOperations,
   ...planOperations,
   ...plannersPlanOperations,

@@ -20,6 +20,8 @@ export interface Job {
   marker: string;
   /** An open file to read as stdin, or a function that is given a stream to write it to. */
   stdin?: number | ((stdin: Writable) => void);
+  /** It runs on a pseudo-terminal that nothing outside its sandbox reads commands from. */
+  hasOwnTerminal?: boolean;
   timeoutSeconds: number;
   /** How long it may be silent, asked again as it runs. */
   idleSeconds?(): number;

@@ -6,7 +6,7 @@ import { BUILT_IN_AGENTS, builtInAgent } from "@/lib/agents/catalog";
 import { Refused } from "@/lib/refusal";
 import { shellWord } from "@/lib/words";
 import { dataFolder, shipped } from "@/server/paths";
-import { childEnvironment } from "@/server/process/environment";
+import { childEnvironment, type Variables } from "@/server/process/environment";
 
 export const PROGRAM_NAMES = [
   "claude",
@@ -87,8 +87,8 @@ function folderWithWeft(): string {
   return path.dirname(launcher);
 }
 
-export function terminalEnvironment(): Record<string, string> {
-  const inherited = childEnvironment({});
+export function terminalEnvironment(extra: Variables = {}): Record<string, string> {
+  const inherited = childEnvironment(extra);
   const kept = Object.entries(inherited).filter(([name]) => !OUTER_TERMINAL.test(name));
   return {
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",

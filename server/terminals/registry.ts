@@ -12,7 +12,7 @@ export interface TerminalInfo {
   cwd: string;
   /** What the user should know about this folder. */
   note?: string;
-  /** In an attempt's own worktree: whether that has ended, so that edits no longer count. */
+  /** Where the note can change: whether it is now a warning, as when edits no longer count. */
   lapsed?: boolean;
   /** Null while the program runs. */
   exitCode: number | null;
@@ -25,6 +25,8 @@ export interface TerminalRequest {
   label: string;
   argv: readonly string[];
   cwd: string;
+  /** The whole environment, if not that of an ordinary terminal. */
+  env?: Record<string, string>;
   scheme: Scheme;
   /** Asked each time, as the task moves on while the terminal stays open. */
   standing?(): Pick<TerminalInfo, "note" | "lapsed">;
@@ -70,8 +72,8 @@ export async function openTerminal(request: TerminalRequest): Promise<TerminalIn
       "Close one, in this workspace or another.",
     );
   }
-  const { root } = request;
-  const terminal = new Terminal({ ...request, env: terminalEnvironment(), size: FIRST_SIZE });
+  const { root, env = terminalEnvironment() } = request;
+  const terminal = new Terminal({ ...request, env, size: FIRST_SIZE });
   const id = randomBytes(6).toString("hex");
   const entry = { ...request, id, label: unusedLabel(root, request.label), terminal };
   entries.set(id, entry);

@@ -20,6 +20,7 @@ import {
   worktreesFolder,
 } from "@/server/store/files";
 import { openStore } from "@/server/store/store";
+import { ResultCopy } from "@/server/try/copy";
 import { rescueHeld } from "@/server/workshop/held-edits";
 import { savingSieve } from "@/server/workshop/sieve";
 import { Slot } from "@/server/workshop/slot";
@@ -92,11 +93,15 @@ async function saveStrayEdits(
 }
 
 async function slots(repository: Repository, run: Run): Promise<Leftover[]> {
+  const copy = new ResultCopy(repository, run.id);
   return Promise.all(
     foldersIn(worktreesFolder(repository, run.id)).map(async (folder) => {
       const found = await worktree(repository, folder, whyNeeded(run, folder));
       if (isForGates(folder)) return found;
-      return { ...found, rescue: () => saveStrayEdits(repository, run, folder) };
+      const rescue = (): Promise<string | null> => saveStrayEdits(repository, run, folder);
+      if (folder !== copy.folder) return { ...found, rescue };
+      const remove = async (): Promise<void> => void (await copy.close());
+      return { ...found, rescue: () => copy.close(rescue), remove };
     }),
   );
 }

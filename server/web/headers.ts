@@ -37,4 +37,6 @@ export const securityHeaders: MiddlewareHandler<Edge> = async (c, next) => {
   c.header("X-Content-Type-Options", "nosniff");
   c.header("Referrer-Policy", "no-referrer");
   c.header("Cross-Origin-Resource-Policy", "same-origin");
+  // A page that opens one of ours, as a previewed one could, gets no hold on its window.
+  c.header("Cross-Origin-Opener-Policy", "same-origin");
 };

@@ -50,6 +50,8 @@ interface SlotRecord {
   setUpAt?: number;
   bySetup: Change[];
   copied: string[];
+  /** Once a person has been let in: the commit that setup last passed for, if it has. */
+  visit?: { setUpFor: Sha | null };
 }
 
 const NOTHING_LEFT = { ignored: [], untracked: [], bySetup: [], copied: [] };
@@ -113,6 +115,11 @@ export class Slot {
     return `git no longer knew the worktree ${folder}. The files in it are kept on ${ref}.`;
   }
 
+  /** A folder whose making was cut short, so that nobody has worked in it. */
+  static isHalfMade(folder: string): boolean {
+    return !existsSync(recordFile(folder));
+  }
+
   private static recordedAt(folder: string): Slot | null {
     if (!existsSync(recordFile(folder)) || !existsSync(folder)) return null;
     return new Slot(folder, JSON.parse(readFileSync(recordFile(folder), "utf8")));
@@ -143,6 +150,19 @@ export class Slot {
   /** When setup ended. Where that is not known, no file counts as younger. */
   get setUpAt(): number {
     return this.record.setUpAt ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** What setup did to files that git does not ignore. */
+  get changedBySetup(): readonly Change[] {
+    return this.record.bySetup;
+  }
+
+  get visit(): SlotRecord["visit"] {
+    return this.record.visit;
+  }
+
+  set visit(visit: SlotRecord["visit"]) {
+    this.remember({ visit });
   }
 
   get isIntact(): boolean {

@@ -14,6 +14,7 @@ import { registerRun } from "./run";
 import { registerSandbox } from "./sandbox";
 import { registerSteer } from "./steer";
 import { registerTask } from "./task";
+import { registerTry } from "./try";
 import { registerUpkeep } from "./upkeep";
 import { registerWorker } from "./worker";
 import { registerWorkflow } from "./workflow";
@@ -28,6 +29,7 @@ export function registerCommands(program: Command): void {
   program.commandsGroup("Every day:");
   registerRun(program);
   registerInspect(program);
+  registerTry(program);
   registerReview(program);
   registerPr(program);
   registerManager(program);

@@ -6,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
@@ -103,8 +104,17 @@ function lendHooks(own: Worktree, commonDir: string, hooksPath = ""): { isRedire
 export function showToJob(worktree: Worktree, head: Sha): void {
   const own = jobsView(worktree);
   if (!own) return;
-  writeFileSync(path.join(own.gitDir, "HEAD"), `${head}\n`);
+  // The job may have left a link there.
+  rmSync(path.join(own.gitDir, "HEAD"), { force: true });
+  writeFileSync(path.join(own.gitDir, "HEAD"), `${head}\n`, { flag: "wx" });
   copyIndex(worktree, own);
+}
+
+/** The commit or the branch that the job's HEAD names. No git runs, as the job owns its config. */
+export function jobsHead(worktree: Worktree): string | null {
+  const file = path.join(worktree.cwd, ".git", "HEAD");
+  const isPlain = jobsView(worktree) && lstatSync(file, { throwIfNoEntry: false })?.isFile();
+  return isPlain ? readFileSync(file, "utf8").trim() : null;
 }
 
 /** Gives a worktree at `head` a new git folder, which borrows the user's objects and cannot push. */

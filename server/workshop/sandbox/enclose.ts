@@ -33,9 +33,9 @@ function asSeenInside(end: ProcessEnd): ProcessEnd {
   return signal ? { kind: "killed", signal } : end;
 }
 
-function prefixFor(means: Means, profile: Profile, bounds: Bounds, cwd: string): string[] {
+function prefixFor(means: Means, profile: Profile, bounds: Bounds, job: Job): string[] {
   if (means !== "seatbelt") {
-    return bubblewrapPrefix(profile, means, { cwd, lastPid: randomInt(300, HIGHEST_PID) });
+    return bubblewrapPrefix(profile, means, { ...job, lastPid: randomInt(300, HIGHEST_PID) });
   }
   const open = [bounds.scratch, ...bounds.own, ...bounds.allowWrite].map((at) => find(at).path);
   return [SANDBOX_EXEC, "-p", seatbeltProfile(profile, open)];
@@ -80,7 +80,7 @@ export function enclosure(bounds: Bounds, onDenial: (explanation: string) => voi
       const output = new OutputReader(profile, job);
       const end = await run({
         ...job,
-        command: [...prefixFor(means.value, profile, bounds, job.cwd), ...job.command],
+        command: [...prefixFor(means.value, profile, bounds, job), ...job.command],
         env: profile.env,
         onOutput: (text, stream) => output.read(text, stream),
         onEnd: (outside) => job.onEnd?.(asSeenInside(outside)),

@@ -145,3 +145,24 @@ export function prepare(
 ): Promise<CommandFailure | null> {
   return new Preparation(workshop, job, slot, commit, occupant).run();
 }
+
+/**
+ * Sets up a slot that has been moved to `commit` with someone at work in it. Nothing is reset, and
+ * since they may have changed any file, what is installed here is kept for no other slot.
+ */
+export async function prepareInPlace(
+  job: Job,
+  slot: Slot,
+  commit: Sha,
+): Promise<CommandFailure | null> {
+  const { key, steps, keepsAll } = await recipeFor(job, slot.worktree, commit, slot.copied);
+  const isInstalled = readSeal(slot.sealFile)?.key === key;
+  if (isInstalled && keepsAll) return null;
+  if (!isInstalled) rmSync(slot.sealFile, { force: true });
+  const commands = steps.flatMap(({ command, install }) =>
+    isInstalled && install ? install.again : command,
+  );
+  const failure = await runCommands(job, commands, slot.worktree);
+  if (!failure && key !== null) await writeSeal(slot.sealFile, slot.folder, { key, roots: [] });
+  return failure;
+}
