@@ -84,6 +84,9 @@ test("weft plan shows the check as text and Mermaid, outside a repository too", 
     Longest chain (*): 3 tasks, a → b → d
     Best speed-up: 1.7× (5 tasks in 3 rounds, if all take as long). Concurrency above 3 gains nothing.
 
+    7 agent calls (5 for tasks, 2 for the review), plus any repairs and fixes.
+    No history yet with this agent in this repository, so time and cost are unknown.
+
     Note: Skipping 1 finished task, counted as satisfied: old.
 
     Tasks that may run together name the same file, and may conflict:

@@ -114,8 +114,9 @@ test("one click gives a terminal and the product, which cannot reach the manager
 
   const last = await opens(() => button(page, "Try it").click());
   await last.getByText("second").waitFor();
-  await manager.stop();
+  await page.route("**/tryout?*", (route) => route.abort());
   await page.getByRole("tabpanel").getByText("The manager does not answer.").waitFor();
+  await manager.stop();
   await expect(fetch(last.url())).rejects.toThrow();
 });
 
