@@ -18,7 +18,7 @@ function usageRefusal(error: CommanderError): Refusal {
 }
 
 /** Commands that came after `weft FOLDER` could already mean a plan of that name. */
-const YOUNGER_THAN_PLANS = ["do", "batch", "suite", "tell", "try", "report", "limits"];
+const YOUNGER_THAN_PLANS = ["do", "batch", "suite", "tell", "try", "report", "limits", "follow-up"];
 
 /** Whether `weft NAME FLAGS` ran the plan in the folder NAME before NAME was a command. */
 async function namesPlan([name = "", ...rest]: string[]): Promise<boolean> {
