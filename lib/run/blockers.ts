@@ -90,9 +90,15 @@ function onNewCommits(run: Run, work: Work): Blocker | null {
 /** Resolving while others land on the same paths would only earn another conflict. */
 function contenderOf(run: Run, work: Work): Work | undefined {
   if (work.conflicts.length === 0) return undefined;
-  const isOnItsWay = (other: Work): boolean =>
-    other.phase === "landing" ||
-    (other.phase === "ready" && !blockerToFinish(run, other) && !onTurn(run, other));
+  const isOnItsWay = (other: Work): boolean => {
+    // A subtask stands still until its parent takes it, and the parent may be waiting for this work.
+    const parent = run.work.get(destinationOf(run, other) ?? "");
+    if (parent && !takesSubtasks(run, parent)) return false;
+    return (
+      other.phase === "landing" ||
+      (other.phase === "ready" && !blockerToFinish(run, other) && !onTurn(run, other))
+    );
+  };
   return claimHolders(run).find((other) =>
     other.phase === "running"
       ? other.conflicts.some((path) => work.conflicts.includes(path))

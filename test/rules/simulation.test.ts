@@ -370,7 +370,7 @@ function checkRest(world: World, check: Check) {
     const blocker = blockerOf(run, work, now);
     if (
       ["failed", "blocked", "running"].includes(phase) ||
-      ["start", "merge", "budget", "hold", "plan"].includes(blocker?.on)
+      ["start", "merge", "budget", "hold", "plan", "branch"].includes(blocker?.on)
     )
       return true;
     if (blocker?.work && isHeld(blocker.work.id, seen)) return true;
