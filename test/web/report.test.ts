@@ -7,7 +7,7 @@ import { banner, button, node, openApp, openTab } from "./run-rig";
 
 let browser: Awaited<ReturnType<typeof launchBrowser>>;
 beforeAll(async () => {
-  browser = await launchBrowser();
+  browser = await launchBrowser({ withNotifications: true });
 });
 afterAll(() => browser.close());
 
@@ -18,14 +18,36 @@ test("a run in a repository that was never added asks and fails on Home, while a
     tasks: { asks: [], fails: [], works: [] },
     config: { attempts: 1, review: false },
   });
-  const manager = await startManager({ home: rig.env.WEFT_HOME, env: rig.env });
+  const manager = await startManager({ cwd: rig.env.HOME, home: rig.env.WEFT_HOME, env: rig.env });
   onTestFinished(manager.stop);
   const page = await newPage(browser, { reducedMotion: "reduce", expectedErrors: [/net::ERR_/] });
+  // The browser's own notifications are shown, and noted. Under Playwright no page loses the focus.
+  await page.addInitScript(`
+    document.hasFocus = () => false;
+    window.told = [];
+    window.Notification = class extends Notification {
+      constructor(...given) {
+        super(...given);
+        this.addEventListener("show", () => told.push(this.body));
+      }
+    };`);
+  await page.context().grantPermissions(["notifications"]);
+  await signIn(page, manager);
+  await button(page, "Turn notifications on").click();
+  await page.getByText("From a spec to reviewed commits").waitFor();
+  const isTold = (...starts: string[]) =>
+    eventually(async () =>
+      expect(await page.evaluate("told")).toEqual(
+        starts.map((each) => expect.stringMatching(each)),
+      ),
+    );
+
   await rig.run("--detach");
   const message = `Which **port**?\n\n${"- One that might do\n".repeat(12)}- The last one`;
   await (await rig.started("asks")).finish({}, { status: "needs_help", message });
+  await isTold("^Task asks asks: Which");
   await (await rig.started("fails")).exit(1, "Out of ideas\n");
-  await signIn(page, manager);
+  await isTold("^Task asks asks: Which", "^Task fails failed");
 
   const needs = region(page, "Needs you");
   await needs.getByText("The last one").waitFor();
@@ -98,7 +120,7 @@ test("a run that has ended opens on its report, and each line leads to its sourc
   await rig.weft("review", "approve");
   const { stdout } = await rig.weft("wait");
   expect(stdout).toMatch(/Dismissed +<b>Unsafe.*Skipped +Task d.*3 of 4 tasks were skipped/s);
-  expect((await rig.weft("report")).stdout).toMatch(/Task a · \w{8} · \+1 −0 in 1 file/);
+  expect((await rig.weft("report")).stdout).toMatch(/Task a: Build a. · \w{8} · \+1 −0 in 1 file/);
   const { json } = await rig.weft("report", id, "--json");
   expect(json).toEqual(await manager.api(`/api/workspaces/${workspace}/run-report`));
   expect(json.totals).toMatchObject({ tasks: { done: 1, skipped: 3, total: 4 } });
