@@ -51,8 +51,8 @@ export function RunRow({ run, hasNeedsBelow }: { run: Row; hasNeedsBelow?: boole
           <span className="font-medium">{run.workspaceName}</span>
           {run.workspaceName && !isAboveNeeds && " · "}
           {!isAboveNeeds && <RunMessage message={run.message} kind={run.waitingFor} />}
-          {caveats.length > 0 && <span className="text-warning"> {caveats.join(", ")}.</span>}
         </p>
+        {caveats.length > 0 && <p className="mt-0.5 text-warning text-xs">{caveats.join(" · ")}</p>}
       </div>
       <div className="flex @max-xl:hidden w-28 items-center gap-2 text-faint text-xs tabular-nums">
         <Progress

@@ -37,28 +37,23 @@ export function ReportLine({ line }: { line: Line }): ReactNode {
   const { workspace, run } = useRun();
   const { mark, label, title, source, detail, output, files, action } = line;
   return (
-    <li className="flex @max-lg:flex-col items-start gap-x-3 gap-y-1.5 px-4 py-2.5">
-      <div className="flex @lg:w-22 shrink-0">
-        <Badge tone={TONES[mark]}>{label}</Badge>
-      </div>
-      <div className="flex min-w-0 flex-1 flex-col gap-1.5 self-stretch">
-        <div className="flex flex-wrap items-baseline justify-between gap-x-4 gap-y-0.5">
-          <Link
-            href={urls.run(workspace, run.id, viewOf(run, source))}
-            prefetch={false}
-            scroll={false}
-            className="wrap-anywhere min-w-0 rounded font-medium hover:text-accent hover:underline"
-          >
-            <Ticked text={action ? inBrowserWords(title) : title} />
-          </Link>
-          <Facts line={line} />
-        </div>
+    <li className="grid @lg:grid-cols-[5.5rem_minmax(0,1fr)_auto] grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 gap-y-1 px-4 py-2.5">
+      <Badge tone={TONES[mark]} className="justify-self-start">
+        {label}
+      </Badge>
+      <Link
+        href={urls.run(workspace, run.id, viewOf(run, source))}
+        prefetch={false}
+        scroll={false}
+        className="wrap-anywhere @max-lg:col-span-2 @max-lg:row-start-2 justify-self-start rounded font-medium hover:text-accent hover:underline"
+      >
+        <Ticked text={action ? inBrowserWords(title) : title} />
+      </Link>
+      <Facts line={line} />
+      <div className="col-span-2 @lg:col-start-2 flex min-w-0 flex-col gap-1.5 empty:hidden">
         {output && <Output text={output} />}
         {detail && (
-          <Markdown
-            text={detail}
-            className={clsx("-mt-0.5", !action && "line-clamp-6 text-muted")}
-          />
+          <Markdown text={detail} className={clsx(!action && "line-clamp-6 text-muted")} />
         )}
         {files && files.length > 0 && <Files attempt={source.id} names={files} />}
         {action && (
@@ -73,7 +68,7 @@ export function ReportLine({ line }: { line: Line }): ReactNode {
 
 function Facts({ line: { place, facts = [], diffstat, commit } }: { line: Line }): ReactNode {
   return (
-    <p className="wrap-anywhere flex min-w-0 flex-wrap items-baseline gap-x-2.5 text-faint text-xs tabular-nums empty:hidden">
+    <p className="wrap-anywhere flex min-w-0 @lg:max-w-64 flex-wrap items-baseline justify-end gap-x-2.5 text-right text-faint text-xs tabular-nums empty:hidden">
       {place && <code>{placeText(place)}</code>}
       {facts.length > 0 && <span>{facts.join(" · ")}</span>}
       {diffstat && (

@@ -16,6 +16,8 @@ import { LIVE_TEST } from "@/lib/run/review/checks";
 import { ReportLine } from "./report-line";
 
 const FIRST_SHOWN = 10;
+/** A need is tall, with its failing lines and its buttons. */
+const FIRST_NEEDS = 3;
 
 function useGathered(): Gathered | undefined {
   const { workspace, run } = useRun();
@@ -59,9 +61,7 @@ function Verdict({ report }: { report: Report }): ReactNode {
     <section aria-label="Verdict" className="flex items-start gap-3">
       <StateIcon state={lookOfRun(card).state} className="mt-0.5 size-6!" />
       <div className="min-w-0 flex-1">
-        <h2 className="wrap-anywhere text-balance font-semibold text-lg tracking-tight">
-          {report.verdict}
-        </h2>
+        <h2 className="wrap-anywhere font-semibold text-lg tracking-tight">{report.verdict}</h2>
         <p className="mt-0.5 text-muted tabular-nums">{report.summary}</p>
         <div className="mt-2.5 flex flex-wrap gap-1.5 empty:hidden">
           {report.caveats.map((caveat) => (
@@ -76,11 +76,12 @@ function Verdict({ report }: { report: Report }): ReactNode {
   );
 }
 
-function Lines({ section: { title, lines } }: { section: ReportSection }): ReactNode {
+function Lines({ section: { id, title, lines } }: { section: ReportSection }): ReactNode {
   const [showsAll, setShowsAll] = useState(false);
+  const first = id === "needs" ? FIRST_NEEDS : FIRST_SHOWN;
   // A button in place of a line or two would save nothing.
-  const isLong = lines.length > FIRST_SHOWN + 2;
-  const shown = isLong && !showsAll ? lines.slice(0, FIRST_SHOWN) : lines;
+  const isLong = lines.length > first + 2;
+  const shown = isLong && !showsAll ? lines.slice(0, first) : lines;
   return (
     <Section title={title}>
       <Card className="@container overflow-hidden">

@@ -67,7 +67,7 @@ function flakyGates(run: Run): Line[] {
 
 function failedAdvisories(run: Run): Line[] {
   const gate = gateOnResult(run);
-  if (gate?.result?.kind !== "passed") return [];
+  if (gate?.result?.kind !== "passed" || run.tip === run.base) return [];
   return gate.result.warnings.map((command) =>
     line(
       "warning",

@@ -5,6 +5,7 @@ import type { Need, NeedKind } from "@/lib/run/obstacles";
 import { attemptRef, attemptsOf } from "@/lib/run/queries";
 import type { Standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
+import { firstLine } from "@/lib/words";
 import { DETAILS, type Line, line, sourceOf } from "./line";
 
 const OUTPUT_CHARACTERS = 1500;
@@ -35,6 +36,7 @@ function needLine(run: Run, need: Need): Line {
   const title = message.slice(0, message.length - (question?.length ?? 0)).trim();
   return line(kind === "failure" ? "bad" : "warning", LABELS[kind] ?? "Waiting", title, source, {
     detail: question,
+    facts: work?.kind === "task" ? [firstLine(work.task.title, 60)] : [],
     action: { kind, task, move, next },
     ...(work?.phase === "failed" && aboutFailure(run, work)),
   });

@@ -23,6 +23,8 @@ export interface Section {
   /** It is for the run's owner, and stays out of a pull request. */
   isPrivate?: boolean;
   lines: Line[];
+  /** How many more lines it has, in a report that was shortened. */
+  leftOut?: number;
 }
 
 /** What `weft report --json` prints. Scripts rely on it, so fields are only ever added. */
@@ -155,4 +157,12 @@ export function runReport(run: Run, observed: Observed, gathered: Gathered = {})
       lines: linesOf({ run, stands, now, until, gathered }),
     })).filter(({ lines }) => lines.length > 0),
   };
+}
+
+export function withFirstLines(report: Report, most: number): Report {
+  const sections = report.sections.map((section) => {
+    const leftOut = section.lines.length - most;
+    return leftOut > 0 ? { ...section, lines: section.lines.slice(0, most), leftOut } : section;
+  });
+  return { ...report, sections };
 }

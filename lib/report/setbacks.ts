@@ -1,7 +1,7 @@
 import { type Failure, headline } from "@/lib/run/attempts/failure";
 import { attemptsOf, nameOf } from "@/lib/run/queries";
 import type { Attempt, Gate, Outcome, Run, Work } from "@/lib/run/state";
-import { counted, firstLine } from "@/lib/words";
+import { counted, firstLine, shortened } from "@/lib/words";
 import { type Line, line, sourceOf } from "./line";
 
 const LABELS: Partial<Record<Failure["reason"], string>> = {
@@ -37,7 +37,8 @@ function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
   for (const attempt of attempts) {
     const failure = failureOf(attempt);
     if (!failure) continue;
-    const cause = firstLine(headline(failure), 200);
+    // The label says that it was the gate.
+    const cause = firstLine(headline(failure).replace(/^The gate failed: /, ""), 200);
     byCause.set(cause, { failure, attempt, times: (byCause.get(cause)?.times ?? 0) + 1 });
   }
   return [...byCause].map(([cause, { failure, attempt, times }]) => {
@@ -62,12 +63,9 @@ function questionsOf(work: Work): Line[] {
   return work.answers
     .filter(({ question }) => question !== "")
     .map(({ question }) =>
-      line(
-        "plain",
-        "Answered",
-        `${nameOf(work)} asked: ${firstLine(question, 200)}`,
-        sourceOf(work),
-      ),
+      line("plain", "Answered", `${nameOf(work)} asked a question`, sourceOf(work), {
+        detail: shortened(question, 500),
+      }),
     );
 }
 

@@ -12,7 +12,7 @@ const TIMELINE: Source = { of: "run", id: "timeline" };
 const MOST_DEAREST = 3;
 
 export interface Spent extends Usage, Cost {
-  /** From the start to the end of the last job. */
+  /** From the start to the last job or apply, so that looking at the run later adds nothing. */
   seconds: number;
   /** The part of that in which no agent and no gate was at work. */
   idleSeconds: number;
@@ -24,7 +24,12 @@ function millisecondsOf(jobs: readonly Job[], until: number): number {
 }
 
 export function spentOf(run: Run, until: number): Spent {
-  const jobs = [...run.attempts.values(), ...run.gates.values()];
+  const jobs: Pick<Job, "startedAt" | "endedAt">[] = [
+    ...run.attempts.values(),
+    ...run.gates.values(),
+    // The wait for an approval ends here.
+    ...(run.applied ? [{ startedAt: run.applied.at, endedAt: run.applied.at }] : []),
+  ];
   let reached = run.startedAt;
   let idle = 0;
   for (const { startedAt, endedAt } of jobs.sort((a, b) => a.startedAt - b.startedAt)) {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { pullRequestBody } from "@/lib/forge/body";
 import { BODY_LIMIT } from "@/lib/forge/forge";
 import { reportMarkdown } from "@/lib/report/markdown";
-import { runReport } from "@/lib/report/report";
+import { runReport, withFirstLines } from "@/lib/report/report";
 import { runGraph } from "@/lib/view/graph-run";
 import { runCard } from "@/lib/view/run-card";
 import { runStatus } from "@/lib/view/status";
@@ -222,5 +222,7 @@ describe("the report", () => {
     expect(body.length).toBeLessThan(BODY_LIMIT);
     expect(body.match(/\*\*Landed:/g)).toHaveLength(300);
     expect(body).toContain("<summary>285 more</summary>");
+    const [built] = withFirstLines(reportOf(log), 30).sections;
+    expect([built.lines.length, built.leftOut]).toEqual([30, 270]);
   });
 });

@@ -126,7 +126,7 @@ test("a run that has ended opens on its report, and each line leads to its sourc
   expect(json.totals).toMatchObject({ tasks: { done: 1, skipped: 3, total: 4 } });
 
   await signIn(page, manager);
-  await page.getByRole("link", { name: /1 dismissed finding, 1 blocked case/ }).click();
+  await page.getByRole("link", { name: /1 dismissed finding · 1 blocked case/ }).click();
   await region(page, "Verdict").getByText("1 failed advisory command").waitFor();
   await page.getByText("1 of 4 tasks, 3 skipped").last().waitFor();
   expect(await page.getByRole("progressbar").getAttribute("aria-valuenow")).toBe("25");

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withFirstLines } from "@/lib/report/report";
 import { runListing } from "@/lib/view/run-list";
 import { openRepository } from "@/server/git/repository";
 import { gather, reportOf } from "@/server/inspect/report";
@@ -18,6 +19,9 @@ export const runStatusOperation = defineOperation({
   handler: async ({ run }, { cwd }) => statusOf(await openRun(cwd, run)),
 });
 
+/** Every byte of a reply goes into an agent's context. */
+const CLIENT_LINES = 30;
+
 export const runReportOperation = defineOperation({
   name: "run-report",
   cli: "report",
@@ -26,8 +30,18 @@ export const runReportOperation = defineOperation({
     "A run's report: the verdict, what is left for a person, what was built, skipped and mended, the evidence, and the time and cost.",
   scope: "repository",
   readOnly: true,
-  input: z.strictObject({ run: runId }),
-  handler: async ({ run }, { cwd }) => reportOf(await openRun(cwd, run)),
+  input: z.strictObject({
+    run: runId,
+    lines: z
+      .int()
+      .min(1)
+      .optional()
+      .describe(`The most lines of each section. By default all, or ${CLIENT_LINES} over MCP.`),
+  }),
+  async handler({ run, lines }, { cwd, actor }) {
+    const most = lines ?? (actor.kind === "client" ? CLIENT_LINES : Infinity);
+    return withFirstLines(await reportOf(await openRun(cwd, run)), most);
+  },
 });
 
 export const reportFacts = defineOperation({
