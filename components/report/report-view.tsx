@@ -38,11 +38,11 @@ function useGathered(): Gathered | undefined {
 
 /** It is made here from the run's events, so it is live, and is still there when the manager is not. */
 export function ReportView(): ReactNode {
-  const { run, driverAlive } = useRun();
+  const { run, driverAlive, card } = useRun();
   const gathered = useGathered();
   const report = useMemo(
-    () => runReport(run, { now: Date.now(), driverAlive }, gathered),
-    [run, driverAlive, gathered],
+    () => runReport(run, { now: Date.now(), driverAlive }, gathered, card),
+    [run, driverAlive, gathered, card],
   );
   return (
     <PageBody narrow>

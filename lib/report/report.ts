@@ -133,9 +133,13 @@ function summaryOf(run: Run, totals: Report["totals"]): string {
 }
 
 /** What happened in a run, and what is left for its owner. It can be made at any time. */
-export function runReport(run: Run, observed: Observed, gathered: Gathered = {}): Report {
+export function runReport(
+  run: Run,
+  observed: Observed,
+  gathered: Gathered = {},
+  stands: Standing = standing(run, observed),
+): Report {
   const { now, driverAlive } = observed;
-  const stands = standing(run, observed);
   const until = driverAlive ? Math.max(now, run.updatedAt) : run.updatedAt;
   const totals = {
     tasks: taskCounts(run),

@@ -189,8 +189,9 @@ function onPlan(run: Run): Need[] {
 }
 
 /** It changes whenever the work has moved on, so that trouble that comes back is news again. */
-function keyOf({ id, attempts, answers }: Work): string {
-  return `${id} ${attempts.length} ${answers.length}`;
+function keyOf({ id, attempts, current, answers }: Work): string {
+  // Only attempts that have ended, so that stopping a task and taking it are one piece of news.
+  return `${id} ${attempts.length - (current === null ? 0 : 1)} ${answers.length}`;
 }
 
 function onQuestions(run: Run): Need[] {

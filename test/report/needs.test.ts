@@ -119,6 +119,14 @@ describe("notify", () => {
     expect(tell(model)).toEqual([]);
   });
 
+  test("tells of a takeover once", () => {
+    const model = new Model([task("a")]);
+    model.send({ type: "recall", work: "a" });
+    expect(tell(model)).toEqual([["waiting", "claim", "claim", "a"]]);
+    model.send({ type: "take", work: "a", holder: "a person" });
+    expect(tell(model)).toEqual([]);
+  });
+
   test("is not run for each of many failures", () => {
     const ids = [..."abcdefgh"];
     const model = started(ids);

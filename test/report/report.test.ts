@@ -222,7 +222,7 @@ describe("the report", () => {
     expect(body.length).toBeLessThan(BODY_LIMIT);
     expect(body.match(/\*\*Landed:/g)).toHaveLength(300);
     expect(body).toContain("<summary>285 more</summary>");
-    const [built] = withFirstLines(reportOf(log), 30).sections;
+    const built = withFirstLines(reportOf(log), 30).sections.find(({ id }) => id === "built");
     expect([built.lines.length, built.leftOut]).toEqual([30, 270]);
   });
 });
