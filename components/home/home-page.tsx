@@ -4,6 +4,7 @@ import { CircleCheck, Network, Play } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { type OutputOf, useOperation } from "@/components/api";
+import { UnfinishedBatches } from "@/components/batch/batch-list";
 import { urls } from "@/components/shell/urls";
 import { RequestBox } from "@/components/start/request-box";
 import { Button, LinkButton } from "@/components/ui/button";
@@ -120,6 +121,7 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
           </Card>
         )}
       </Section>
+      <UnfinishedBatches />
       {underWay.length > 0 && (
         <Section title="Under way">
           <RunRows runs={underWay} />

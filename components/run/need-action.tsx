@@ -19,7 +19,7 @@ export type Actionable = Pick<Need, "task" | "move" | "next"> & { kind: NeedKind
 
 /** The controls that do in the browser what `next` does in a terminal. */
 export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
-  const { run, readOnly, openNode, openTab } = useRun();
+  const { workspace, run, readOnly, openNode, openTab } = useRun();
   const isReviewing = useSearchParams().get("tab") === "review";
   if (readOnly) return null;
   const work = run.work.get(task ?? "");
@@ -70,6 +70,12 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
           <ReplanButton />
           <ResumeButton label="Approve the plan" also={{ approvePlan: true }} />
         </>
+      );
+    case "raise-batch-budget":
+      return (
+        <LinkButton size="sm" variant="primary" href={urls.batch(workspace, move.batch)}>
+          Open the batch
+        </LinkButton>
       );
     case "raise-limit":
       return (

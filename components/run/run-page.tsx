@@ -16,6 +16,7 @@ import { Skeleton, Spinner } from "@/components/ui/loading";
 import { Page, PageHeader } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import { Ticked } from "@/components/ui/ticked";
+import { isBatchId } from "@/lib/batch/state";
 import type { Refusal } from "@/lib/refusal";
 import type { Run } from "@/lib/run/state";
 import { runGraph } from "@/lib/view/graph-run";
@@ -144,12 +145,18 @@ function LoadedRun({
   // Chosen once, so that the graph is not taken from someone who watches the run end.
   const [usual] = useState(() => defaultTab(card, query.has("node")));
   const tab = tabs.find(({ id }) => id === query.get("tab")) ?? pressingTab(card) ?? usual;
+  const group = run.settings.group?.name;
+  const ofBatch = isBatchId(group) ? [{ label: "Batch", href: urls.batch(workspace, group) }] : [];
   return (
     <RunContext value={view}>
       <Page>
         <PageHeader
           title={card.title}
-          crumbs={name ? [{ label: name, href: urls.workspace(workspace, { tab: "runs" }) }] : []}
+          crumbs={
+            name
+              ? [{ label: name, href: urls.workspace(workspace, { tab: "runs" }) }, ...ofBatch]
+              : []
+          }
           actions={
             <>
               <RunTotals className="max-lg:hidden" />

@@ -23,5 +23,7 @@ export const urls = {
     } = {},
   ): string => address("/run/", { workspace, run, ...options }),
   preview: (workspace: string, run: string): string => address("/preview/", { workspace, run }),
+  newBatch: (workspace: string): string => address("/new-batch/", { workspace }),
+  batch: (workspace: string, batch: string): string => address("/batch/", { workspace, batch }),
   settings: (): string => "/settings/",
 };

@@ -1,9 +1,10 @@
 "use client";
 
-import { Network, SquareTerminal } from "lucide-react";
+import { Layers, Network, SquareTerminal } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
 import { useOperation } from "@/components/api";
+import { BatchList } from "@/components/batch/batch-list";
 import { RunList } from "@/components/home/run-list";
 import { useQueryState } from "@/components/shell/query-state";
 import { WorkspaceTerminals } from "@/components/terminal/workspace-terminals";
@@ -20,9 +21,10 @@ import { WorkspaceHeader } from "./workspace-header";
 const STATUS_INTERVAL_MS = 4000;
 
 const TABS = [
-  { id: "terminals", label: "Terminals", icon: SquareTerminal },
-  { id: "runs", label: "Runs", icon: Network },
-];
+  { id: "terminals", label: "Terminals", icon: SquareTerminal, View: WorkspaceTerminals },
+  { id: "runs", label: "Runs", icon: Network, View: RunList },
+  { id: "batches", label: "Batches", icon: Layers, View: BatchList },
+] as const;
 
 function Checkout({
   workspace,
@@ -32,8 +34,7 @@ function Checkout({
   onGone(): void;
 }): ReactNode {
   const [chosenTab, setTab] = useQueryState("tab");
-  const tab = chosenTab === "runs" ? "runs" : "terminals";
-  const View = tab === "runs" ? RunList : WorkspaceTerminals;
+  const { id: tab, View } = TABS.find(({ id }) => id === chosenTab) ?? TABS[0];
   const [isLeaving, setLeaving] = useState(false);
   const status = useOperation(
     "workspace-status",

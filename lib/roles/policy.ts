@@ -50,6 +50,12 @@ const POLICY = {
   add_comment: ORCHESTRATOR,
   request_changes: ORCHESTRATOR,
   approve_result: ORCHESTRATOR,
+
+  start_batch: ORCHESTRATOR,
+  list_batches: ANYONE,
+  batch_status: ANYONE,
+  resume_batch: ORCHESTRATOR,
+  stop_batch: ORCHESTRATOR,
 } as const satisfies Record<string, readonly SessionRole[]>;
 
 export type Action = keyof typeof POLICY;

@@ -10,6 +10,7 @@ export type Move =
   | { to: "resume"; with?: "provider" | "budget" | "tokens" }
   | { to: "wait" | "request-changes" | "add-task" | "merge-branch" | "commit" }
   | { to: "approve-plan" | "raise-limit" }
+  | { to: "raise-batch-budget"; batch: string }
   | { to: "approve"; commit: Sha }
   | { to: "follow-up"; number: number }
   | { to: "sync"; with?: "retry" | "watch" }
@@ -85,6 +86,8 @@ export function commandFor(run: Run, move: Move | null): string | null {
       return `weft resume ${run.id}${move.with ? RESUME_FLAGS[move.with] : ""}`;
     case "approve-plan":
       return `weft resume ${run.id} --approve-plan`;
+    case "raise-batch-budget":
+      return `weft resume ${move.batch} --budget USD`;
     case "raise-limit":
       return "weft limits --daily-budget USD";
     case "wait":

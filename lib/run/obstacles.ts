@@ -170,15 +170,12 @@ function onBudget(run: Run, now: number): Need[] {
 
 function onSharedLimits(run: Run): Need[] {
   const ceilings = Object.values(run.ceilings).flatMap((ceiling) => ceiling ?? []);
-  return ceilings.map(({ why, until = null }) =>
-    need(run, "limit", {
-      key: `${until} ${why}`,
-      message: `The run waits for ${why}.`,
-      move: { to: until === null ? "wait" : "raise-limit" },
-      until,
-      isQuiet: until === null,
-    }),
-  );
+  return ceilings.map(({ why, until = null, batch }) => {
+    const news = { key: `${until} ${why}`, message: `The run waits for ${why}.` };
+    if (batch) return need(run, "budget", { ...news, move: { to: "raise-batch-budget", batch } });
+    const move = { to: until === null ? "wait" : "raise-limit" } as const;
+    return need(run, "limit", { ...news, move, until, isQuiet: until === null });
+  });
 }
 
 function onPlan(run: Run): Need[] {

@@ -52,7 +52,8 @@ function liftExpiredHolds({ holds }: Run, now: number): RunEvent[] {
 
 /** When time alone will let the run move. `starts` is when it will let an agent start. */
 export function wakeAtOf(run: Run, starts: number | null, now: number): number | null {
-  const pool = run.ceilings.agents || run.ceilings.gates ? now + ASK_POOL_MS : [];
+  const mayPass = Object.values(run.ceilings).some((ceiling) => ceiling && !ceiling.batch);
+  const pool = mayPass ? now + ASK_POOL_MS : [];
   const times = [starts ?? [], pool, ...run.holds.map(({ until }) => until ?? [])].flat();
   return times.length > 0 ? Math.min(...times) : null;
 }

@@ -7,7 +7,7 @@ import { reportText } from "./views/report";
 import { colorsFor } from "./views/style";
 import { summaryText } from "./views/summary";
 
-const EXIT_CODES: Record<RunState, number> = {
+export const EXIT_CODES: Record<RunState, number> = {
   done: EXIT.done,
   failed: EXIT.failed,
   waiting: EXIT.waiting,

@@ -26,6 +26,7 @@ import { ask, send } from "@/server/store/send";
 import { HeldWorktree, sweepHeldWorktrees } from "@/server/workshop/held-worktree";
 import { Workshop } from "@/server/workshop/workshop";
 import { noteCheckout } from "@/server/workspaces/unlisted";
+import { wakeBatchOf } from "./background";
 import { Jobs } from "./jobs";
 import { apply } from "./landing/apply";
 import { Branch } from "./landing/branch";
@@ -92,6 +93,7 @@ class Driver {
     const { log } = this.handle;
     send(log, { type: "start-driver", pid: process.pid });
     try {
+      await wakeBatchOf(this.handle);
       await this.recover();
       while (await this.tick());
     } finally {

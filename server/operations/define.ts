@@ -5,6 +5,7 @@ import { roleRefusal, type ToolName } from "@/lib/roles/policy";
 import { type Actor, type Capacity, forbidden, USERS } from "@/lib/run/actors";
 import type { RunCommand } from "@/lib/run/commands";
 import { loosensSandbox } from "@/lib/sandbox/mode";
+import type { BaseChecks } from "@/server/driver/start/base-checks";
 import { agentBehind, noteRefusal } from "./actor";
 
 /** What an edge hands to every operation. */
@@ -23,6 +24,8 @@ export interface Context {
   consent?(commands: readonly RunCommand[]): void;
   /** Refuses a file of the repository that is a link out of it, before an agent is given it. */
   checkFile?(file: string): Promise<void>;
+  /** Lets the runs of a batch share one check of their base. */
+  baseChecks?: BaseChecks;
 }
 
 export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {

@@ -6,6 +6,7 @@ import { taskListOperations } from "@/server/compat/ruah/task-list";
 import { taskMergeOperations } from "@/server/compat/ruah/task-merge";
 import { taskStartOperations } from "@/server/compat/ruah/task-start";
 import { workflowOperations } from "@/server/compat/ruah/workflows";
+import { batchOperations } from "./batches";
 import { forgeOperations } from "./forge/forges";
 import { pullRequestOperations } from "./forge/pull-requests";
 import { watchOperations } from "./forge/watch";
@@ -54,6 +55,7 @@ export const operations = [
   startDemo,
   doctor,
   cleanRuns,
+  ...batchOperations,
   ...sandboxOperations,
   ...limitOperations,
   ...editOperations,

@@ -15,6 +15,7 @@ import { type Ceiling, type Ceilings, NO_CEILINGS } from "@/lib/run/pool/types";
 import { schedule } from "@/lib/run/schedule";
 import type { Run } from "@/lib/run/state";
 import { dollars } from "@/lib/words";
+import { batchLogOf } from "@/server/store/batch-log";
 import type { RunHandle } from "@/server/store/open-run";
 import { Claimant } from "./claimant";
 import { poolIfAny } from "./pool";
@@ -32,6 +33,14 @@ function spendCeiling({ dailyBudgetUsd }: Limits): Ceiling | null {
   if (dailyBudgetUsd === null || (poolIfAny()?.spentToday() ?? 0) < dailyBudgetUsd) return null;
   const why = `tomorrow, since the daily budget of ${dollars(dailyBudgetUsd)} is spent`;
   return { most: 0, why, until: dayAround(Date.now()).to };
+}
+
+function batchCeiling(run: Run): Ceiling | null {
+  const batch = batchLogOf(run)?.read();
+  const budget = batch?.limits.budgetUsd ?? null;
+  if (!batch || budget === null || (poolIfAny()?.spentBy(batch.id) ?? 0) < budget) return null;
+  const why = `a higher budget, since its batch has spent its ${dollars(budget)}`;
+  return { most: 0, why, batch: batch.id };
 }
 
 /** A driver's side of the pool: it takes a place for each job that the scheduler is about to start. */
@@ -75,7 +84,7 @@ export class RunPlaces {
     const repository = this.handle.repository.commonDir;
     const asker = { settings: run.settings, repository, isRemote: run.fleet !== null };
     const bounds = (kind: PlaceKind): Bound[] => boundsOf(kind, this.limits, asker);
-    const spent = spendCeiling(this.limits);
+    const spent = batchCeiling(run) ?? spendCeiling(this.limits);
     if (PLACE_KINDS.every((kind) => bounds(kind).length === 0)) {
       this.leave();
       if (!spent) return NO_CEILINGS;

@@ -31,6 +31,7 @@ const STATUS_BY_CODE: Record<string, ContentfulStatusCode> = {
   "no-workspace": 404,
   "no-run": 404,
   "unknown-run": 404,
+  "unknown-batch": 404,
   "unknown-task": 404,
   "no-job": 404,
   "no-file": 404,

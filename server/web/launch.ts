@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { isBatchId } from "@/lib/batch/state";
 import { type Refusal, Refused } from "@/lib/refusal";
 import { dataFolder, shipped } from "@/server/paths";
 import { isLocked } from "@/server/store/lock";
@@ -117,16 +118,17 @@ export async function openBrowser(invitation: Invitation): Promise<void> {
   opener?.on("error", () => {});
 }
 
-/** For `--web`: says on stderr where the run is shown, and opens it if a person is there. */
-export async function openInManager(cwd: string, runId: string): Promise<{ url: string }> {
+/** For `--web`: says on stderr where the run or batch is shown, and opens it if a person is there. */
+export async function openInManager(cwd: string, id: string): Promise<{ url: string }> {
   const workspace = await registerFolder(cwd);
   const manager = await ensureManager();
-  const page = `/run/?${new URLSearchParams({ workspace: workspace.id, run: runId })}`;
+  const kind = isBatchId(id) ? "batch" : "run";
+  const page = `/${kind}/?${new URLSearchParams({ workspace: workspace.id, [kind]: id })}`;
   const invitation = await askManager<Invitation>(manager, "invite", { page });
   const lines = [
-    `Watch the run at ${invitation.page}`,
+    `Watch the ${kind} at ${invitation.page}`,
     ...signInLines(invitation),
-    "`weft manager --stop` closes the web app; the run goes on without it.",
+    `\`weft manager --stop\` closes the web app; the ${kind} goes on without it.`,
   ];
   process.stderr.write(`${lines.join("\n")}\n`);
   if (process.stderr.isTTY) await openBrowser(invitation);

@@ -2,8 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import { isObject, type JsonObject } from "@/lib/json";
 import { confine } from "@/server/files/confine";
-import type { Context, Operation } from "@/server/operations/define";
-import { requireApproval } from "@/server/workspaces/approvals";
+import type { Operation } from "@/server/operations/define";
 
 const PLAN_DOCUMENT = /\.(jsonl?|md)$/i;
 
@@ -23,7 +22,7 @@ async function confinePlanFolder(root: string, plan: string): Promise<void> {
 /** The CLI may name any file that its user can read. A request may name only the workspace's. */
 export async function confinePathInputs(
   root: string,
-  { paths = [] }: Operation,
+  { paths = [] }: Pick<Operation, "paths">,
   input: unknown,
 ): Promise<void> {
   if (typeof input !== "object" || input === null) return;
@@ -31,20 +30,12 @@ export async function confinePathInputs(
   const reviewersFile = isObject(settings) && settings.reviewersFile;
   if (typeof reviewersFile === "string") await confine(root, reviewersFile.trim());
   for (const [name, value] of Object.entries(input)) {
-    if (!paths.includes(name) || typeof value !== "string") continue;
+    if (!paths.includes(name)) continue;
+    // Each of a batch's items may name a plan.
+    for (const item of Array.isArray(value) ? value : [])
+      await confinePathInputs(root, { paths: ["plan"] }, item);
+    if (typeof value !== "string") continue;
     await confine(root, value);
     if (name === "plan") await confinePlanFolder(root, value);
   }
-}
-
-/** What a repository's own files may make an operation do, when it was asked for over HTTP. */
-export function guardsFor(root: string): Pick<Context, "consent" | "checkFile"> {
-  return {
-    consent: (commands) => requireApproval(root, commands),
-    async checkFile(file) {
-      const relative = path.relative(root, file);
-      // One that is plainly elsewhere was named on the command line, when the run began.
-      if (!relative.startsWith(`..${path.sep}`)) await confine(root, relative);
-    },
-  };
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Refusal, Refused } from "@/lib/refusal";
 import { toJson } from "@/lib/to-json";
 import { type Context, type Operation, perform } from "@/server/operations/define";
+import { guardsFor } from "@/server/operations/guards";
 import { dataFolder } from "@/server/paths";
 import {
   type Edge,
@@ -15,7 +16,7 @@ import {
   workspaceFolder,
 } from "./edge";
 import { ndjson } from "./ndjson";
-import { confinePathInputs, guardsFor } from "./operation-guards";
+import { confinePathInputs } from "./operation-guards";
 import { inputFromQuery } from "./query";
 
 /** A line of an operation's answer, for a client that accepts a stream. */

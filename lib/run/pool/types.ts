@@ -8,6 +8,8 @@ export interface Ceiling {
   why: string;
   /** Set when the day's budget is spent: the start of the next day. */
   until?: number;
+  /** Set when this batch's budget is spent. Only a person ends that, so no driver waits for it. */
+  batch?: string;
 }
 
 export type Ceilings = Readonly<Record<PlaceKind, Ceiling | null>>;

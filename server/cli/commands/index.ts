@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { registerBatch } from "./batch";
 import { registerDemo } from "./demo";
 import { registerForge } from "./forge";
 import { registerInit } from "./init";
@@ -28,6 +29,7 @@ export function registerCommands(program: Command): void {
 
   program.commandsGroup("Every day:");
   registerRun(program);
+  registerBatch(program);
   registerInspect(program);
   registerTry(program);
   registerReview(program);

@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import { cliContext, type JsonOption, present } from "../edge";
 import type { LogOptions } from "../logs";
 import { addRunOption, type RunOption } from "../which-run";
+import { orOfBatch } from "./batch";
 import { registerStatus } from "./status";
 
-async function list(options: JsonOption): Promise<void> {
+async function list(options: JsonOption & { batches?: boolean }): Promise<void> {
+  if (options.batches) return (await import("../batch")).list(options);
   const { perform } = await import("@/server/operations/define");
   const { listRuns } = await import("@/server/operations/runs/inspect-run");
   const { runListText } = await import("@/server/cli/views/run-list");
@@ -39,12 +41,13 @@ export function registerInspect(program: Command): void {
   registerStatus(program);
 
   addRunOption(program.command("report [run]"))
-    .description("print what happened in a run, and what is left for you, as Markdown")
-    .action(report);
+    .description("print what happened in a run or batch, and what is left for you, as Markdown")
+    .action(orOfBatch("report", report));
 
   program
     .command("list")
     .description("list this repository's runs")
+    .option("--batches", "list its batches instead")
     .option("--json", "print one JSON document")
     .action(list);
 
@@ -57,6 +60,6 @@ export function registerInspect(program: Command): void {
     );
 
   addRunOption(program.command("wait [run]"))
-    .description("wait until a run finishes or needs you")
-    .action(wait);
+    .description("wait until a run or a batch finishes or needs you")
+    .action(orOfBatch("wait", wait));
 }

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { isBatchId } from "@/lib/batch/state";
 import { nearest } from "@/lib/nearest";
 import { isSentence, sentenceHint } from "@/lib/plan/sentence";
 import { Refused } from "@/lib/refusal";
+import type { BatchFlags } from "../batch";
 import { addPlanOptions, selectionOf } from "../plan-options";
 import { addRunOptions, positive } from "../run-options";
 import {
@@ -11,6 +13,7 @@ import {
   type StartOptions,
   sharedInput,
 } from "../start-options";
+import { addBatchOptions } from "./batch";
 
 const EXAMPLES = `
 Examples:
@@ -22,7 +25,7 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 refused, 3 waiting for you, 130 interrupted.`;
 
-interface ResumeOptions extends StartOptions {
+interface ResumeOptions extends StartOptions, BatchFlags {
   run?: string;
   approvePlan?: boolean;
   replan?: string;
@@ -38,6 +41,11 @@ export async function start(plan: string, options: StartOptions): Promise<void> 
 }
 
 export async function resume(run: string | undefined, options: ResumeOptions): Promise<void> {
+  if (isBatchId(run)) return (await import("../batch")).resume(run, options);
+  if ((options.itemBudget ?? options.watch ?? options.poll ?? options.maxOpen) !== undefined) {
+    const message = "--item-budget, --watch, --poll and --max-open are for a batch.";
+    throw new Refused("usage", message, "Name one. `weft list --batches` lists them.");
+  }
   const { runInForeground } = await import("../foreground");
   const { perform } = await import("@/server/operations/define");
   const { resumeRunHere } = await import("@/server/operations/runs/resume-run");
@@ -149,14 +157,14 @@ export function registerRun(program: Command): void {
 
   const resumeCommand = program
     .command("resume")
-    .summary("go on with a run that stopped, failed or is waiting")
+    .summary("go on with a run or a batch that stopped, failed or is waiting")
     .description(
-      "Goes on with a run, and gives its tasks fresh attempts. The plan, the spec and the settings are read again. If the run is still going, this shows its progress.",
+      "Goes on with a run, and gives its tasks fresh attempts. The plan, the spec and the settings are read again. If the run is still going, this shows its progress. For a batch, its failed items are tried again.",
     )
-    .argument("[run]", "by default the latest")
+    .argument("[run]", "a run or a batch; by default the latest run")
     .option("--run <run>", "the same as the argument")
     .option("--again", "resume even if another run is building its tasks, or has applied them");
-  addRunOptions(addVerdictOptions(resumeCommand))
+  addBatchOptions(addRunOptions(addVerdictOptions(resumeCommand)))
     .optionsGroup("Where the result goes:")
     .option("--pr", "open the pull request once the result is applied")
     .option("--no-pr", "end without the pull request that was asked for")

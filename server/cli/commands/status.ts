@@ -1,10 +1,13 @@
 import type { Command } from "commander";
-import { addRunOption, type RunOption } from "../which-run";
+import { addRunOption } from "../which-run";
+import { orOfBatch } from "./batch";
 
 export function registerStatus(program: Command): void {
   addRunOption(program.command("status [run]"))
-    .description("show where a run stands, and what it waits for")
-    .action(async (id: string | undefined, options: RunOption) => {
-      await (await import("../status")).showStatus(id, options);
-    });
+    .description("show where a run or a batch stands, and what it waits for")
+    .action(
+      orOfBatch("status", async (id, options) =>
+        (await import("../status")).showStatus(id, options),
+      ),
+    );
 }

@@ -4,6 +4,7 @@ import { addRunOption, addSteeringOptions, type SteeringOption } from "@/server/
 import type { TaskOptions } from "../edit-tasks";
 import type { TellOptions } from "../steer";
 import type { TakeoverOptions } from "../take-over";
+import { orOfBatch } from "./batch";
 
 const actions = (): Promise<typeof import("../steer")> => import("../steer");
 
@@ -25,10 +26,8 @@ function addTaskOptions(command: Command): Command {
 
 export function registerSteer(program: Command): void {
   addRunOption(program.command("stop [run]"))
-    .description("stop a run's agents, keeping their edits")
-    .action(async (id: string | undefined, options: SteeringOption) =>
-      (await actions()).stop(id, options),
-    );
+    .description("stop the agents of a run or a batch, keeping their edits")
+    .action(orOfBatch("stop", async (id, options) => (await actions()).stop(id, options)));
 
   addSteeringOptions(program.command("skip <task>"))
     .description("go on without a task and those that depend on it")

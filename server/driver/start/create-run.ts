@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import path from "node:path";
+import type { BaseCheck } from "@/lib/batch/state";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
@@ -16,6 +17,7 @@ import { tryGit } from "@/server/git/git";
 import { branchRef, resolveCommit, swapRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { inGatePlace } from "@/server/pool/gate-place";
+import { appendNotice } from "@/server/process/transcript";
 import { driverLockFile, logFolder, recordsFolder, runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
@@ -25,9 +27,10 @@ import { CheckoutWatch } from "@/server/workshop/checkout-watch";
 import { outputLog, withFailingParts, withNamedCopied } from "@/server/workshop/failed-output";
 import { runGate } from "@/server/workshop/gate-job";
 import { type RunFacts, Workshop } from "@/server/workshop/workshop";
+import { type BaseChecks, baseCheckKey } from "./base-checks";
 import { checkBaseInSandbox, chooseSandbox, type SandboxChoice } from "./choose-sandbox";
 import { dependenciesOutside } from "./outside";
-import { survey } from "./survey";
+import { type Surveyed, survey } from "./survey";
 
 /** The day, and enough chance that two runs started together differ. */
 export function newRunId(): string {
@@ -115,20 +118,73 @@ export async function gateBase(
   return { ...checked, notices: needsNoCi ? [...notices, WITHOUT_CI] : notices, setup: setups[0] };
 }
 
-type CheckedBase = SandboxChoice & { report: Intent[] };
+/** With `baseChecks`, an earlier check of the same base and settings stands for this one. */
+type Starter = Watcher & { baseChecks?: BaseChecks };
 
 async function checkedBase(
   workshop: Workshop,
-  started: RunStarted,
-  watcher: Watcher,
+  run: RunFacts & { base: Sha },
+  starter: Starter,
   onWorker?: GateOnWorker,
-): Promise<CheckedBase> {
-  const { result, settings, notices, setup } = await gateBase(workshop, started, watcher, onWorker);
-  const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
-  if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
-  const report: Intent[] = [{ type: "record-base-gate", result }];
-  if (setup) report.push({ type: "report-setup", job: "g1", setup });
-  return { settings, notices, report };
+): Promise<BaseCheck> {
+  if (!hasCommands(run.settings))
+    return { defaultSandbox: run.settings.defaultSandbox, notices: [], report: [] };
+  let isOwn = false;
+  const check = async (): Promise<BaseCheck> => {
+    isOwn = true;
+    const { result, settings, notices, setup } = await gateBase(workshop, run, starter, onWorker);
+    const fault = result.kind === "failed" ? baseRefusal(settings, result) : null;
+    if (fault?.code !== "red-base" || !settings.allowRedBase) refuseFaults([fault]);
+    const report: Intent[] = [{ type: "record-base-gate", result }];
+    if (setup) report.push({ type: "report-setup", job: "g1", setup });
+    return { defaultSandbox: settings.defaultSandbox, notices, report };
+  };
+  const checked = await (starter.baseChecks?.(baseCheckKey(run), check) ?? check());
+  if (isOwn) return checked;
+  const folder = logFolder(workshop.repository, run.id, "g1");
+  appendNotice(folder, "The base was checked once, for the whole batch.");
+  return { ...checked, report: checked.report.filter(({ type }) => type !== "report-setup") };
+}
+
+function hasCommands({ setup, validate }: Settings): boolean {
+  return setup.length + validate.length > 0;
+}
+
+/** Refuses what would make the run fail, and says what the user should know before it begins. */
+async function surveyed(
+  repository: Repository,
+  run: Surveyed,
+  { progress }: Watcher,
+  onQueue: boolean,
+): Promise<SandboxChoice> {
+  const { settings, notices: ofSandbox } = chooseSandbox(run.settings, { onQueue });
+  const { faults, notices, remarks } = await survey(repository, { ...run, settings });
+  notices.push(...ofSandbox);
+  refuseFaults(faults);
+  // The notices are told as the run begins, which a slow or failing gate would make too late.
+  for (const text of [...remarks, ...(hasCommands(settings) ? notices : [])]) progress(text);
+  return { settings, notices };
+}
+
+async function removeTraces(workshop: Workshop): Promise<void> {
+  await workshop.pool.removeAll();
+  await rm(runFolder(workshop.repository, workshop.runId), { recursive: true, force: true });
+}
+
+/** Checks a base for runs that are yet to be made, which find the outcome in `baseChecks`. */
+export async function checkBaseAhead(
+  repository: Repository,
+  given: Pick<Surveyed, "base" | "settings">,
+  starter: Starter,
+): Promise<void> {
+  const id = newRunId();
+  const origin = { checkout: repository.cwd, planPath: null, specPath: null };
+  const run = { ...given, id, origin, target: runBranch(id) };
+  const { settings } = await surveyed(repository, run, starter, false);
+  const workshop = new Workshop(repository, id);
+  await withLock(driverLockFile(repository, id), () =>
+    checkedBase(workshop, { ...run, settings }, starter).finally(() => removeTraces(workshop)),
+  );
 }
 
 /** Checks the base, then records the run. A refusal leaves nothing behind. No driver is started. */
@@ -136,25 +192,17 @@ export async function createRun(
   repository: Repository,
   given: RunStarted,
   plan: Task[] | Extract<Intent, { type: "request-plan" }>,
-  watcher: Watcher,
+  watcher: Starter,
   queue: Pick<Fleet, "elastic"> | null = null,
 ): Promise<RunHandle> {
-  const sandbox = chooseSandbox(given.settings, { onQueue: queue !== null });
-  const started = { ...given, settings: sandbox.settings };
-  const { faults, notices, remarks } = await survey(repository, started);
-  notices.push(...sandbox.notices);
-  refuseFaults(faults);
-  // The notices are told as the run begins, which a slow or failing gate would make too late.
-  const isGated = started.settings.setup.length + started.settings.validate.length > 0;
-  for (const text of [...remarks, ...(isGated ? notices : [])]) watcher.progress(text);
+  const { settings, notices } = await surveyed(repository, given, watcher, queue !== null);
+  const started = { ...given, settings };
   const store = openStore(repository);
   const workshop = new Workshop(repository, started.id);
   // The lock tells `weft clean` that these worktrees are in use, though no run names them yet.
   return withLock(driverLockFile(repository, started.id), async () => {
-    const checkBase = async (onWorker?: GateOnWorker): Promise<CheckedBase> =>
-      isGated
-        ? checkedBase(workshop, started, watcher, onWorker)
-        : { settings: started.settings, notices: [], report: [] };
+    const checkBase = (onWorker?: GateOnWorker): Promise<BaseCheck> =>
+      checkedBase(workshop, started, watcher, onWorker);
     const gating = queue
       ? (await import("@/server/executors/remote/start")).beginOnQueue(
           repository,
@@ -164,8 +212,7 @@ export async function createRun(
         )
       : checkBase();
     const baseGate = await gating.catch(async (error: unknown) => {
-      await workshop.pool.removeAll();
-      await rm(runFolder(repository, started.id), { recursive: true, force: true });
+      await removeTraces(workshop);
       throw error;
     });
     for (const ref of [started.branch, started.target].map(branchRef)) {
@@ -178,7 +225,8 @@ export async function createRun(
       branchRef(started.target),
     ]);
     const targetSeen = parting.stdout.trim() || undefined;
-    const log = begin(store, { ...started, settings: baseGate.settings, targetSeen }, [
+    const settled = { ...settings, defaultSandbox: baseGate.defaultSandbox };
+    const log = begin(store, { ...started, settings: settled, targetSeen }, [
       ...[...notices, ...baseGate.notices].map(
         (text): Intent => ({ type: "notice", text, work: null }),
       ),

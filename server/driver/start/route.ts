@@ -28,6 +28,7 @@ export interface Directions {
   into?: string;
   fromTarget?: boolean;
   base?: string;
+  baseBranch?: string | null;
 }
 
 async function namedBase(repository: Repository, revision: string): Promise<Sha> {
@@ -49,11 +50,14 @@ export async function newBranchFor(
 /** A run begins at its target, unless that would leave commits of HEAD behind unasked. */
 export async function routeOf(
   repository: Repository,
-  { into, fromTarget, base }: Directions,
+  { into, fromTarget, base, baseBranch }: Directions,
 ): Promise<Route> {
   const [head, startBranch] = await Promise.all([headOf(repository), currentBranch(repository)]);
   const route = { base: head, startBranch, target: into ?? startBranch, notes: [] };
-  if (base !== undefined) return { ...route, base: await namedBase(repository, base) };
+  if (base !== undefined) {
+    const from = baseBranch === undefined ? startBranch : baseBranch;
+    return { ...route, base: await namedBase(repository, base), startBranch: from };
+  }
   if (into === undefined) return route;
   const local = await resolveCommit(repository, branchRef(into));
   const tip = local ?? (await resolveCommit(repository, trackingRef(into)));

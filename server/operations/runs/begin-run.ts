@@ -37,6 +37,11 @@ export const startFields = {
     .optional()
     .describe("Start from the target, even if HEAD has commits that it lacks."),
   base: z.string().min(1).optional().describe("The commit to start from, in place of HEAD."),
+  baseBranch: z
+    .string()
+    .min(1)
+    .nullish()
+    .describe("The branch that `base` is from, which a pull request then goes into."),
   pr: opensPullRequest,
   id: z
     .string()

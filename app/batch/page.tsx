@@ -1,0 +1,1 @@
+export { BatchPage as default } from "@/components/batch/batch-page";

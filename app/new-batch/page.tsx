@@ -1,0 +1,1 @@
+export { NewBatchPage as default } from "@/components/batch/new-batch-page";

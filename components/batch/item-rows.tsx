@@ -1,0 +1,107 @@
+import { GitBranch, GitMerge, GitPullRequest, GitPullRequestClosed } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { StateIcon } from "@/components/graph/node-look";
+import { urls } from "@/components/shell/urls";
+import { ExternalLink } from "@/components/ui/external-link";
+import { Card } from "@/components/ui/page";
+import { Ticked } from "@/components/ui/ticked";
+import { stateWord } from "@/lib/batch/report";
+import type { ItemStatus } from "@/lib/batch/status";
+import { inBrowserWords } from "@/lib/view/browser-words";
+import { dollars } from "@/lib/words";
+import { lookOfItem } from "./look";
+
+const PULL_REQUEST_LOOK = {
+  open: { icon: GitPullRequest, label: "Open", className: "text-success" },
+  merged: { icon: GitMerge, label: "Merged", className: "text-accent" },
+  closed: { icon: GitPullRequestClosed, label: "Closed", className: "text-muted" },
+};
+
+function PullRequestLink({ pullRequest, pullRequestState }: ItemStatus): ReactNode {
+  if (!pullRequest || !pullRequestState) return null;
+  const { icon: Icon, label, className } = PULL_REQUEST_LOOK[pullRequestState];
+  const sign = pullRequest.includes("/merge_requests/") ? "!" : "#";
+  return (
+    <span className="flex shrink-0 items-center gap-1.5 text-xs">
+      <Icon aria-hidden className={`size-3.5 ${className}`} />
+      <ExternalLink href={pullRequest}>
+        {label} {sign}
+        {pullRequest.split("/").at(-1)}
+      </ExternalLink>
+    </span>
+  );
+}
+
+/** Its title leads to its run, once it has one. */
+export function ItemTitle({ workspace, item }: { workspace: string; item: ItemStatus }): ReactNode {
+  const { source, run, title } = item;
+  return (
+    <div className="flex min-w-0 items-baseline gap-2">
+      {run ? (
+        <Link
+          href={urls.run(workspace, run)}
+          className="truncate rounded font-medium hover:underline"
+        >
+          {title}
+        </Link>
+      ) : (
+        <span className="truncate font-medium">{title}</span>
+      )}
+      {source.kind === "issue" && (
+        <ExternalLink href={source.url} className="shrink-0 text-muted text-xs tabular-nums">
+          #{source.number}
+        </ExternalLink>
+      )}
+      <span className="sr-only">{stateWord(item)}</span>
+    </div>
+  );
+}
+
+function Note({ item }: { item: ItemStatus }): ReactNode {
+  const { state, withdrawn, message, target } = item;
+  if (state !== "done" || withdrawn !== null || !message.includes(target ?? "\0"))
+    return <Ticked text={inBrowserWords(message)} />;
+  return (
+    <>
+      <GitBranch aria-label="On the branch" className="mr-1 inline size-3 align-[-1px]" />
+      {target}
+    </>
+  );
+}
+
+export function ItemRows({
+  workspace,
+  items,
+}: {
+  workspace: string;
+  items: readonly ItemStatus[];
+}): ReactNode {
+  return (
+    <Card className="@container overflow-hidden">
+      <ul className="divide-y">
+        {items.map((item) => (
+          <li
+            key={item.number}
+            data-state={item.state}
+            className="flex items-center gap-4 px-4 py-2.5"
+          >
+            <StateIcon state={lookOfItem(item)} className="mt-0.5 -mr-1 self-start" />
+            <div className="min-w-0 flex-1">
+              <ItemTitle workspace={workspace} item={item} />
+              <p className="wrap-anywhere mt-0.5 line-clamp-1 text-muted text-xs">
+                <Note item={item} />
+              </p>
+            </div>
+            <PullRequestLink {...item} />
+            {item.costUsd !== null && (
+              <span className="@max-xl:hidden w-12 text-right text-faint text-xs tabular-nums">
+                {dollars(item.costUsd)}
+              </span>
+            )}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,59 @@
+import type { ReactNode } from "react";
+import type { InputOf } from "@/components/api";
+import { Field, Input } from "@/components/ui/field";
+
+/** As typed. An empty one sets no limit. */
+export type LimitsValue = Record<"concurrency" | "budget" | "itemBudget" | "maxOpen", string>;
+
+type LimitsInput = Pick<InputOf<"resume-batch">, "itemBudgetUsd" | "maxOpen"> & {
+  settings: { concurrency: number; budgetUsd: number | null };
+};
+
+export function limitsInput({
+  concurrency,
+  budget,
+  itemBudget,
+  maxOpen,
+}: LimitsValue): LimitsInput {
+  const amount = (text: string): number | null => (text.trim() === "" ? null : Number(text));
+  return {
+    settings: { concurrency: Number(concurrency), budgetUsd: amount(budget) },
+    itemBudgetUsd: amount(itemBudget),
+    maxOpen: amount(maxOpen),
+  };
+}
+
+export function LimitFields({
+  value,
+  opensPullRequests,
+  onChange,
+}: {
+  value: LimitsValue;
+  opensPullRequests: boolean;
+  onChange(value: LimitsValue): void;
+}): ReactNode {
+  const bound = (name: keyof LimitsValue) => ({
+    type: "number",
+    value: value[name],
+    onChange: (event: { target: { value: string } }) =>
+      onChange({ ...value, [name]: event.target.value }),
+  });
+  return (
+    <div className="grid grid-cols-2 gap-3">
+      <Field label="Budget in all, in USD">
+        <Input min={0.01} step="any" placeholder="None" {...bound("budget")} />
+      </Field>
+      <Field label="For each item, in USD">
+        <Input min={0.01} step="any" placeholder="None" {...bound("itemBudget")} />
+      </Field>
+      <Field label="Agents at once">
+        <Input required min={1} max={1000} {...bound("concurrency")} />
+      </Field>
+      {opensPullRequests && (
+        <Field label="Open pull requests">
+          <Input min={1} placeholder="Any number" {...bound("maxOpen")} />
+        </Field>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import type { IssueSummary } from "@/lib/forge/forge";
+import { MARKDOWN_TOO_BIG, outlineOf } from "@/lib/markdown-outline";
+import { ok, type Result, refuse } from "@/lib/refusal";
+import { firstLine } from "@/lib/words";
+import type { Home, NewItem } from "./state";
+
+export function issueItem(home: Home, issue: IssueSummary, label: string | null): NewItem {
+  const { number, url, title } = issue;
+  const source = { kind: "issue", number, url, label } as const;
+  return { ...home, key: `issue ${number}`, title: firstLine(title), source };
+}
+
+export function textItem(home: Home, text: string): NewItem {
+  const key = `text ${text.replace(/\s+/g, " ").trim()}`;
+  return { ...home, key, title: firstLine(text), source: { kind: "text", text } };
+}
+
+/** The items that are taken, and a remark on each that is not. */
+export interface Sifted {
+  items: NewItem[];
+  remarks: string[];
+}
+
+export function leftOutText({ title }: NewItem, holder: string): string {
+  return `"${title}" is left out, because ${holder} has it.`;
+}
+
+export function withoutThoseHeld(
+  items: readonly NewItem[],
+  holderOf: (item: NewItem) => string | null,
+): Sifted {
+  const sifted: Sifted = { items: [], remarks: [] };
+  for (const item of items) {
+    const holder = holderOf(item);
+    if (holder === null) sifted.items.push(item);
+    else sifted.remarks.push(leftOutText(item, holder));
+  }
+  return sifted;
+}
+
+const MARKER = /^\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)/;
+const BOX = /^\[([ xX])\](?:\s+|$)/;
+
+/** The top-level items of a Markdown list, each with all that is nested in it. Ticked ones are done. */
+export function textsInList(markdown: string, name: string): Result<string[]> {
+  const outline = outlineOf(markdown);
+  if (!outline) return refuse("too-big", `${name}: ${MARKDOWN_TOO_BIG}`, "Split the list.");
+  const entries = outline.blocks
+    .filter(({ kind, depth }) => kind === "item" && depth === 0)
+    .map(({ line, end }) => {
+      const [first = "", ...rest] = outline.lines.slice(line, end);
+      const marker = MARKER.exec(first)?.[0] ?? "";
+      const indent = new RegExp(`^(?: {1,${Math.max(marker.length, 1)}}|\\t)`);
+      const lines = [first.slice(marker.length), ...rest.map((each) => each.replace(indent, ""))];
+      return lines.join("\n").trim();
+    });
+  const open = entries.filter((entry) => !/x/i.test(BOX.exec(entry)?.[1] ?? ""));
+  const texts = open.map((entry) => entry.replace(BOX, "")).filter((text) => text !== "");
+  if (texts.length > 0) return ok(texts);
+  return open.length < entries.length
+    ? refuse("nothing-to-do", `Every item of ${name} is ticked.`, "Untick those to build.")
+    : refuse("no-list", `${name} has no Markdown list.`, 'Begin each item with "- " or "1. ".');
+}

@@ -1,0 +1,64 @@
+import { slugOf } from "@/lib/view/feature-branch";
+import type { Sight, Sights } from "./sight";
+import { BATCH_PREFIX, type Batch, type Item } from "./state";
+
+/** Part of the batch's id is in it, so that no other branch has the name. */
+export function targetOf({ id }: Pick<Batch, "id">, { source, number, title }: Item): string {
+  const name = source.kind === "issue" ? `issue-${source.number}` : String(number);
+  const topic = [...slugOf(title)].slice(0, 40).join("").replace(/-$/, "");
+  return `${BATCH_PREFIX}${id.split("-").at(-1)}/${topic ? `${name}-${topic}` : name}`;
+}
+
+/** Null while no agent has reported a cost. */
+export function costOfItem(item: Item, sight: Sight | undefined): number | null {
+  return sight?.costUsd ?? item.costUsd;
+}
+
+export function costOfBatch(batch: Batch, sights: Sights = new Map()): number | null {
+  const known = batch.items.flatMap((item) => costOfItem(item, sights.get(item.number)) ?? []);
+  return known.length === 0 ? null : known.reduce((sum, cost) => sum + cost);
+}
+
+export function isBudgetSpent(batch: Batch, sights?: Sights): boolean {
+  const { budgetUsd } = batch.limits;
+  return budgetUsd !== null && (costOfBatch(batch, sights) ?? 0) >= budgetUsd;
+}
+
+export function isWanted(item: Item): boolean {
+  return item.fault === null && item.withdrawn === null;
+}
+
+/** The batch gave up on the item, and then a person saw to its run themselves. */
+export function isMended(item: Item, sight: Sight | undefined): boolean {
+  if (item.fault === null || item.withdrawn !== null || !sight) return false;
+  return sight.isDriven || (sight.state === "done" && sight.pullRequest !== null);
+}
+
+export function isUnstarted(item: Item, sight: Sight | undefined): boolean {
+  return !item.begun && !sight;
+}
+
+export function hasPullRequestEnded(item: Item, sight: Sight | undefined): boolean {
+  const isKnown = item.pullRequest === "merged" || item.pullRequest === "closed";
+  return isKnown || (sight?.pullRequest?.ended ?? false);
+}
+
+/** One that was asked for counts, since the forge may have opened it. */
+export function hasOpenPullRequest(item: Item, sight: Sight | undefined): boolean {
+  if (!sight || hasPullRequestEnded(item, sight)) return false;
+  return sight.pullRequest !== null || item.pullRequest === "asked";
+}
+
+export function openPullRequests(batch: Batch, sights: Sights): number {
+  return batch.items.filter((item) => hasOpenPullRequest(item, sights.get(item.number))).length;
+}
+
+export function lacksPullRequest(batch: Batch, item: Item, sight: Sight | undefined): boolean {
+  if (!batch.delivery.pullRequests || !sight?.hasResult || sight.pullRequest) return false;
+  return item.fault === null && (item.withdrawn === null || item.pullRequest === "asked");
+}
+
+export function hasRoomForPullRequest(batch: Batch, item: Item, sights: Sights): boolean {
+  const { maxOpen } = batch.limits;
+  return item.pullRequest === "asked" || openPullRequests(batch, sights) < (maxOpen ?? Infinity);
+}

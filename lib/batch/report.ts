@@ -1,0 +1,60 @@
+import { webLink } from "@/lib/forge/forge";
+import { inert, table } from "@/lib/forge/markdown";
+import { dollars, shortSha } from "@/lib/words";
+import type { BatchStatus, ItemStatus } from "./status";
+
+export function stateWord({ state, withdrawn }: Pick<ItemStatus, "state" | "withdrawn">): string {
+  if (withdrawn !== null) return "withdrawn";
+  return state === "pending" ? "not started" : state;
+}
+
+export function needsSomeone({ state, needs, withdrawn }: ItemStatus): boolean {
+  return withdrawn === null && (state === "failed" || needs.length > 0);
+}
+
+/** What the item asks of a person. While agents work on it, its own message is about them. */
+export function askOf(item: ItemStatus): Pick<ItemStatus, "message" | "next"> {
+  return item.next === null ? (item.needs[0] ?? item) : item;
+}
+
+function resultOf({ pullRequest, pullRequestState, target, state }: ItemStatus): string {
+  if (webLink(pullRequest)) return `<${pullRequest}> (${pullRequestState})`;
+  return state === "done" && target ? `\`${target}\`` : "";
+}
+
+function titleOf({ title, source }: ItemStatus): string {
+  return inert(source.kind === "issue" ? `#${source.number} ${title}` : title);
+}
+
+/** `details` holds the report of each item that has a run, as Markdown, by the item's number. */
+export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, string>): string {
+  const cost = status.costUsd === null ? "" : ` It cost ${dollars(status.costUsd)}.`;
+  const rows = status.items.map((item) => [
+    String(item.number),
+    titleOf(item),
+    stateWord(item),
+    resultOf(item),
+    item.costUsd === null ? "" : dollars(item.costUsd),
+  ]);
+  const needs = status.items.filter(needsSomeone).map((item) => {
+    const { message, next } = askOf(item);
+    return `- **${titleOf(item)}**: ${inert(message)}${next ? ` Next: \`${next}\`` : ""}`;
+  });
+  const remarks = [
+    ...status.items.flatMap((item) =>
+      item.withdrawn === null ? [] : `${titleOf(item)}: ${inert(item.withdrawn)}`,
+    ),
+    ...status.notices.map((text) => inert(text)),
+  ];
+  const sections = [
+    `# ${inert(status.title)}`,
+    `${inert(status.message)}${cost}`,
+    `\`${status.id}\` is ${status.state}. Its items start from \`${shortSha(status.base)}\`.`,
+    needs.length > 0 && `## Needs you\n\n${needs.join("\n")}`,
+    rows.length > 0 && `## Items\n\n${table(["", "Item", "State", "Result", "Cost"], rows)}`,
+    remarks.length > 0 &&
+      `## Left out and remarks\n\n${remarks.map((text) => `- ${text}`).join("\n")}`,
+    ...status.items.flatMap(({ number }) => details.get(number)?.trim() ?? []),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}

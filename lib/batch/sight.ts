@@ -1,0 +1,57 @@
+import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { runNeeds } from "@/lib/run/needs";
+import type { Need } from "@/lib/run/obstacles";
+import { isApplied, ownLiveAttempts } from "@/lib/run/queries";
+import { type Observed, type Standing, standing } from "@/lib/run/standing";
+import type { Run } from "@/lib/run/state";
+
+export type ItemNeed = Pick<Need, "kind" | "task" | "message" | "question" | "next">;
+
+/** All that a batch knows of an item's run. */
+export interface Sight extends Pick<Standing, "state" | "waitingFor" | "message" | "next"> {
+  /** What a person could act on now, also while agents work. */
+  needs: ItemNeed[];
+  /** It has a process. */
+  isDriven: boolean;
+  isStopped: boolean;
+  isDropped: boolean;
+  /** How many of the batch's places for agents it uses, or is about to. */
+  places: number;
+  /** It is finished, and changed something. */
+  hasResult: boolean;
+  /** The branch that holds the result, or will. */
+  target: string;
+  pullRequest: { url: string; ended: boolean } | null;
+  costUsd: number | null;
+  updatedAt: number;
+}
+
+/** By the item's number. An item without a run has none. */
+export type Sights = ReadonlyMap<number, Sight>;
+
+export function sightOf(run: Run, observed: Observed): Sight {
+  const stands = standing(run, observed);
+  const { state, waitingFor, message, next } = stands;
+  // The batch itself sees to a run that was cut off.
+  const needs = runNeeds(run, stands, observed.now)
+    .filter(({ kind }) => kind !== "interrupted")
+    .map(({ kind, task, message, question, next }) => ({ kind, task, message, question, next }));
+  const isAboutToUseOne = state === "waiting" || run.attempts.size === 0;
+  const isLeftOnBranch = run.applied ? !isApplied(run) : run.settings.apply === "none";
+  return {
+    state,
+    waitingFor,
+    message,
+    next,
+    needs,
+    isDriven: observed.driverAlive,
+    isStopped: run.stopRequested,
+    isDropped: run.dropped,
+    places: observed.driverAlive ? Math.max(ownLiveAttempts(run), Number(isAboutToUseOne)) : 0,
+    hasResult: state === "done" && isPublishable(run) && run.landings.length > 0,
+    target: isLeftOnBranch ? run.branch : run.target,
+    pullRequest: run.pullRequest && { url: run.pullRequest.url, ended: run.pullRequest.ended },
+    costUsd: run.costUsd,
+    updatedAt: run.updatedAt,
+  };
+}

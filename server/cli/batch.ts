@@ -1,0 +1,179 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { BatchStatus } from "@/lib/batch/status";
+import { printable } from "@/lib/printable";
+import { Refused, refusalOf } from "@/lib/refusal";
+import { counted, shortSha } from "@/lib/words";
+import { ensureBatchDriver } from "@/server/driver/background";
+import { driveBatch } from "@/server/operations/batches/driver";
+import {
+  batchReport,
+  batchStatusOperation,
+  listBatches,
+} from "@/server/operations/batches/inspect-batch";
+import { resumeBatchHere } from "@/server/operations/batches/resume-batch";
+import { startBatchHere } from "@/server/operations/batches/start-batch";
+import { stopBatch } from "@/server/operations/batches/stop-batch";
+import { type Context, perform } from "@/server/operations/define";
+import { type BatchHandle, openBatch } from "@/server/store/open-batch";
+import { itemsNamed } from "./batch-items";
+import { cliContext, EXIT, type JsonOption, present } from "./edge";
+import { interruption } from "./interrupt";
+import { EXIT_CODES } from "./outcome";
+import { selectionOf } from "./plan-options";
+import { type StartOptions, sharedInput } from "./start-options";
+import { batchListText, batchText, itemLine, newsKey } from "./views/batch";
+import { colorsFor, oneLine } from "./views/style";
+
+export interface BatchFlags {
+  itemBudget?: number;
+  watch?: boolean;
+  poll?: number;
+  maxOpen?: number;
+}
+
+export interface BatchOptions extends Omit<StartOptions, "issue">, BatchFlags {
+  file?: string[];
+  issue?: number[];
+  issueLabel?: string;
+}
+
+const FOLLOW_MS = 500;
+
+function presentStatus(options: JsonOption, status: BatchStatus): void {
+  present(options, status, (value) => batchText(colorsFor(process.stdout), value));
+}
+
+/** Prints a line whenever an item's state changes, for as long as `activity` lasts. */
+async function followDuring(
+  handle: BatchHandle,
+  options: JsonOption,
+  activity: () => Promise<void>,
+): Promise<void> {
+  const stream = options.json ? process.stderr : process.stdout;
+  const paint = colorsFor(stream);
+  const say = (text: string): boolean =>
+    stream.write(`${new Date().toTimeString().slice(0, 8)} ${text}\n`);
+  const shown = new Map(handle.status().items.map((item) => [item.number, newsKey(item)]));
+  const said = new Set<string>();
+  const show = (): void => {
+    const { items, notices, remark } = handle.status();
+    for (const item of items.filter((each) => shown.get(each.number) !== newsKey(each))) {
+      shown.set(item.number, newsKey(item));
+      if (item.state !== "pending") say(itemLine(paint, item));
+    }
+    for (const text of [...notices, remark ?? []].flat().filter((each) => !said.has(each))) {
+      said.add(text);
+      say(oneLine(text));
+    }
+  };
+  const timer = setInterval(show, FOLLOW_MS);
+  await activity().finally(() => clearInterval(timer));
+  if (shown.size > 0) stream.write("\n");
+  const status = handle.status();
+  presentStatus(options, status);
+  process.exitCode = EXIT_CODES[status.state];
+}
+
+async function untilAtRest(handle: BatchHandle, signal?: AbortSignal): Promise<void> {
+  const isOn = (): boolean => handle.log.isDriven || handle.status().state === "running";
+  while (isOn() && !signal?.aborted) await delay(100);
+}
+
+/** Drives the batch; or, if another process does, follows it and passes Ctrl+C on. */
+async function driveOrFollow(handle: BatchHandle, context: Context): Promise<void> {
+  await driveBatch(handle, context.signal).catch((error: unknown) => {
+    const { message, hint } = refusalOf(error);
+    context.progress(`weft: ${message}\n${hint}`);
+  });
+  await untilAtRest(handle, context.signal);
+  if (context.signal.aborted) await perform(stopBatch, { batch: handle.log.id }, context);
+}
+
+function introduction({ id, items, base, concurrency }: BatchStatus): string {
+  const pace = `${counted(concurrency, "agent")} at once`;
+  return printable(`${id}: ${counted(items.length, "item")} from ${shortSha(base)}, ${pace}\n`);
+}
+
+async function inForeground(
+  options: BatchOptions,
+  open: (context: Context) => Promise<BatchHandle>,
+): Promise<void> {
+  const context = cliContext(
+    interruption({ outlivesTerminal: process.env.TERM_PROGRAM === "weft" }),
+  );
+  const handle = await open(context).catch((error: unknown) => {
+    if (context.signal.aborted) process.exitCode = EXIT.interrupted;
+    throw error;
+  });
+  (options.json ? process.stderr : process.stdout).write(introduction(handle.status()));
+  if (options.detach) await ensureBatchDriver(handle.log);
+  if (options.web) {
+    const { openInManager } = await import("@/server/web/launch");
+    await openInManager(handle.log.read().home.repository, handle.log.id).catch(
+      (error: unknown) => {
+        const { message, hint } = refusalOf(error);
+        context.progress(`The batch goes on without the web app. ${message} ${hint}`);
+      },
+    );
+  }
+  if (!options.detach) return followDuring(handle, options, () => driveOrFollow(handle, context));
+  present(
+    options,
+    handle.status(),
+    ({ id }) => `It runs in the background.\nNext: weft wait ${id}`,
+  );
+}
+
+function termsIn(options: BatchOptions) {
+  const { into, spec, queue, ...shared } = sharedInput({ ...options, issue: undefined });
+  if (into !== undefined || options.fromTarget) {
+    const message = "Each item of a batch gets a branch of its own, so there is no target to name.";
+    throw new Refused("usage", message, "Switch to the branch that the items should start from.");
+  }
+  const { itemBudget: itemBudgetUsd, watch, poll: pollSeconds, maxOpen } = options;
+  return { terms: { ...shared, itemBudgetUsd, watch, pollSeconds, maxOpen }, spec, queue };
+}
+
+export async function start(plans: string[], options: BatchOptions): Promise<void> {
+  const { terms, ...shared } = termsIn(options);
+  const items = await itemsNamed(plans, options);
+  const ofItems = { selection: selectionOf(options), noPlan: options.plan === false };
+  const input = { ...terms, ...shared, ...ofItems, items, label: options.issueLabel };
+  await inForeground(options, (context) => perform(startBatchHere, input, context));
+}
+
+export async function resume(batch: string, options: Omit<BatchOptions, "issue">): Promise<void> {
+  const { terms, spec, queue } = termsIn(options);
+  if (spec !== undefined || queue === false) {
+    const message = "A batch keeps the spec and the queue that it began with.";
+    throw new Refused("usage", message, "To change them for one item, resume its run.");
+  }
+  await inForeground(options, (context) => perform(resumeBatchHere, { ...terms, batch }, context));
+}
+
+export async function drive(batch: string): Promise<void> {
+  await driveBatch(await openBatch(batch), interruption());
+}
+
+export async function status(batch: string, options: JsonOption): Promise<void> {
+  presentStatus(options, await perform(batchStatusOperation, { batch }, cliContext()));
+}
+
+export async function wait(batch: string, options: JsonOption): Promise<void> {
+  const handle = await openBatch(batch);
+  await followDuring(handle, options, () => untilAtRest(handle));
+}
+
+export async function stop(batch: string, options: JsonOption): Promise<void> {
+  presentStatus(options, await perform(stopBatch, { batch }, cliContext()));
+}
+
+export async function report(batch: string, options: JsonOption): Promise<void> {
+  present(options, await perform(batchReport, { batch }, cliContext()), ({ markdown }) => markdown);
+}
+
+export async function list(options: JsonOption): Promise<void> {
+  present(options, await perform(listBatches, {}, cliContext()), ({ batches }) =>
+    batchListText(batches),
+  );
+}

@@ -1,0 +1,87 @@
+import { type Command, Option } from "commander";
+import { DEFAULT_MAX_OPEN, DEFAULT_POLL_SECONDS, isBatchId } from "@/lib/batch/state";
+import type { BatchOptions } from "../batch";
+import { addPlanOptions } from "../plan-options";
+import { addRunOptions, positive } from "../run-options";
+import type { RunOption } from "../which-run";
+
+const EXAMPLES = `
+Examples:
+  weft batch plans/export plans/search           two plans, each on a branch of its own
+  weft batch --file TODO.md --budget 20          each item of a list, for $20 in all
+  weft batch --issue-label weft --pr --watch     labelled issues become pull requests
+
+Exit codes: 130 if interrupted, 1 if an item failed, else 3 if one waits, else 0.`;
+
+/** What a batch has beside the flags of a run. `weft resume` takes them too. */
+export function addBatchOptions(command: Command): Command {
+  return command
+    .optionsGroup("For a batch:")
+    .option("--item-budget <usd>", "pause an item at this cost", positive("number"))
+    .option("--watch", "go on looking for labelled issues, and for feedback on its pull requests")
+    .option("--no-watch", "end when nothing is left to do (the default)")
+    .option(
+      "--poll <seconds>",
+      `how often it looks (default: ${DEFAULT_POLL_SECONDS})`,
+      positive("number"),
+    )
+    .option(
+      "--max-open <n>",
+      `the most pull requests that are open at once (default: ${DEFAULT_MAX_OPEN} with --watch)`,
+      positive("whole number"),
+    )
+    .optionsGroup("Options:");
+}
+
+type AboutRun = (id: string | undefined, options: RunOption) => Promise<void>;
+
+/** For a command that takes a batch's id in place of a run's. */
+export function orOfBatch(
+  command: "status" | "wait" | "stop" | "report",
+  ofRun: AboutRun,
+): AboutRun {
+  return async (id, options) => {
+    const named = id ?? options.run;
+    return isBatchId(named)
+      ? (await import("../batch"))[command](named, options)
+      : ofRun(id, options);
+  };
+}
+
+export function registerBatch(program: Command): void {
+  const issue = (text: string, earlier: number[] = []): number[] => [
+    ...earlier,
+    positive("whole number")(text.replace(/^#/, "")),
+  ];
+  const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+  const batch = program
+    .command("batch")
+    .summary("build several plans, sentences or issues, each on its own branch")
+    .description(
+      "Builds each item as a run with a branch of its own, all from your last commit. Plans that a planner writes are accepted unseen. --concurrency and --budget are for the whole batch.",
+    )
+    .argument("[plans...]", "folders of task files, or plan files")
+    .option(
+      "--file <list>",
+      "one item for each top-level entry of this Markdown list; - is stdin",
+      collect,
+    )
+    .option("--issue <number>", "this issue on origin; repeatable", issue)
+    .option("--issue-label <name>", "the open issues to which a writer gave this label")
+    .option("--no-plan", "make each sentence or issue one task, with no planner")
+    .option("--pr", "open a pull request for each item")
+    .addOption(new Option("-y, --yes").hideHelp())
+    .addOption(new Option("--from-target").hideHelp())
+    .addHelpText("after", EXAMPLES);
+  addPlanOptions(addRunOptions(addBatchOptions(batch)))
+    .option("--no-spec", "use no spec, even if there is one beside the plan")
+    .action(async (plans: string[], options: BatchOptions) =>
+      (await import("../batch")).start(plans, options),
+    );
+  batch.options.find(({ long }) => long === "--into")?.hideHelp();
+
+  program
+    .command("drive-batch <batch>", { hidden: true })
+    .description("The background driver of a batch.")
+    .action(async (id: string) => (await import("../batch")).drive(id));
+}

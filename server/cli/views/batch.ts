@@ -1,0 +1,79 @@
+import { askOf, needsSomeone, stateWord } from "@/lib/batch/report";
+import type { BatchStatus, ItemStatus } from "@/lib/batch/status";
+import { dollars, firstLine } from "@/lib/words";
+import { type Colors, colorsFor, indented, mark, oneLine, widest } from "./style";
+
+const TITLE_WIDTH = 48;
+
+function nameOf({ title, source }: ItemStatus): string {
+  return firstLine(
+    oneLine(source.kind === "issue" ? `#${source.number} ${title}` : title),
+    TITLE_WIDTH,
+  );
+}
+
+function markOf(paint: Colors, { state, withdrawn }: ItemStatus): string {
+  return mark(paint, withdrawn === null ? state : "cancelled");
+}
+
+/** Where its result is, or else what it does or waits for. */
+function noteOf(item: ItemStatus): string {
+  const { state, withdrawn, pullRequest, pullRequestState, target, message } = item;
+  if (needsSomeone(item)) return firstLine(oneLine(askOf(item).message), 200);
+  if (state !== "done" || withdrawn !== null) return firstLine(oneLine(message), 200);
+  if (pullRequest)
+    return oneLine(pullRequest) + (pullRequestState === "open" ? "" : ` (${pullRequestState})`);
+  return oneLine(message.startsWith("Applied to") ? (target ?? "") : message);
+}
+
+export function itemLine(paint: Colors, item: ItemStatus, width = 0): string {
+  return `${markOf(paint, item)} ${nameOf(item).padEnd(width)}  ${noteOf(item)}`;
+}
+
+export function batchText(paint: Colors, status: BatchStatus): string {
+  const { id, state, message, costUsd, items, notices, next } = status;
+  const width = widest(items.map(nameOf), TITLE_WIDTH);
+  const lines = items.flatMap((item) => {
+    const step = needsSomeone(item) ? askOf(item).next : null;
+    const line = itemLine(paint, item, width);
+    return step === null || step === next ? line : [line, paint.dim(indented(step, 4))];
+  });
+  const cost = costUsd === null ? "" : ` It has cost ${dollars(costUsd)}.`;
+  const parts = [
+    lines.join("\n"),
+    notices.map(oneLine).join("\n"),
+    [
+      `${paint.bold(`${id}: ${state}.`)} ${oneLine(message)}${cost}`,
+      ...(next ? [`Next: ${oneLine(next)}`] : []),
+    ].join("\n"),
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** Changes when there is something new to say of the item. */
+export function newsKey(item: ItemStatus): string {
+  const isPassing = item.state === "running" || item.waitingFor === "limit";
+  const state = isPassing
+    ? "running"
+    : `${stateWord(item)} ${item.waitingFor} ${item.pullRequestState}`;
+  return `${state} ${item.needs.length}`;
+}
+
+export function batchListText(batches: Omit<BatchStatus, "items">[]): string {
+  if (batches.length === 0) return "No batches here yet. Start one with `weft batch ITEMS`.";
+  const paint = colorsFor(process.stdout);
+  const width = widest(
+    batches.map(({ state }) => state),
+    12,
+  );
+  const line = ({ id, state, title, message, costUsd }: Omit<BatchStatus, "items">): string =>
+    [
+      `${mark(paint, state)} ${id}`,
+      state.padEnd(width),
+      `${firstLine(oneLine(title), TITLE_WIDTH)}: ${oneLine(message)}`,
+      costUsd === null ? "" : dollars(costUsd),
+    ]
+      .join("  ")
+      .trimEnd();
+  return batches.map(line).join("\n");
+}

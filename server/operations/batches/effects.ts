@@ -1,0 +1,174 @@
+import type { z } from "zod";
+import { holderOf } from "@/lib/batch/accept";
+import type { BatchEffects, IssueTracker, StartedItem } from "@/lib/batch/carry-out";
+import { targetOf } from "@/lib/batch/queries";
+import type { BaseCheck, Batch, NewItem, Source } from "@/lib/batch/state";
+import type { Settings } from "@/lib/config/settings";
+import { addsCommands } from "@/lib/run/commands";
+import { loadSettings } from "@/server/config/load";
+import { ensureDriver } from "@/server/driver/background";
+import type { BaseChecks } from "@/server/driver/start/base-checks";
+import { newRunId } from "@/server/driver/start/create-run";
+import { originProject } from "@/server/forge/origin";
+import { pauseAfter } from "@/server/forge/transport";
+import { openRepository, type Repository } from "@/server/git/repository";
+import { type Context, perform } from "@/server/operations/define";
+import {
+  pullRequestCreate,
+  pullRequestLook,
+  pullRequestStatus,
+} from "@/server/operations/forge/pull-requests";
+import { guardsFor } from "@/server/operations/guards";
+import { resumeRun } from "@/server/operations/runs/resume-run";
+import type { overridesSchema } from "@/server/operations/runs/run-input";
+import { startFromText } from "@/server/operations/runs/start-from-text";
+import { startRun } from "@/server/operations/runs/start-run";
+import { stopRun } from "@/server/operations/runs/stop-run";
+import { runsOfRequest } from "@/server/plan/history";
+import { type BatchLog, batchLogs } from "@/server/store/batch-log";
+import type { BatchHandle } from "@/server/store/open-batch";
+import { isDriverAlive, openRun } from "@/server/store/open-run";
+
+// What a batch does to runs and forges, each through the operation that a person would use.
+
+/** Anyone can write an issue, so its run is strict unless the user has named a mode. */
+export async function settingsFor(
+  { repository, source }: { repository: string; source: Pick<Source, "kind"> },
+  given: Partial<Settings>,
+): Promise<Partial<Settings>> {
+  if (source.kind !== "issue") return given;
+  const { sandbox } = (await loadSettings(repository, given)).settings;
+  return { ...given, sandbox: sandbox ?? "strict" };
+}
+
+/** Names the batch, or else the run, that has this work already. */
+export function whoHas(repository: Repository, item: NewItem): string | null {
+  const batch = holderOf(
+    item,
+    batchLogs().map((log) => log.read()),
+  );
+  const { source } = item;
+  if (batch || source.kind === "plan") return batch?.id ?? null;
+  const request =
+    source.kind === "text"
+      ? { text: source.text, issue: null }
+      : { text: "", issue: source.number };
+  const run = runsOfRequest(repository, request).find(({ state }) => state !== "dropped");
+  return run ? `run ${run.id}` : null;
+}
+
+/** Starts that need the same check at the same time wait for one. */
+function baseChecksOf(log: BatchLog): BaseChecks {
+  const underWay = new Map<string, Promise<BaseCheck>>();
+  return (key, check) => {
+    const known = log.read().baseChecks[key];
+    if (known) return Promise.resolve(known);
+    const checking =
+      underWay.get(key) ??
+      check()
+        .then((outcome) => {
+          log.send({ type: "record-base-check", key, check: outcome });
+          return outcome;
+        })
+        .finally(() => underWay.delete(key));
+    underWay.set(key, checking);
+    return checking;
+  };
+}
+
+/** A batch from the browser reads the repository long after the person who approved it has gone. */
+function guardsOf({ authority }: Batch, root: string): Pick<Context, "consent" | "checkFile"> {
+  const agreed = authority.commands;
+  if (agreed === null) return {};
+  const { consent, checkFile } = guardsFor(root);
+  return { checkFile, consent: (commands) => addsCommands(agreed, commands) && consent(commands) };
+}
+
+function contextFor(batch: Batch, cwd: string, signal: AbortSignal): Context {
+  const actor = { kind: batch.authority.by };
+  return { cwd, actor, signal, progress: () => {}, ...guardsOf(batch, cwd) };
+}
+
+async function start(batch: Batch, item: StartedItem, context: Context): Promise<void> {
+  const { selection, spec, noPlan, queue } = batch.recipe;
+  const group = { name: batch.id, agents: batch.limits.concurrency };
+  // They came in through the schema that they now go back to.
+  const settings = { ...(await settingsFor(item, batch.recipe.settings)), group } as z.input<
+    typeof overridesSchema
+  >;
+  const shared = {
+    id: item.run,
+    base: item.base,
+    baseBranch: item.baseBranch,
+    into: targetOf(batch, item),
+    spec,
+    queue,
+    settings,
+  };
+  const { source } = item;
+  if (source.kind === "plan") {
+    await perform(startRun, { ...shared, plan: source.path, selection }, context);
+  } else {
+    const request = source.kind === "text" ? { text: source.text } : { issue: source.number };
+    await perform(startFromText, { ...shared, ...request, noPlan, yes: true }, context);
+  }
+}
+
+/** Returns once they have all stopped. */
+export async function stopRuns(handle: BatchHandle): Promise<void> {
+  const batch = handle.log.read();
+  const { signal } = new AbortController();
+  const moving = handle.runs().filter(([, run]) => isDriverAlive(run));
+  await Promise.all(
+    moving.map(([item, { log }]) =>
+      perform(stopRun, { run: log.id }, contextFor(batch, item.repository, signal)),
+    ),
+  );
+}
+
+export function effectsFor(handle: BatchHandle, signal: AbortSignal): BatchEffects {
+  const { log } = handle;
+  const baseChecks = baseChecksOf(log);
+  const contextOf = (repository: string): Context => ({
+    ...contextFor(log.read(), repository, signal),
+    baseChecks,
+  });
+  const trackers = new Map<string, IssueTracker>();
+  return {
+    read: () => log.read(),
+    send: (intent) => log.send(intent),
+    sights: () => handle.sights(),
+    newRunId,
+    start: (item) => start(log.read(), item, contextOf(item.repository)),
+    wake: async ({ repository, run }) => ensureDriver(await openRun(repository, run)),
+    async retry({ repository, run }) {
+      await perform(resumeRun, { run }, contextOf(repository));
+    },
+    async stop({ repository, run }) {
+      await perform(stopRun, { run }, contextOf(repository));
+    },
+    async publish({ repository, run }) {
+      await perform(pullRequestCreate, { run }, contextOf(repository));
+    },
+    async lookAtPullRequest({ repository, run }, takesFeedback) {
+      const context = contextOf(repository);
+      if (takesFeedback) return (await perform(pullRequestLook, { run }, context)).state;
+      return (await perform(pullRequestStatus, { run }, context)).state;
+    },
+    holderOf(item) {
+      const repository = handle.repositories.get(item.repository);
+      return repository ? whoHas(repository, item) : null;
+    },
+    async tracker(root) {
+      // A token may have been renewed since the forge last refused it.
+      if (log.read().outage) trackers.delete(root);
+      const tracker =
+        trackers.get(root) ??
+        (await originProject(await openRepository(root), contextOf(root))).client;
+      trackers.set(root, tracker);
+      return tracker;
+    },
+    waitAfter: pauseAfter,
+    isStopping: () => signal.aborted,
+  };
+}

@@ -1,0 +1,125 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { z } from "zod";
+import { itemsToResume } from "@/lib/batch/schedule";
+import type { Item } from "@/lib/batch/state";
+import type { Settings } from "@/lib/config/settings";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import { ensureBatchDriver } from "@/server/driver/background";
+import { setupFaults } from "@/server/driver/start/preflight";
+import { hasQueueUrl, noQueueNamed } from "@/server/executors/queue-choice";
+import { openRepository } from "@/server/git/repository";
+import { type Context, defineOperation } from "@/server/operations/define";
+import { startingSettings } from "@/server/operations/runs/begin-run";
+import { rereadRun } from "@/server/operations/runs/resume-run";
+import { pullRequestFault } from "@/server/operations/runs/run-input";
+import { type BatchHandle, openBatch } from "@/server/store/open-batch";
+import { ask } from "@/server/store/send";
+import {
+  batchId,
+  type GivenTerms,
+  refuseAgents,
+  termFaults,
+  termFields,
+  termsOf,
+  withBudgetOf,
+} from "./batch-input";
+
+/** The runs that are not finished take up new settings, and get no fresh attempts by it. */
+async function passOn(
+  handle: BatchHandle,
+  settings: Partial<Settings>,
+  context: Context,
+): Promise<void> {
+  const sights = handle.sights();
+  for (const [item, { repository, log }] of handle.runs()) {
+    const run = log.read();
+    const has = ([name, value]: [string, unknown]): boolean =>
+      JSON.stringify(run.origin.overrides[name as keyof Settings]) === JSON.stringify(value);
+    if (sights.get(item.number)?.state === "done" || Object.entries(settings).every(has)) continue;
+    const { isLimited: _, ...reread } = await rereadRun(repository, run, { settings }, context);
+    ask(log, context.actor, [{ type: "refresh", reread }]);
+  }
+}
+
+/** `isRetried` says which of the failed items are tried again. */
+export async function reopenBatch(
+  handle: BatchHandle,
+  given: GivenTerms,
+  context: Context,
+  isRetried: (item: Item) => boolean,
+): Promise<BatchHandle> {
+  const { log } = handle;
+  // A driver that is stopping serves no more requests.
+  while (log.isDriven && log.read().stopRequested) await delay(50);
+  const batch = log.read();
+  const { limits, delivery, settings: changes } = termsOf(given, batch);
+  const { model, ...earlier } = batch.recipe.settings;
+  // A model that was chosen for one provider means nothing to another.
+  const keepsModel =
+    model !== undefined && (changes.provider ?? earlier.provider) === earlier.provider;
+  const recipe = {
+    ...batch.recipe,
+    settings: { ...earlier, ...(keepsModel && { model }), ...changes },
+  };
+  const repository = await openRepository(batch.home.repository);
+  if (recipe.queue && !log.isDriven && !hasQueueUrl()) throw noQueueNamed();
+  const { settings } = await startingSettings(repository, recipe.settings, null);
+  refuseFaults([
+    ...termFaults({ limits, delivery, settings: changes }, batch.label),
+    ...(await setupFaults(repository, withBudgetOf(limits, settings), [], {
+      onQueue: recipe.queue,
+    })),
+    given.pr ? await pullRequestFault(repository, context) : null,
+  ]);
+  const group = { name: batch.id, agents: limits.concurrency };
+  await passOn(handle, { ...changes, group }, context);
+
+  // A person at a terminal agrees to all that the repository asks. Anyone else changes nothing in that.
+  const isAtTerminal = context.actor.kind === "person" && !context.consent;
+  const by = context.actor.kind === "person" ? "person" : batch.authority.by;
+  const authority = { by, commands: isAtTerminal ? null : batch.authority.commands };
+  const items = itemsToResume(batch, handle.sights(), isRetried);
+  log.send({ type: "resume", limits, delivery, recipe, authority, ...items });
+  return handle;
+}
+
+const input = z.strictObject({
+  batch: batchId,
+  items: z
+    .array(z.int().positive())
+    .optional()
+    .describe("The numbers of the failed items to try again; by default all of them."),
+  ...termFields,
+});
+
+async function resume(
+  { batch, items, ...given }: z.output<typeof input>,
+  context: Context,
+): Promise<BatchHandle> {
+  const handle = await openBatch(batch);
+  await refuseAgents(handle.log.read(), "resume");
+  const { length } = handle.log.read().items;
+  const unknown = items?.find((number) => number > length);
+  if (unknown !== undefined)
+    throw new Refused("bad-input", `${batch} has no item ${unknown}.`, `It has ${length}.`);
+  return reopenBatch(handle, given, context, ({ number }) => items?.includes(number) ?? true);
+}
+
+export const resumeBatch = defineOperation({
+  name: "resume-batch",
+  cli: "resume",
+  mcp: "resume_batch",
+  description:
+    "Goes on with a batch in the background, and tries its failed items again. Limits and settings that are given replace its own.",
+  scope: "repository",
+  readOnly: false,
+  input,
+  async handler(given, context) {
+    const handle = await resume(given, context);
+    await ensureBatchDriver(handle.log);
+    return handle.status();
+  },
+});
+
+/** The same without a driver, for a terminal that drives the batch itself. */
+export const resumeBatchHere = { ...resumeBatch, handler: resume };

@@ -1,0 +1,253 @@
+import path from "node:path";
+import { z } from "zod";
+import type { BatchIntent } from "@/lib/batch/accept";
+import { withoutThoseHeld } from "@/lib/batch/items";
+import {
+  BATCH_PREFIX,
+  type BatchFacts,
+  DEFAULT_POLL_SECONDS,
+  type Home,
+  MOST_ITEMS,
+  type Recipe,
+} from "@/lib/batch/state";
+import type { Settings } from "@/lib/config/settings";
+import type { Task } from "@/lib/plan/plan";
+import { Refused, refuseFaults } from "@/lib/refusal";
+import { commandsOf } from "@/lib/run/commands";
+import { ensureBatchDriver } from "@/server/driver/background";
+import { checkBaseAhead, newRunId } from "@/server/driver/start/create-run";
+import { setupFaults } from "@/server/driver/start/preflight";
+import { routeOf } from "@/server/driver/start/route";
+import { surveyFolders } from "@/server/driver/start/survey";
+import type { QueueLook } from "@/server/executors/executor";
+import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
+import { openRepository, type Repository } from "@/server/git/repository";
+import { type Context, defineOperation } from "@/server/operations/define";
+import { startingSettings } from "@/server/operations/runs/begin-run";
+import {
+  pullRequestFault,
+  selectionSchema,
+  specPathOf,
+  usesQueue,
+} from "@/server/operations/runs/run-input";
+import { batchLogs, beginBatch } from "@/server/store/batch-log";
+import { recordsFolder } from "@/server/store/files";
+import { withLock } from "@/server/store/lock";
+import { type BatchHandle, openBatch } from "@/server/store/open-batch";
+import { authorityOf, termFaults, termFields, termsOf, withBudgetOf } from "./batch-input";
+import { settingsFor, whoHas } from "./effects";
+import { digest, type Gathered, gatherItems, givenItem } from "./gather-items";
+import { reopenBatch } from "./resume-batch";
+
+const input = z.strictObject({
+  items: z.array(givenItem).max(MOST_ITEMS).default([]),
+  label: z
+    .string()
+    .trim()
+    .min(1)
+    .max(255)
+    .optional()
+    .describe("Also origin's open issues to which someone with write access gave this label."),
+  spec: z.string().min(1).nullish().describe("For every item; by default each plan's own."),
+  selection: selectionSchema
+    .default({})
+    .describe("With `again`, even what another batch or run has."),
+  noPlan: z
+    .boolean()
+    .default(false)
+    .describe("A text or an issue is one task, and no planner runs."),
+  queue: usesQueue,
+  ...termFields,
+});
+
+type Given = z.output<typeof input>;
+
+const AGAIN = "To build them once more, pass --again.";
+
+/** Stands for the tasks that a planner has yet to write. */
+const SOME_TASK: Task = { id: "1", title: "", content: "", dependencies: [], done: false };
+
+/** What the runs would be started with: one entry for each plan, and one for each other kind of item. */
+async function prospectsOf(
+  repository: Repository,
+  { home, recipe, label }: BatchFacts,
+  { items, plans }: Gathered,
+  queue: QueueLook | null,
+): Promise<{ settings: Settings; tasks: Task[] }[]> {
+  const kinds = new Set(items.map(({ source }) => source.kind));
+  if (label !== null) kinds.add("issue");
+  kinds.delete("plan");
+  const others = [...kinds].map(async (kind) => {
+    const overrides = await settingsFor({ ...home, source: { kind } }, recipe.settings);
+    const { settings } = await startingSettings(repository, overrides, queue);
+    return { settings, tasks: [SOME_TASK] };
+  });
+  return [...plans, ...(await Promise.all(others))];
+}
+
+/** Checks what every item needs and then the base, once for each set of settings that differ. */
+async function checkAhead(
+  repository: Repository,
+  { home, limits }: BatchFacts,
+  prospects: Awaited<ReturnType<typeof prospectsOf>>,
+  context: Context,
+  { onQueue }: { onQueue: boolean },
+): Promise<BatchIntent[]> {
+  const alike = new Map<string, { settings: Settings; tasks: Task[] }>();
+  for (const { settings, tasks } of prospects) {
+    context.consent?.(commandsOf(settings, tasks));
+    const key = digest(settings);
+    alike.set(key, { settings, tasks: [...(alike.get(key)?.tasks ?? []), ...tasks] });
+  }
+  for (const { settings, tasks } of alike.values()) {
+    refuseFaults(await setupFaults(repository, withBudgetOf(limits, settings), tasks, { onQueue }));
+  }
+  // On a queue it is a worker that checks the base, as the first item starts.
+  if (onQueue) return [];
+  const checks = new Map<string, Extract<BatchIntent, { type: "record-base-check" }>>();
+  const baseChecks: Context["baseChecks"] = async (key, run) => {
+    const check = checks.get(key)?.check ?? (await run());
+    checks.set(key, { type: "record-base-check", key, check });
+    return check;
+  };
+  for (const { settings } of alike.values())
+    await checkBaseAhead(repository, { settings, base: home.base }, { ...context, baseChecks });
+  return [...checks.values()];
+}
+
+function hasMoreToDo(handle: BatchHandle): boolean {
+  const { state, items } = handle.status();
+  return (
+    state === "running" || state === "interrupted" || items.some((item) => item.state === "pending")
+  );
+}
+
+async function goOnWith(handle: BatchHandle, given: Given, context: Context): Promise<BatchHandle> {
+  context.progress(`${handle.log.id} has these items already, so it goes on. ${AGAIN}`);
+  // Whatever repeats a command, such as cron, must not pay for a failed item each time.
+  return reopenBatch(handle, given, context, () => false);
+}
+
+async function factsOf(
+  repository: Repository,
+  given: Given,
+  context: Context,
+): Promise<BatchFacts> {
+  const { base, startBranch } = await routeOf(repository, {});
+  const home: Home = { repository: repository.cwd, base, baseBranch: startBranch };
+  const { label = null, selection, noPlan } = given;
+  const { loaded } = await startingSettings(repository, {}, null);
+  const { concurrency } = loaded.settings;
+  const terms = termsOf(given, {
+    limits: {
+      concurrency,
+      budgetUsd: null,
+      maxOpen: null,
+      watch: false,
+      pollSeconds: DEFAULT_POLL_SECONDS,
+    },
+    delivery: { way: "apart", pullRequests: false },
+  });
+  refuseFaults([
+    ...termFaults(terms, label),
+    terms.delivery.pullRequests ? await pullRequestFault(repository, context) : null,
+    ...(surveyFolders(repository).faults ?? []),
+  ]);
+  const spec = given.spec === undefined ? undefined : specPathOf(given.spec, null, context);
+  const queue = given.queue ?? isQueueTheDefault();
+  const recipe: Recipe = { settings: terms.settings, selection, spec, noPlan, queue };
+  const named = given.items.map((item) =>
+    "plan" in item ? path.resolve(context.cwd, item.plan) : item,
+  );
+  return {
+    id: BATCH_PREFIX + newRunId(),
+    home,
+    request: digest([repository.cwd, named, label]),
+    label,
+    delivery: terms.delivery,
+    limits: terms.limits,
+    recipe,
+    authority: authorityOf(context, []),
+  };
+}
+
+async function create(
+  repository: Repository,
+  given: Given,
+  context: Context,
+): Promise<BatchHandle> {
+  const facts = await factsOf(repository, given, context);
+  const { home, recipe, label, limits } = facts;
+  const { again = false } = recipe.selection;
+  const twin = again ? undefined : batchLogs().find((log) => log.read().request === facts.request);
+  const earlier = twin && (await openBatch(twin.id));
+  if (earlier && hasMoreToDo(earlier)) return goOnWith(earlier, given, context);
+
+  const queue = recipe.queue ? await checkQueue(repository, home.base) : null;
+  const gathered = await gatherItems(
+    { items: given.items, label },
+    repository,
+    home,
+    recipe,
+    queue,
+    context,
+  );
+  const fresh = withoutThoseHeld(gathered.items, (item) =>
+    again ? null : whoHas(repository, item),
+  );
+  const remarks = [...gathered.remarks, ...fresh.remarks];
+  if (fresh.items.length === 0 && earlier) return goOnWith(earlier, given, context);
+  if (fresh.items.length === 0 && !(limits.watch && label !== null)) {
+    const isLabelBare = label !== null && remarks.length === 0;
+    const cause = isLabelBare
+      ? `No open issue has the label ${label}.`
+      : "There is nothing to build.";
+    const hint =
+      fresh.remarks.length > 0
+        ? AGAIN
+        : "Name a plan, a list or an open issue, or pass --watch to wait for labels.";
+    throw new Refused("nothing-to-do", [cause, ...remarks].join("\n"), hint);
+  }
+
+  const prospects = await prospectsOf(repository, facts, { ...gathered, ...fresh }, queue);
+  const checks = await checkAhead(repository, facts, prospects, context, { onQueue: recipe.queue });
+  const commands = prospects.flatMap(({ settings, tasks }) => commandsOf(settings, tasks));
+  const distinct = [...new Map(commands.map((each) => [digest(each), each])).values()];
+  const log = beginBatch({ ...facts, authority: authorityOf(context, distinct) }, [
+    ...checks,
+    ...remarks.map((text): BatchIntent => ({ type: "notice", text })),
+    { type: "add-items", items: fresh.items, again },
+  ]);
+  return openBatch(log.id);
+}
+
+/** A new batch, or the one that has these items already. */
+async function begin(given: Given, context: Context): Promise<BatchHandle> {
+  if (given.items.length === 0 && given.label === undefined) {
+    const hint = "Name plans, or pass --file LIST, --issue NUMBER or --issue-label NAME.";
+    throw new Refused("bad-input", "The batch has no items.", hint);
+  }
+  const repository = await openRepository(context.cwd);
+  const lock = path.join(recordsFolder(repository), "batch-start.lock");
+  return withLock(lock, () => create(repository, given, context));
+}
+
+export const startBatch = defineOperation({
+  name: "start-batch",
+  cli: "batch",
+  mcp: "start_batch",
+  paths: ["items", "spec"],
+  description:
+    "Builds several plans, texts or issues in the background, each as a run with a branch of its own. What another batch has is left out, and the same request again goes on with its batch.",
+  scope: "repository",
+  readOnly: false,
+  input,
+  async handler(given, context) {
+    const handle = await begin(given, context);
+    await ensureBatchDriver(handle.log);
+    return handle.status();
+  },
+});
+
+/** The same without a driver, for a terminal that drives the batch itself. */
+export const startBatchHere = { ...startBatch, handler: begin };

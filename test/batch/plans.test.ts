@@ -1,0 +1,100 @@
+import { spawnSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { CLI, createRig, writesOwnFile } from "../rig/rig";
+import { batchOf, finishAtCost, plansOneTask, statesOf, steerClaude, writePlans } from "./rig";
+
+test("an item that fails or asks holds back no other, and a failed one is tried again only when a person asks", async () => {
+  const workers = {
+    fails: (agent) => agent.exit(1, "Broken."),
+    asks: (agent) => agent.finish({}, { status: "needs_help", summary: "Which colour?" }),
+  };
+  const rig = await createRig({
+    config: { review: false, attempts: 1, validate: "steered" },
+    on: {
+      worker: (agent) => (workers[agent.task] ?? writesOwnFile)(agent),
+      planner: plansOneTask,
+      gate: (gate) => gate.exit(0),
+    },
+  });
+  batchOf(rig);
+  const [fails, asks] = writePlans(rig, "fails", "asks");
+  rig.write({ "list.md": "\ufeff# To do\r\n\r\n- [x] Done\r\n- [ ] Add a greeting\r\n" });
+  const main = rig.git("rev-parse", "main");
+  const command = ["batch", fails, "--file", "list.md", asks, "--json"];
+
+  const { code, json } = await rig.weft(...command);
+  expect(code).toBe(1);
+  expect(json).toMatchObject({ kind: "batch", state: "failed", next: `weft resume ${json.id}` });
+  expect(json.items).toMatchObject([
+    { title: fails, state: "failed", repository: rig.root, pullRequest: null },
+    { title: "Add a greeting", state: "done" },
+    { title: asks, state: "waiting", waitingFor: "answer" },
+  ]);
+  expect(rig.git("rev-parse", "main", `${json.items[1].target}~1`)).toBe(`${main}\n${main}`);
+  // One for the base of all three, and two for the item that was built.
+  expect(rig.count("gate")).toBe(3);
+
+  const repeated = await rig.weft(...command);
+  expect([repeated.code, repeated.json.id, rig.count("worker")]).toEqual([1, json.id, 3]);
+
+  const { stdout: report } = await rig.weft("report", json.id);
+  expect(report).toMatch(/## Needs you.*plans\/fails.*Which colour\?.*## Items.*Add a greeting/s);
+
+  workers.fails = writesOwnFile;
+  const resumed = await rig.weft("resume", json.id, "--json");
+  expect([resumed.code, statesOf(resumed.json)]).toEqual([3, ["done", "done", "waiting"]]);
+  expect(resumed.json.next).toContain("weft answer asks");
+  expect(resumed.json.items.map(({ run }) => run)).toEqual(json.items.map(({ run }) => run));
+});
+
+test("a batch's budget and agents are for all its items, and no agent that Weft started steers it", async () => {
+  const rig = await createRig({ config: { review: false, provider: "claude" } });
+  steerClaude(rig);
+  const batch = batchOf(rig);
+  const plans = writePlans(rig, "a", "b");
+  rig.write({ "plans/a/2.json": '{"id":"a2","content":"More."}' });
+  const flags = ["--concurrency", "1", "--budget", "1", "--sandbox", "off", "--detach", "--json"];
+  const { id } = (await rig.weft("batch", ...plans, ...flags)).json;
+
+  const first = await rig.started("a");
+  const asAgent = (cwd: string, ...args: string[]) => {
+    const where = { cwd, env: first.env, encoding: "utf8" } as const;
+    return JSON.parse(spawnSync(process.execPath, [CLI, ...args, "--json"], where).stdout).error
+      ?.code;
+  };
+  expect(asAgent(first.cwd, "batch", `${rig.root}/plans/b`, "--again")).toBe("not-a-person");
+  expect(asAgent(rig.folder, "resume", id, "--budget", "99")).toBe("not-a-person");
+  expect((await batch.status()).items[1]).toMatchObject({
+    state: "pending",
+    run: null,
+    target: null,
+  });
+
+  await finishAtCost(first, 1.5);
+  const { code, json } = await rig.weft("wait", id, "--json");
+  expect(code).toBe(3);
+  expect(json).toMatchObject({ costUsd: 1.5, pid: null, next: `weft resume ${id} --budget USD` });
+  expect(json.items[0]).toMatchObject({ state: "waiting", waitingFor: "budget" });
+  expect(rig.count("worker")).toBe(1);
+
+  rig.on.worker = (agent) => finishAtCost(agent, 1);
+  const raised = await rig.weft("resume", id, "--budget", "10", "--json");
+  expect([raised.code, raised.json.costUsd]).toEqual([0, 3.5]);
+});
+
+test("a fault in any plan, or a red base, refuses the whole batch before an agent is paid", async () => {
+  const rig = await createRig({ config: { validate: "false" } });
+  const plans = writePlans(rig, "a", "b");
+  const refusal = async (...args: string[]) => {
+    const { code, json } = await rig.weft("batch", ...args, "--json");
+    return [code, json.error.code, json.error.message];
+  };
+  expect(await refusal(...plans, "plans/c")).toEqual([
+    2,
+    "bad-plan",
+    expect.stringContaining("plans/c"),
+  ]);
+  expect(await refusal(...plans)).toEqual([2, "red-base", expect.any(String)]);
+  expect((await rig.weft("list", "--batches", "--json")).json).toEqual({ batches: [] });
+  expect([rig.seen, rig.git("branch", "--format=%(refname:short)")]).toEqual([[], "main"]);
+});

@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { acceptForBatch } from "@/lib/batch/accept";
+import { textItem, textsInList } from "@/lib/batch/items";
+import { targetOf } from "@/lib/batch/queries";
+import { batchMarkdown } from "@/lib/batch/report";
+import { scheduleBatch } from "@/lib/batch/schedule";
+import { seeded } from "../rig/random";
+import { BatchWorld } from "./world";
+
+const LIMITS = { concurrency: 2, budgetUsd: null, maxOpen: null, watch: false, pollSeconds: 60 };
+
+const batchOf = (items: number) => new BatchWorld(seeded(1), LIMITS, items);
+
+test("each top-level entry of a list is an item, with what is nested in it", () => {
+  const list = `# Tonight
+
+Some words.
+
+1. Add a flag
+   that is quiet.
+   - also in the docs
+
+   \`\`\`sh
+   - not an item
+   \`\`\`
+2. [X] Done already
+
+## Later
+
+* [ ] Fix the typo
+*
+<!-- - Not this -->
+`;
+  expect(textsInList(list, "list.md").value).toEqual([
+    "Add a flag\nthat is quiet.\n- also in the docs\n\n```sh\n- not an item\n```",
+    "Fix the typo",
+  ]);
+  expect(textsInList("Just words.", "list.md").refusal.code).toBe("no-list");
+  expect(textsInList("- [x] Done", "list.md").refusal.code).toBe("nothing-to-do");
+});
+
+test("what another batch has is left out, unless it is asked for again", () => {
+  const [other, { batch }] = [{ ...batchOf(1).batch, id: "batch-0" }, batchOf(0)];
+  const items = ["Text 0", "Text 1"].map((text) => textItem(batch.home, text));
+  const add = (again: boolean) =>
+    acceptForBatch(
+      batch,
+      { type: "add-items", items, again },
+      { now: 0, others: () => [other] },
+    ).map(({ added, text }) => added?.title ?? text);
+  expect(add(false)).toEqual(["Text 1", '"Text 0" is left out, because batch-0 has it.']);
+  expect(add(true)).toEqual(["Text 0", "Text 1"]);
+});
+
+test("a run at its gate leaves its place to the next item, and a missing login holds them all", () => {
+  const { batch } = batchOf(6);
+  const after = (...seen: object[]) => {
+    const sights = new Map(
+      seen.map((sight, index) => [index + 1, { state: "running", costUsd: null, ...sight }]),
+    );
+    const items = batch.items.map((item) => ({ ...item, begun: sights.has(item.number) }));
+    const world = { now: 0, sights, underWay: [], lookedAt: 0 };
+    return scheduleBatch({ ...batch, items }, world).actions.map(({ item }) => item);
+  };
+  const [working, atGate] = [1, 0].map((places) => ({ isDriven: true, places }));
+  expect(after()).toEqual([1, 2]);
+  expect(after(working, working)).toEqual([]);
+  expect(after(working, atGate)).toEqual([3]);
+  expect(after(atGate, atGate, atGate, atGate)).toEqual([]);
+  expect(after({ state: "waiting", waitingFor: "answer", places: 0 })).toEqual([2, 3]);
+  expect(after({ state: "waiting", waitingFor: "login", places: 0 })).toEqual([]);
+});
+
+test("a stranger's title stays text, in a branch's name and in the report", () => {
+  const world = batchOf(0);
+  const title = "../..@{x} | ![a](http://x.test/a.png) @owner.lock";
+  const [item] = world.send({
+    type: "add-items",
+    items: [textItem(world.batch.home, title)],
+  }).items;
+  expect(targetOf({ id: "batch-20260314-9f2c1a" }, item)).toBe("batch-9f2c1a/1-x-a-http-x-test");
+  const row = batchMarkdown(world.status(), new Map()).split("\n").at(-1);
+  expect(row).toContain("\\| !\\[a\\](`http://x.test/a.png)` `@owner.lock` | not started |");
+});

@@ -1,0 +1,58 @@
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { batchOf, plansOneTask } from "../batch/rig";
+import { forgeRig } from "../forge/applied-run";
+import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { startManager } from "../rig/manager";
+import { button, openTab } from "./run-rig";
+
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchBrowser();
+});
+afterAll(() => browser.close());
+
+test("issues are picked from a list, and a failed or asking item is dealt with on the batch's page", async () => {
+  const firstTries = [
+    (agent) => agent.exit(1, "Broken."),
+    (agent) => agent.finish({}, { status: "needs_help", summary: "Which **colour**?" }),
+  ];
+  const worker = (agent) =>
+    firstTries.length > 0 ? firstTries.shift()(agent) : agent.finish({ "built.txt": agent.prompt });
+  const { rig, remote } = await forgeRig("github", {
+    config: { review: false, attempts: 1 },
+    on: { worker, planner: plansOneTask },
+  });
+  batchOf(rig);
+  for (const title of ["Sort the export", "Not this one", "Add dark mode"])
+    remote.issue(title, null);
+  const manager = await startManager({ cwd: rig.root, home: rig.env.WEFT_HOME, env: rig.env });
+  onTestFinished(manager.stop);
+  const [{ id: workspace }] = await manager.api("/api/workspaces");
+  const start = (items) => manager.request(`/api/workspaces/${workspace}/start-batch`, { items });
+  expect((await (await start([{ plan: "../home" }])).json()).error.code).toBe("bad-path");
+  expect((await (await start([{ issue: 1 }])).json()).error.code).toBe("commands-not-approved");
+
+  const page = await newPage(browser, { reducedMotion: "reduce" });
+  await signIn(page, manager, `/workspace/?id=${workspace}&tab=batches`);
+  await page.getByRole("link", { name: "New batch" }).click();
+  for (const name of [/Sort the export/, /Add dark mode/, "I approve these commands"])
+    await page.getByRole("checkbox", { name }).click();
+  await button(page, "Start batch").click();
+
+  const needs = page.getByRole("region", { name: "Needs you" });
+  await needs.getByLabel("Your answer").fill("Blue.");
+  await button(needs, "Try again").waitFor();
+  expect(await seriousAxeFindings(page)).toEqual([]);
+  await button(needs, "Send answer").click();
+  await button(needs, "Try again").click();
+  await page.getByRole("region", { name: "Where the batch stands" }).getByText("2 done.").waitFor();
+  expect(await page.getByRole("link", { name: /^Open #10[12]$/ }).count()).toBe(2);
+  expect(remote.requests.map(({ title }) => title).sort()).toEqual([
+    "Add dark mode",
+    "Sort the export",
+  ]);
+
+  await openTab(page, "Report");
+  await page.getByRole("heading", { name: "Add dark mode", exact: true }).waitFor();
+});
