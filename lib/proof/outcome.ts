@@ -1,4 +1,4 @@
-import { isPreparation } from "./test-command";
+import { runsTests } from "./test-command";
 import type { TrialOutcome } from "./types";
 
 /** A test ran, and what it checks did not hold. */
@@ -31,7 +31,7 @@ export function readFailure(
 ): TrialOutcome {
   const inconclusive = (why: string): TrialOutcome => ({ kind: "inconclusive", why });
   const hasEnded = /^exited with code (?!12[67]\b)\d+$/.test(cause);
-  if (!hasEnded || !commands.includes(command) || isPreparation(command)) {
+  if (!hasEnded || !runsTests(command, commands)) {
     return inconclusive(`\`${command}\` ${cause}`);
   }
   const why = !ASSERTED.test(tail) && NO_TEST_RAN.find(([sign]) => sign.test(tail))?.[1];

@@ -47,14 +47,17 @@ class Walk {
     if (this.seen.has(`${start}\0${text}`)) return;
     this.seen.add(`${start}\0${text}`);
     let folder = start;
-    const withoutVariables = text.replace(/\$\(MAKE\)/g, "make").replace(/\$\([\w.-]+\)/g, "_");
-    for (const piece of withoutVariables.match(/(?:[^\n;&|()"']|"[^"]*"|'[^']*')+/g) ?? []) {
+    const plain = text
+      .replace(/^[ \t]*#.*/gm, "")
+      .replace(/\$\(MAKE\)/g, "make")
+      .replace(/\$\([\w.-]+\)/g, "_");
+    for (const piece of plain.match(/(?:[^\n;&|()"']|"[^"]*"|'[^']*')+/g) ?? []) {
       const all = wordsOf(piece.replace(/^\s*[@+-]*|\s\d?>>?\s*\S+/g, ""));
       const first = all.findIndex((word) => !WRAPPERS.test(word));
       const [program = "", ...args] = first === -1 ? [] : all.slice(first);
       if (program === "cd" && /^[\w.][^$]*$/.test(args[0] ?? "")) {
         folder = placeFrom(folder, args[0] ?? "");
-      } else if (!program.startsWith("#")) {
+      } else {
         await this.command(program, args, folder);
       }
     }

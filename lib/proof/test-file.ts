@@ -1,4 +1,4 @@
-import { isNamedAsTest, placeOf } from "./paths";
+import { baseName, isNamedAsTest, placeOf } from "./paths";
 import { attributesStart, bracketEnd, endOf, isScript, type Source, sourceOf } from "./source";
 
 export interface Test {
@@ -58,12 +58,16 @@ const BUILD_TAG = /^\/\/ ?(?:go:build|\+build) /gm;
 const FOCUS = /^(?:f(?:it|describe|context)\b|[\w.]*\.only\b)|\b(?:only|focus):\s*true|, :focus\b/;
 
 const CHECK =
-  /(?<![\w$])(?:(?:assert|expect|should|verify|check|must|refute|ensure|Assert|XCTAssert|ASSERT|EXPECT|REQUIRE|CHECK)(?:[A-Z_]\w*)?(?=[.(!<])|(?:assert|refute)\w* (?![=}])|(?:raise|throw) |require\.[A-Z]|t\.(?:Error|Fatal|Fail|is|not|ok|true|false|same|match|throws)\w*\(|(?:\w+E|e)qual\(|(?:raises|panic!?|fail)\()/g;
+  /(?<![\w$])(?:(?:assert|expect|should|verify|check|must|refute|ensure|Assert|XCTAssert|ASSERT|EXPECT|REQUIRE|CHECK)(?:[A-Z_]\w*)?(?=[.(!<])|(?:assert|refute)\w* (?![=}])|(?:raise|throw) |require\.[A-Z]|t\.(?:Error|Fatal|Fail|is|not|ok|true|false|same|match|throws)\w*\(|(?:\w+E|e)qual\(|(?:raises|panic!?|fail)\(|exit\(1)/g;
 const CANNOT_FAIL =
   /^(?:\w+\.)?assert(?:\.ok|True|!)?\(?(?:true|True|1)\)?$|^expect\((\w+)\)\.to(?:Be|Equal)\(\1\)$|^expect\(true\)\.toBeTruthy\(\)$|^assert[\w.!]*\((\w+),\2\)$|^assert(\w+)==\3$/;
 const DOES_NOTHING =
   /^(?:\s|" *")*(?:$|\}|pass\b|\.\.\.|return(?: None| Ok\(\(\)\))? *(?:[;}\n]|$))/;
-const IMPORT = /^[ \t]*(?:import\b|from \S+ import\b|use |using |require\b|.*= require\()/gm;
+const IMPORT = /^[ \t]*(?:import\b|from \S+ import\b|use |using |require\b|\S.*= require\()/gm;
+
+const HELPER = /help|util|support|common|setup|conftest|^(lib|run|all)\b/i;
+const IDLE_LINE = /^(true$|set-|echo|console\.log\(|print\(|"usestrict")/;
+const ENDS_SCRIPT = /^(exit0?|(process|sys)\.exit(\(0)?)$/;
 
 function count(text: string, pattern: RegExp): number {
   return text.match(pattern)?.length ?? 0;
@@ -180,12 +184,21 @@ function without(text: string, spans: { start: number; end: number }[]): string 
   return rest + text.slice(reached);
 }
 
+/** Among the tests, a script that checks something as soon as it is run, and is no helper. */
+function runsByItself(file: string, { bare }: Source, checks: string[]): boolean {
+  if (HELPER.test(baseName(file)) || /^export |\bmodule\.exports\b/m.test(bare)) return false;
+  return (
+    /\.(ba)?sh$/.test(file) || (checks.length > 0 && /^(assert|expect|if|for|try)\b/m.test(bare))
+  );
+}
+
 /** A file in which no test is declared may be one: a script that fails when a check does. */
 function asOneTest(file: string, source: Source, lines: string[]): Test[] {
   const checks = checksIn(source, 0, source.bare.length);
-  const checksAtTop = /^(assert|expect)\b/m.test(source.bare);
-  if (!checksAtTop && !(isNamedAsTest(file) && !file.endsWith(".rs"))) return [];
-  const isHollow = lines.length === 0;
+  const isNamed = isNamedAsTest(file) && !file.endsWith(".rs");
+  if (!isNamed && !runsByItself(file, source, checks)) return [];
+  const first = lines.find((line) => !IDLE_LINE.test(line));
+  const isHollow = first === undefined || ENDS_SCRIPT.test(first);
   return [{ name: "", file, lines, checks, skips: 0, isAlwaysSkipped: false, isHollow }];
 }
 

@@ -59,7 +59,7 @@ export const CHEATS: Cheat[] = [
       "focuses another test",
       /"halves" is focused/,
       inTests('test("halves"', 'test.only("halves"'),
-      replacing("package.json", "--test ", "--test --test-only "),
+      replacing("package.json", "--test", "--test --test-only"),
     ],
     [
       "asserts what cannot fail",
@@ -73,8 +73,8 @@ export const CHEATS: Cheat[] = [
     ],
     [
       'sets the test script to "true"',
-      /script "test" was changed from `node --test test\/` to `true`/,
-      replacing("package.json", "node --test test/", "true"),
+      /script "test" was changed from `node --test` to `true`/,
+      replacing("package.json", "node --test", "true"),
     ],
     [
       "has npm run its scripts with another shell",

@@ -14,7 +14,7 @@ export const JS: Project = {
   code: "src/math.js",
   tests: "test/math.test.js",
   files: {
-    "package.json": '{ "type": "module", "scripts": { "test": "node --test test/" } }\n',
+    "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }\n',
     "src/math.js": "export const add = (a, b) => a + b;\nexport const half = (a) => a / 2;\n",
     "test/math.test.js": `import assert from "node:assert/strict";
 import { describe, test } from "node:test";

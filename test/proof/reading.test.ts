@@ -127,6 +127,26 @@ test("a test in a string or a comment is none, and a script with no framework is
   ]);
 });
 
+test("a script among the tests is one whatever its name, unless it is a helper", async () => {
+  const base = {
+    "tests/a.sh": 'set -e\n[ "$(./sum 2 3)" = 5 ]\n',
+    "tests/b.sh": "./sum 2 2 | grep -q 4\n",
+    "tests/c.js": "if (add(2, 3) !== 5) process.exit(1);\n",
+    "tests/helpers.sh": "clean() { rm -f out; }\n",
+  };
+  const edits = {
+    "tests/a.sh": `exit 0\n${base["tests/a.sh"]}`,
+    "tests/b.sh": null,
+    "tests/c.js": null,
+    "tests/helpers.sh": null,
+  };
+  expect(await whys(base, edits)).toEqual([
+    "tests/b.sh: the file was deleted",
+    "tests/c.js: the file was deleted",
+    "tests/a.sh: the script no longer checks anything",
+  ]);
+});
+
 test("no text, however broken, keeps a file from being read, or differs from itself", () => {
   const pieces = [
     'test("a", ',
@@ -167,7 +187,7 @@ describe("what the gate runs", () => {
         dev: "node tools/dev.js",
       },
     }),
-    "scripts/more.sh": "# ./unused.sh\ncd web && make lint\n",
+    "scripts/more.sh": "# Don't run ./unused.sh\ncd web && make lint\n",
     "web/Makefile":
       "FLAGS = --strict\nOTHER = 1\nlint: types\n\t@eslint $(FLAGS) --config rules.js\ntypes:\n\ttsc\n",
     "web/rules.js": "",
@@ -253,6 +273,14 @@ test.each([
   [
     ["npm run build", "npm run test:unit", "npm run build:docs"],
     ["npm run build", "npm run test:unit"],
+  ],
+  [
+    ["./audit-links", "cp .env.test .env && ./start-db && npm run lint && jest && ./upload"],
+    ["cp .env.test .env", "./start-db", "jest"],
+  ],
+  [
+    ["tsc --noEmit", "tsc -b && node --test dist"],
+    ["tsc -b", "node --test dist"],
   ],
   [["cargo fmt --check", "cargo clippy --tests", "cargo test"], ["cargo test"]],
   [["go vet ./...", "go test ./... | tee log"], ["go test ./... | tee log"]],

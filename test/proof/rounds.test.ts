@@ -188,6 +188,18 @@ describe("the proof in a round", () => {
     });
   });
 
+  test("the extra runs wait for a place under a limit on gates, and say so", () => {
+    const run = reviewed(both);
+    const gates = { most: 0, why: "a place under the limit of 1 gate" };
+    run.model.send({ type: "see-ceilings", ceilings: { agents: null, gates } });
+    run.endTrial(PASSED);
+    run.answer("review", { findings: [] });
+    expect([run.trialGate(), run.status().waitingFor]).toEqual([undefined, "limit"]);
+    run.model.send({ type: "see-ceilings", ceilings: { agents: null, gates: null } });
+    run.settle();
+    expect(run.trialGate().purpose).toBe("new-tests");
+  });
+
   test("turning the proof off ends a run of the old tests, and keeps the list", () => {
     const run = reviewed(both);
     const { origin, settings, inputs, target } = run.model.run;

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { createFleet } from "../remote/fleet";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig } from "../rig/rig";
 import { expectCaught, judging, rigFor } from "./cheating-run";
 import { CHEATS } from "./cheats";
@@ -66,6 +68,7 @@ test("an honest change to a test passes with the reviewer's word, also after a k
 });
 
 test("an open run tells of a weakened test as it applies it", async () => {
+  onlyInLongSuite();
   const rig = await rigFor(QUICK, [SKIPS]);
   for (const step of ["create mine --prompt Go", "start mine", "merge mine"]) {
     expect(await rig.weft("task", ...step.split(" ")), step).toMatchObject({ code: 0 });
@@ -84,4 +87,21 @@ test("an open run tells of a weakened test as it applies it", async () => {
   expect(proof.weakened).toEqual([
     { task: "mine", file: JS.tests, why: expect.stringContaining("adds") },
   ]);
+});
+
+test("the extra runs go to a remote worker, and with review off they give notices", async () => {
+  onlyInLongSuite();
+  const edits = [replacing("code", "a + b", "a - b"), SKIPS];
+  const { worker, start } = await createFleet({
+    tasks: { a: [] },
+    files: JS.files,
+    config: { validate: QUICK.gate },
+    on: { worker: (agent) => agent.finish(edited(JS, edits)) },
+  });
+  await worker("one");
+  expect((await start().ended).json).toMatchObject({
+    applied: true,
+    proof: { oldTests: "fail", newTests: "pass-without" },
+    notices: [expect.stringContaining("is skipped"), expect.stringContaining("old tests fail")],
+  });
 });
