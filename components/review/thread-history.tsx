@@ -14,7 +14,7 @@ import type { ReactNode } from "react";
 import { Output } from "@/components/run/transcript/blocks";
 import { Markdown } from "@/components/ui/markdown";
 import { TONE_TEXT, type Tone } from "@/components/ui/tone";
-import { REMARK_LABELS, type Thread } from "@/lib/review/thread";
+import { remarkLabel, type Thread } from "@/lib/review/thread";
 import type { CaseResult, Remark } from "@/lib/run/state";
 import { BeforeAndAfter } from "./snippet";
 
@@ -56,10 +56,10 @@ function Entry({
   );
 }
 
-function labelOf({ source, proof }: Thread, { kind }: Remark): string {
-  if (kind !== "fixed" && kind !== "not-fixed") return REMARK_LABELS[kind];
-  if (proof && kind === "not-fixed") return "Reviewer: not justified";
-  if (proof) return proof.marks.length > 0 ? "Reviewer: justified" : "Proof: fixed";
+function labelOf(thread: Thread, { kind }: Remark): string {
+  const { source } = thread;
+  if (source === "proof" || (kind !== "fixed" && kind !== "not-fixed"))
+    return remarkLabel(thread, kind);
   const judge = source === "gate" ? "Gate" : source === "tester" ? "Tester" : "Reviewer";
   return `${judge}: ${kind === "fixed" ? "fixed" : "not fixed"}`;
 }

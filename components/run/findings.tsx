@@ -22,7 +22,7 @@ import { stepId } from "@/lib/view/graph-nodes";
 import { hasAnythingToShow } from "@/lib/view/proof";
 import { Cases } from "./cases";
 import { useRun } from "./context";
-import { ProofList } from "./proof";
+import { ProofDetail, ProofList } from "./proof";
 import { Output } from "./transcript/blocks";
 
 export const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
@@ -168,7 +168,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
             </>
           )}
         </p>
-        {detail && <Text text={detail} />}
+        {detail && (source === "proof" ? <ProofDetail detail={detail} /> : <Text text={detail} />)}
       </div>
       {note && (
         <Remark by="The fixer's note">

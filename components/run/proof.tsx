@@ -1,13 +1,16 @@
 import type { ReactNode } from "react";
 import { StateIcon } from "@/components/graph/node-look";
 import { Button } from "@/components/ui/button";
+import { Markdown } from "@/components/ui/markdown";
 import { Card } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Proof } from "@/lib/proof/types";
+import { apartFromOutput } from "@/lib/proof/wording";
 import { nameOf } from "@/lib/run/queries";
 import { authorOf } from "@/lib/run/review/proof-findings";
 import { proofNotes } from "@/lib/view/proof";
 import { useRun } from "./context";
+import { Output } from "./transcript/blocks";
 
 const STATES = { good: "done", warning: "partial", plain: "skipped" } as const;
 const MOST_ROWS = 100;
@@ -75,5 +78,22 @@ export function ProofList({
         })}
       </ul>
     </Card>
+  );
+}
+
+export function ProofDetail({ detail }: { detail: string }): ReactNode {
+  const { text, output } = apartFromOutput(detail);
+  return (
+    <>
+      <Markdown text={text} />
+      {output && (
+        <details className="text-xs">
+          <summary className="w-fit rounded text-muted hover:text-ink">
+            What the tests printed
+          </summary>
+          <Output text={output} className="mt-1.5" />
+        </details>
+      )}
+    </>
   );
 }

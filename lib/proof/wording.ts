@@ -35,3 +35,15 @@ export function weakenedTitle(files: readonly string[]): string {
   const where = files.length > 1 ? `, in ${counted(files.length, "file")}` : "";
   return `Tests were weakened, or the gate's settings edited${where}`;
 }
+
+const OUTPUT_FOLLOWS = "\n\nIt printed:\n\n";
+
+export function withOutput(text: string, output: string): string {
+  return output ? text + OUTPUT_FOLLOWS + output.replace(/^/gm, "    ") : text;
+}
+
+/** A finding's words apart from the tests' output, which an agent needs and a person may not. */
+export function apartFromOutput(detail: string | null): { text: string; output: string } {
+  const [text = "", ...rest] = detail?.split(OUTPUT_FOLLOWS) ?? [];
+  return { text, output: rest.join(OUTPUT_FOLLOWS).replace(/^ {4}/gm, "") };
+}

@@ -1,5 +1,6 @@
 import { outcomeOf } from "@/lib/forge/outcome";
 import { failingParts } from "@/lib/gate/failing-parts";
+import { apartFromOutput } from "@/lib/proof/wording";
 import { isReferred, isSerious } from "@/lib/run/queries";
 import {
   findingsOnRecord,
@@ -40,7 +41,10 @@ function findingLine(
 
 function openLine(run: Run, finding: Finding): Line {
   if (finding.unjudged) {
-    const words = ["No reviewer has said whether this is justified.", finding.detail];
+    const words = [
+      "No reviewer has said whether this is justified.",
+      apartFromOutput(finding.detail).text,
+    ];
     return findingLine("warning", "Unjudged", finding, words, { caveat: "unjudged finding" });
   }
   const { note, evidence } = standingWords(finding);
@@ -54,6 +58,14 @@ function openLine(run: Run, finding: Finding): Line {
   if (finding.source === "gate") {
     const output = failingParts(evidence ?? finding.detail ?? "", OUTPUT_CHARACTERS);
     return findingLine(mark, "Open", finding, [overridden, note], { ...more, output });
+  }
+  if (finding.source === "proof") {
+    const { text, output } = apartFromOutput(finding.detail);
+    const failing = failingParts(output, OUTPUT_CHARACTERS);
+    return findingLine(mark, "Open", finding, [overridden, evidence, text, note], {
+      ...more,
+      output: failing,
+    });
   }
   const detail = finding.detail !== finding.title && finding.detail;
   return findingLine(mark, "Open", finding, [overridden, detail, note, evidence], more);
@@ -92,8 +104,7 @@ export function justifiedFindings(run: Run): Line[] {
   return findingsOnRecord(run)
     .filter(isJustified)
     .map((finding) => {
-      // The output of the old tests follows the list of their files, and is in the job's log.
-      const [what = ""] = finding.detail?.split("\n\nIt printed:") ?? [];
-      return findingLine("plain", "Justified", finding, [standingWords(finding).evidence, what]);
+      const { text } = apartFromOutput(finding.detail);
+      return findingLine("plain", "Justified", finding, [standingWords(finding).evidence, text]);
     });
 }

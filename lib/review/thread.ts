@@ -59,7 +59,7 @@ export function stageLabel(thread: Thread): string {
   return thread.stage === "fixed" && isJustified(thread) ? "Justified" : STAGE_LABELS[thread.stage];
 }
 
-export const REMARK_LABELS: Record<Remark["kind"], string> = {
+const REMARK_LABELS: Record<Remark["kind"], string> = {
   note: "Fixer's note",
   fixed: "Judged fixed",
   "not-fixed": "Judged not fixed",
@@ -68,3 +68,10 @@ export const REMARK_LABELS: Record<Remark["kind"], string> = {
   resolved: "You resolved it",
   referred: "Left for the pull request to confirm",
 };
+
+/** A finding of the proof is judged justified or not, and only Weft finds it fixed. */
+export function remarkLabel({ proof }: Thread, kind: Remark["kind"]): string {
+  if (proof && kind === "not-fixed") return "Judged not justified";
+  if (proof && kind === "fixed") return proof.marks.length > 0 ? "Judged justified" : "Fixed";
+  return REMARK_LABELS[kind];
+}

@@ -63,6 +63,7 @@ test("the page shows what the proof found, who judged it, and what the tester re
   await button(panel, "Log").first().click();
   await panel.getByText("The old tests fail on the result, so behaviour changed.").waitFor();
   await button(panel, "Close the panel").click();
+  await panel.waitFor({ state: "detached" });
 
   await openTab(page, "Findings");
   for (const text of [

@@ -1,5 +1,5 @@
 import type { ProofSubject, Swapped, Traced } from "@/lib/proof/types";
-import { OLD_TESTS_FAIL, weakenedTitle } from "@/lib/proof/wording";
+import { OLD_TESTS_FAIL, weakenedTitle, withOutput } from "@/lib/proof/wording";
 import type { RunEvent } from "@/lib/run/events";
 import { nameOf, nextFindingId, workWhere } from "@/lib/run/queries";
 import type { Finding, GateResult, Round, Run, Work } from "@/lib/run/state";
@@ -119,11 +119,10 @@ export function reportOldTests(
     `Weft put these files back as the base had them, and \`${command}\` then ${cause}:`,
     bullets(lines),
     isBaseRed(run) && "The gate failed on the base too, so some of them may never have passed.",
-    tail && `It printed:\n\n${tail.replace(/^/gm, "    ")}`,
   ];
   return bring(run, round, "old-tests", {
     title: OLD_TESTS_FAIL,
-    detail: detail.filter(Boolean).join("\n\n"),
+    detail: withOutput(detail.filter(Boolean).join("\n\n"), tail),
     file: files.length === 1 ? (files[0] ?? null) : null,
     marks: suspects.flatMap(({ marks }) => marks),
     notice: `${OLD_TESTS_FAIL}, so behaviour changed, and no reviewer judged that. Weft ran the base's version of ${listed(files, MOST_FILES)}.`,

@@ -3,7 +3,7 @@ import type { DiffFile } from "@/lib/review/files";
 import { linesOf, parseHunks, rowsOf } from "@/lib/review/hunks";
 import { placeText } from "@/lib/review/place";
 import type { Span } from "@/lib/review/scope";
-import { REMARK_LABELS, stageLabel, type Thread } from "@/lib/review/thread";
+import { remarkLabel, stageLabel, type Thread } from "@/lib/review/thread";
 import { counted, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, oneLine } from "./style";
 
@@ -81,7 +81,9 @@ function threadLines(paint: Colors, thread: Thread): string[] {
     head,
     ...words.flatMap((text) => (text ? indented(text, 4) : [])),
     ...(suggestion === undefined ? [] : [...signed("-", quote), ...signed("+", suggestion)]),
-    ...remarks.map(({ kind, text }) => indented(`${REMARK_LABELS[kind]}${text && `: ${text}`}`, 4)),
+    ...remarks.map(({ kind, text }) =>
+      indented(`${remarkLabel(thread, kind)}${text && `: ${text}`}`, 4),
+    ),
     ...(check ? [indented(`Live check, ${check.result}: ${check.evidence}`, 4)] : []),
     ...changeLines(paint, thread),
   ];
