@@ -161,7 +161,9 @@ function LoadedRun({
             <>
               <RunTotals className="max-lg:hidden" />
               {!readOnly && <ShareButton />}
-              {!readOnly && card.state !== "done" && <AddTaskButton />}
+              {!readOnly && card.state !== "done" && run.planning?.stage !== "writing" && (
+                <AddTaskButton />
+              )}
               {!readOnly && driverAlive && <StopButton />}
               {!readOnly && <TryButton />}
               {!readOnly && <PullRequestButton />}

@@ -34,7 +34,7 @@ export function PlanCheckView({
   return (
     <section
       aria-label="Plan check"
-      className="flex min-w-0 flex-col max-lg:order-first max-lg:shrink-0 max-lg:border-b lg:flex-1"
+      className="flex min-w-0 flex-col max-lg:shrink-0 max-lg:border-t lg:flex-1"
     >
       {content}
     </section>
@@ -48,7 +48,7 @@ function NoPlan({ workspace }: { workspace: string }): ReactNode {
       title="No tasks to run yet"
       className="flex-1 bg-sunken"
       description={
-        <Ticked text="Ask an agent for `to-spec` and then `to-tasks`, or type the path of a plan. A Markdown checklist or plan runs as it is, and so do plans from Task Master, spec-kit, Kiro, OpenSpec, Ralph, beads, Backlog.md and ruah." />
+        <Ticked text="Describe a change, and a planner writes the tasks. Or ask your own agent for `to-spec` and then `to-tasks`, or type the path of a plan. A Markdown checklist or plan runs as it is, and so do plans from Task Master, spec-kit, Kiro, OpenSpec, Ralph, beads, Backlog.md and ruah." />
       }
     >
       <LinkButton icon={SquareTerminal} href={urls.workspace(workspace)}>

@@ -87,7 +87,7 @@ function Box({
           )}
           <p
             aria-live="polite"
-            className="wrap-anywhere line-clamp-2 flex-1 basis-48 text-faint text-xs"
+            className="wrap-anywhere line-clamp-2 flex-1 text-faint max-sm:basis-full text-xs"
           >
             {busy
               ? (start.progress ?? "Starting…")

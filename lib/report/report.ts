@@ -122,7 +122,7 @@ function verdictOf(run: Run, { state, message }: Standing): string {
 function summaryOf(run: Run, totals: Report["totals"]): string {
   const { tasks, diffstat, seconds, sandbox } = totals;
   const parts = [
-    `${tasks.done} of ${counted(tasks.total, "task")} done`,
+    tasks.total === 0 ? "No tasks yet" : `${tasks.done} of ${counted(tasks.total, "task")} done`,
     isUngated(run) && "ungated",
     diffstat && diffstatText(diffstat),
     sandbox && `sandbox ${sandbox}`,

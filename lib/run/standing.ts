@@ -75,6 +75,7 @@ function activity(run: Run, next: Schedule): string {
   const jobs = liveJobs(run);
   const started = jobs.filter((job) => !isQueued(run, job));
   const agents = started.filter((job) => "role" in job).length;
+  if (agents > 0 && run.planning?.stage === "writing") return "The planner is writing a plan.";
   const inLine = workUnderWay(run).filter((work) => isInLineForGate(run, work)).length;
   const parts = [
     agents > 0 && `${counted(agents, "agent")} working`,

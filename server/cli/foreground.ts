@@ -36,13 +36,6 @@ async function showInBrowser({ repository, log }: RunHandle, context: Context): 
   });
 }
 
-async function showProposal({ log }: RunHandle): Promise<void> {
-  const { plannersPlanOf } = await import("@/server/operations/runs/planners-plan");
-  const { outlookOf, plannersPlanText } = await import("./views/planners-plan");
-  process.stdout.write(`${plannersPlanText(plannersPlanOf(log.read()))}\n\n`);
-  process.stdout.write(`${await outlookOf(log.id)}\n\n`);
-}
-
 /** Drives the run; or, if another process does, follows it and passes Ctrl+C on. */
 async function driveOrFollow(handle: RunHandle, { signal, progress }: Context): Promise<void> {
   await drive(handle, signal).catch((error: unknown) => {
@@ -85,6 +78,5 @@ export async function runInForeground(
     driveOrFollow(handle, context),
   );
   stream.write("\n");
-  if (!options.json && statusOf(handle).waitingFor === "plan") await showProposal(handle);
   await endWithOutcome(options, handle);
 }

@@ -20,11 +20,16 @@ export function presentStatus(options: JsonOption, status: RunStatus): void {
   present(options, status, (value) => summaryText(colorsFor(process.stdout), value));
 }
 
-/** A person gets the run's report, and a script its status. */
+/** A person gets the run's report, or the plan that waits for them, and a script its status. */
 export async function endWithOutcome(options: JsonOption, handle: RunHandle): Promise<void> {
   const status = statusOf(handle);
   process.exitCode = EXIT_CODES[status.state];
   if (options.json) return presentStatus(options, status);
+  if (status.waitingFor === "plan") {
+    const { proposalText } = await import("./views/planners-plan");
+    const text = await proposalText(handle.log.read(), status);
+    return present(options, status, () => text);
+  }
   const report = await reportOf(handle);
   present(options, report, () => reportText(colorsFor(process.stdout), report, status));
 }

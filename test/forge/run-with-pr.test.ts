@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { eventually } from "../rig/rig";
 import { CREATE, forgeRig } from "./applied-run";
 import { call } from "./setup";
@@ -42,6 +43,7 @@ test("--pr opens one pull request that closes its issue, through a forge that is
 });
 
 test("a start with an id of the caller's happens once, and only a person gets a pull request", async () => {
+  onlyInLongSuite();
   const { rig, remote } = await forgeRig("gitlab", { config: { review: false } });
   const base = rig.git("rev-parse", "HEAD");
   rig.commit({ "later.txt": "" });

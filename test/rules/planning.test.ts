@@ -98,6 +98,26 @@ test("another plan takes the place of the last, which stands until then", () => 
   );
 });
 
+test("a spec that the user named is not replaced by the planner's", () => {
+  const origin = { request: { text: "Go", issue: null }, specPath: "/repo/PRD.md" };
+  const model = new Model(null, {}, [], "sealed", origin);
+  model.decide();
+  const { inputs } = model.run;
+  model.end(PLANNER, saying({ spec: "# Mine", tasks: TWO }));
+  expect([model.run.inputs.spec, model.run.origin.specPath]).toEqual([
+    inputs.spec,
+    origin.specPath,
+  ]);
+  expect(model.run.tasks).toHaveLength(2);
+});
+
+test("a pull request that is opened by hand ends the wait for the forge", () => {
+  const model = new Model([], {}, [], "sealed", { opensPullRequest: true });
+  model.send({ type: "place-hold", hold: { kind: "forge", message: "Refused.", hint: "" } });
+  model.send({ type: "record-pull-request", link: { url: "u" }, commit: "base" });
+  expect(model.run.holds).toEqual([]);
+});
+
 test("the same request is not paid for twice unasked", () => {
   const said = (text, issue = null) => ({ text, issue });
   expect(isSameRequest(said("Fix the\ntypo."), said(" fix the typo"))).toBe(true);

@@ -1,5 +1,6 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI, createRig, writesOwnFile } from "../rig/rig";
 
 const tasks = (...ids: string[]) =>
@@ -58,6 +59,7 @@ test("a sentence becomes a plan that is questioned, mended, sent back, edited an
 });
 
 test("a text comes from stdin or a file, and is built with no planner or with its plan unseen", async () => {
+  onlyInLongSuite();
   const planner = (agent) => agent.finish({}, { spec: "# Two", tasks: tasks("a", "b") });
   const rig = await createRig({
     config: { review: false },

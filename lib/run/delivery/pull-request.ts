@@ -11,6 +11,7 @@ function change(run: Run, fields: (request: PullRequest) => Partial<PullRequest>
 
 export const pullRequestReducers: Reducers<PullRequestEvent> = {
   "pull-request-opened"({ run }, { link, commit, inherits }) {
+    run.holds = run.holds.filter(({ kind }) => kind !== "forge");
     const earlier = run.pullRequest;
     const isSame = earlier?.url === link.url;
     run.pullRequest = {

@@ -32,10 +32,12 @@ export const planningReducers: Reducers<PlanningEvent> = {
       { id: work, kind: "plan", title: number > 1 ? `Planner ${number}` : "Planner" },
       {},
     );
+    // A spec that was saved with the plan is still the planner's.
+    const hasNamedSpec = run.origin.specPath !== null && run.origin.planPath === null;
     run.planning = {
       stage: "writing",
       unseen,
-      keepsSpec: run.planning?.keepsSpec ?? run.inputs.spec !== null,
+      keepsSpec: hasNamedSpec || (run.planning?.keepsSpec ?? false),
       objections: [...(run.planning?.objections ?? []), ...(objection === null ? [] : [objection])],
     };
   },

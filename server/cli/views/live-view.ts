@@ -84,7 +84,7 @@ function progress(run: Run, { paint, now }: Screen): string {
   const done = tasks.filter(({ phase }) => phase === "done").length;
   const filled = Math.round((BAR_WIDTH * done) / Math.max(1, tasks.length));
   const facts = [
-    `${done}/${tasks.length}`,
+    tasks.length > 0 && `${done}/${tasks.length}`,
     duration(now - run.startedAt),
     shortTokensText(totalUsage(run.attempts.values())),
     shortCostText(costOf(run.attempts.values())),

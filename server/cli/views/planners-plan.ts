@@ -3,23 +3,29 @@ import { criticalPath } from "@/lib/plan/graph";
 import { mermaidOf } from "@/lib/plan/mermaid";
 import { paceText } from "@/lib/plan/report";
 import { printable } from "@/lib/printable";
+import type { Run } from "@/lib/run/state";
 import { estimateLines } from "@/lib/view/estimate";
-import { counted, shellWord } from "@/lib/words";
+import type { RunStatus } from "@/lib/view/status";
+import { counted, dollars, shellWord } from "@/lib/words";
 import { cliContext, present } from "@/server/cli/edge";
 import type { PlanCommandOptions } from "@/server/cli/plan-options";
 import { perform } from "@/server/operations/define";
 import { estimateRun } from "@/server/operations/runs/estimate-run";
-import { type PlannersPlan, savePlan, showPlan } from "@/server/operations/runs/planners-plan";
+import {
+  type PlannersPlan,
+  plannersPlanOf,
+  savePlan,
+  showPlan,
+} from "@/server/operations/runs/planners-plan";
 import { graphLines } from "./plan";
 import { colorsFor, indented, oneLine } from "./style";
+import { closingLines } from "./summary";
 
-const { bold, dim } = colorsFor(process.stdout);
+const paint = colorsFor(process.stdout);
+const { bold, dim } = paint;
 
 /** The spec, the graph and the cases. `inFull` adds the text of every task. */
-export function plannersPlanText(
-  { spec, tasks, cases }: PlannersPlan,
-  { inFull = false } = {},
-): string {
+function plannersPlanText({ spec, tasks, cases }: PlannersPlan, { inFull = false } = {}): string {
   const analysis = analyse({ format: "weft", tasks, cases, warnings: [] });
   const graph = graphLines({ tasks, criticalPath: criticalPath(tasks), analysis });
   const section = (title: string, body: string): string[] =>
@@ -38,8 +44,17 @@ export function plannersPlanText(
 }
 
 /** What approving the plan would take. */
-export async function outlookOf(run: string): Promise<string> {
+async function outlookOf(run: string): Promise<string> {
   return estimateLines(await perform(estimateRun, { run }, cliContext())).join("\n");
+}
+
+/** How a run ends in a terminal when its plan waits for approval. */
+export async function proposalText(run: Run, status: RunStatus): Promise<string> {
+  const notes = status.notices.map((notice) => `${paint.yellow("Note:")} ${oneLine(notice)}`);
+  const cost = status.costUsd === null ? [] : [dim(`Planning cost ${dollars(status.costUsd)}.`)];
+  const ending = [...notes, ...cost, ...closingLines(paint, status)];
+  const parts = [plannersPlanText(plannersPlanOf(run)), await outlookOf(run.id), ending.join("\n")];
+  return parts.filter(Boolean).join("\n\n");
 }
 
 function approvalLine({ run, approved }: PlannersPlan): string[] {

@@ -155,7 +155,9 @@ function totals(status: RunStatus): string {
     status.tasks.filter(({ state }) => state === wanted).length;
   const tokens = (count: number | null): string => count?.toLocaleString("en") ?? "unknown";
   const parts = [
-    `${count("done")} of ${counted(status.tasks.length, "task")} done`,
+    status.tasks.length === 0
+      ? "No tasks yet"
+      : `${count("done")} of ${counted(status.tasks.length, "task")} done`,
     count("cancelled") > 0 && `${count("cancelled")} skipped`,
     status.ungated && "ungated",
     status.sandbox && `sandbox ${status.sandbox}`,

@@ -4,7 +4,7 @@ import { pauseAfter } from "@/server/forge/transport";
 import type { RunHandle } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
 
-const FIRST_PAUSE_MS = 2000;
+const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 300_000;
 
 /**
