@@ -89,7 +89,7 @@ export function ItemRows({
             <StateIcon state={lookOfItem(item)} className="mt-0.5 -mr-1 self-start" />
             <div className="min-w-0 flex-1">
               <ItemTitle workspace={workspace} item={item} />
-              <p className="wrap-anywhere mt-0.5 line-clamp-1 text-muted text-xs">
+              <p className="wrap-anywhere mt-0.5 @2xl:line-clamp-1 line-clamp-2 text-muted text-xs">
                 <Note item={item} />
               </p>
             </div>

@@ -50,7 +50,7 @@ export function LimitFields({
         <Input required min={1} max={1000} {...bound("concurrency")} />
       </Field>
       {opensPullRequests && (
-        <Field label="Open pull requests">
+        <Field label="Pull requests open at once">
           <Input min={1} placeholder="Any number" {...bound("maxOpen")} />
         </Field>
       )}

@@ -35,7 +35,11 @@ export function lookOfBatch({ state, stopped, watch, items }: BatchStatus): {
 
 export function BatchBadge({ batch }: { batch: BatchStatus }): ReactNode {
   const { state, label } = lookOfBatch(batch);
-  return <Badge tone={STATE_LOOK[state].tone}>{label}</Badge>;
+  return (
+    <Badge tone={STATE_LOOK[state].tone} className="max-sm:sr-only">
+      {label}
+    </Badge>
+  );
 }
 
 const SHOWN: NodeState[] = ["done", "failed", "waiting", "running"];

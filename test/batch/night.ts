@@ -72,6 +72,9 @@ export async function aNightOfIssues(kind: ForgeKind, count: number, maxOpen: nu
     String(maxOpen),
   ];
   const first = rig.spawn(["batch", ...flags, "--concurrency", String(CONCURRENCY)]);
+  for (let number = 3; number < count / 2; number++)
+    await eventually(() => expect(requestOf(number)).toBeDefined());
+  await eventually(() => expect(held).not.toEqual([]));
   const before = await batch.when(
     ({ items }) =>
       held.length > 0 && items[0].state === "failed" && items[1].waitingFor === "answer",

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { batchOf, plansOneTask } from "../batch/rig";
 import { forgeRig } from "../forge/applied-run";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
 import { button, openTab } from "./run-rig";
 
@@ -13,6 +14,7 @@ beforeAll(async () => {
 afterAll(() => browser.close());
 
 test("issues are picked from a list, and a failed or asking item is dealt with on the batch's page", async () => {
+  onlyInLongSuite();
   const firstTries = [
     (agent) => agent.exit(1, "Broken."),
     (agent) => agent.finish({}, { status: "needs_help", summary: "Which **colour**?" }),
