@@ -165,7 +165,7 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
   });
 });
 
-describe.runIf(IS_LONG_SUITE)("logins", { timeout: 300_000 }, () => {
+describe.runIf(IS_LONG_SUITE)("the user's own setup", { timeout: 300_000 }, () => {
   test("Claude Code renews its key after one 401, and goes on", async () => {
     const { model, request, home } = await setUp("claude", { env: { ANTHROPIC_API_KEY: "" } });
     const apiKeyHelper = `[ -e ${home}/expired ] && echo new-key || echo old-key`;
@@ -177,6 +177,15 @@ describe.runIf(IS_LONG_SUITE)("logins", { timeout: 300_000 }, () => {
     };
     expect((await runAgent(request, NEVER)).end.kind).toBe("finished");
     expect(model.conversations).toHaveLength(2);
+  });
+
+  test("a Codex worker writes although the user's default profile only reads", async () => {
+    const { model, request, home, worktree, extra } = await setUp("codex");
+    const config = `default_permissions = ":read-only"\n${readIn(home, ".codex/config.toml")}`;
+    writeFiles(home, { ".codex/config.toml": config });
+    model.script = steps({ shell: `echo x > a.txt; echo x > ${extra}/b.txt` }, DONE);
+    await runAgent(request, NEVER);
+    expect([readIn(worktree, "a.txt"), readIn(extra, "b.txt")]).toEqual(["x\n", "x\n"]);
   });
 
   test("Codex pays with an exported key, and changes nothing of its settings", async () => {

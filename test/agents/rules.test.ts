@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { LoopWatch } from "@/lib/agents/loops";
 import { isGranted } from "@/lib/agents/permissions";
-import { codexAccess } from "@/server/agents/adapters/codex";
+import { sandboxMode } from "@/server/agents/adapters/codex";
 
 /** How many calls it takes until a loop is seen; null if 200 are not enough. */
 function callsUntilLoop(step: (nth: number) => [command: string, output: string]) {
@@ -44,7 +44,9 @@ test.each([
 });
 
 test("only a tester on macOS runs without Codex's own sandbox", () => {
-  const access = (role, platform) => codexAccess({ access: "write", role }, platform);
-  expect(access("tester", "darwin")).toBe("full");
-  expect([access("tester", "linux"), access("worker", "darwin")]).toEqual(["write", "write"]);
+  const access = (role, platform) => sandboxMode({ access: "write", role }, platform);
+  expect(access("tester", "darwin")).toBe("danger-full-access");
+  expect([access("tester", "linux"), access("worker", "darwin")]).toEqual(
+    Array(2).fill("workspace-write"),
+  );
 });

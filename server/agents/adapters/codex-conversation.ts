@@ -28,6 +28,8 @@ export class CodexConversation implements Conversation {
   constructor(
     private readonly line: Line,
     private readonly launch: Launch,
+    /** Named for the thread, it beats a permission profile in the user's config. */
+    private readonly sandbox: string | null,
   ) {
     this.#turn = this.#begin();
     this.#turn.catch((error: unknown) => {
@@ -81,10 +83,11 @@ export class CodexConversation implements Conversation {
     this.line.send({ method: "initialized" });
     const apiKey = childEnvironment(env).CODEX_API_KEY;
     if (apiKey) await this.#ask("account/login/start", { type: "apiKey", apiKey });
+    const chosen = { model, sandbox: this.sandbox };
     // No `cwd` is named, since Codex would record that folder as trusted in the user's config.
     const opened = await (session === null
-      ? this.#ask("thread/start", { model })
-      : this.#ask("thread/resume", { threadId: session, model, excludeTurns: true }));
+      ? this.#ask("thread/start", chosen)
+      : this.#ask("thread/resume", { threadId: session, ...chosen, excludeTurns: true }));
     const threadId = textAt(opened, "thread", "id");
     this.#threadId = threadId;
     this.line.report({ type: "session", session: threadId });

@@ -1,15 +1,16 @@
-import type { Access } from "@/lib/agents/permissions";
 import { readCodexEvent } from "@/lib/agents/streams/codex";
 import { type Adapter, type Launch, option, otherFolders } from "@/server/agents/adapters/adapter";
 import { CodexConversation } from "@/server/agents/adapters/codex-conversation";
 import { childEnvironment } from "@/server/process/environment";
 
-/** Chromium cannot start in its sandbox on macOS, and a tester needs a browser. */
-export function codexAccess(
+const MODES = { read: null, write: "workspace-write", full: "danger-full-access" };
+
+/** Null for a reader, which gets a profile. Chromium cannot start in its sandbox on macOS. */
+export function sandboxMode(
   { access, role }: Pick<Launch, "access" | "role">,
   platform = process.platform,
-): Access {
-  return role === "tester" && platform === "darwin" ? "full" : access;
+): string | null {
+  return MODES[role === "tester" && platform === "darwin" ? "full" : access];
 }
 
 /**
@@ -26,15 +27,10 @@ function readOnlyExcept(folders: string[]): string[] {
 }
 
 function sandbox(launch: Launch): string[] {
-  switch (codexAccess(launch)) {
-    case "read":
-      return readOnlyExcept(launch.extraFolders);
-    case "write":
-      // Without the network nothing can listen even on loopback: no app, and few test suites.
-      return ['sandbox_mode="workspace-write"', "sandbox_workspace_write.network_access=true"];
-    case "full":
-      return ['sandbox_mode="danger-full-access"'];
-  }
+  const mode = sandboxMode(launch);
+  if (mode === null) return readOnlyExcept(launch.extraFolders);
+  // Without the network nothing can listen even on loopback: no app, and few test suites.
+  return [`sandbox_mode="${mode}"`, "sandbox_workspace_write.network_access=true"];
 }
 
 function settings(launch: Launch, ...more: string[]): string[] {
@@ -46,7 +42,8 @@ const codexExec: Adapter = {
   invocation: (launch) => ({
     args: [
       ...["exec", "--json", ...settings(launch)],
-      ...(codexAccess(launch) === "write" ? otherFolders(launch) : []).flatMap((folder) => [
+      ...option("--sandbox", sandboxMode(launch)),
+      ...(launch.access === "write" ? otherFolders(launch) : []).flatMap((folder) => [
         "--add-dir",
         folder,
       ]),
@@ -58,7 +55,7 @@ const codexExec: Adapter = {
 };
 
 export const codex: Adapter = {
-  converse: (line, launch) => new CodexConversation(line, launch),
+  converse: (line, launch) => new CodexConversation(line, launch, sandboxMode(launch)),
   older: codexExec,
   invocation(launch) {
     // The server ignores an exported key and must log in with it, which must not be stored.
