@@ -104,7 +104,7 @@ export function FirstTerminal({ launcher }: { launcher: Launcher }): ReactNode {
         <p className="mt-1 text-muted">
           <Ticked text="Open an agent and ask it for `to-spec`, then `to-tasks`. What it writes appears beside the terminal." />
         </p>
-        <div className="mt-4 min-h-51 divide-y overflow-hidden rounded-lg border shadow-card">
+        <div className="mt-4 min-h-71.75 divide-y overflow-hidden rounded-lg border shadow-card">
           {launcher.programs.map(({ name, label, installCommand }) => {
             const Icon = iconOf(name);
             return (

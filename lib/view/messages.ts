@@ -24,7 +24,7 @@ export function deliveryText(run: Run, { to, deliveredTo, sentDuring }: Message)
   const work = workOf(run, to.work);
   if (isSettled(work)) return "It never arrived: no agent worked on the task after it was sent.";
   if (isHeldOutside(run, work)) return "It waits until an agent has the task again.";
-  switch (work.phase) {
+  switch (work.rewording ? "ready" : work.phase) {
     case "running":
       return "It is on its way.";
     case "ready":

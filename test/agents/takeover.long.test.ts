@@ -15,12 +15,6 @@ function script({ prompt, results }) {
   };
 }
 
-/** What each asks before its conversation shows, and the keys that say yes. */
-const TRUST = {
-  claude: { asks: /trust this folder/i, keys: ["ArrowDown", "Enter"] },
-  codex: { asks: /trust/i, keys: ["Enter"] },
-};
-
 test.each(["claude", "codex"])("%s", { timeout: 400_000 }, async (provider) => {
   const agent = await realAgent(provider, script);
   // As on a machine where it has been used before.
@@ -50,24 +44,32 @@ test.each(["claude", "codex"])("%s", { timeout: 400_000 }, async (provider) => {
   const taskPage = `/run/?workspace=${id}&run=${asked.id}&node=a`;
   let screen = "";
   onTestFailed(() => console.error(screen));
-  const shows = (text: RegExp) =>
+  const read = async () => {
+    screen = await page.locator(".xterm-rows").innerText();
+    return screen;
+  };
+  const patiently = { timeout: 60_000, interval: 1000 };
+  const shows = (text: RegExp) => expect.poll(read, patiently).toMatch(text);
+  /** Both ignore a key that comes just after a screen has opened, or just after pasted text. */
+  const pressUntil = (key: string, text: RegExp) =>
     expect
-      .poll(async () => (screen = await page.locator(".xterm-rows").innerText()), {
-        timeout: 60_000,
-      })
+      .poll(async () => {
+        if (!text.test(await read())) await page.keyboard.press(key);
+        return screen;
+      }, patiently)
       .toMatch(text);
 
   await signIn(page, manager, taskPage);
   await button(page, "Take over").click();
   await button(page, "Open in a terminal").click();
-  await shows(TRUST[provider].asks);
+  // Each first asks whether to trust the folder. Claude Code preselects No.
+  await shows(/trust/i);
   await page.locator(".xterm").click();
-  for (const key of TRUST[provider].keys) await page.keyboard.press(key);
-  await shows(/Halfway\sthere/);
+  if (provider === "claude") await pressUntil("ArrowDown", /❯\sYes/);
+  await pressUntil("Enter", /Halfway\sthere/);
   await page.keyboard.insertText("Port 8080 it is");
   await shows(/Port\s8080\sit\sis/);
-  await page.keyboard.press("Enter");
-  await shows(/Noted\sthe\sport/);
+  await pressUntil("Enter", /Noted\sthe\sport/);
   expect(JSON.stringify(agent.model.conversations.at(-1).body)).toContain("echo half > made.txt");
 
   await page.goto(manager.url + taskPage);

@@ -55,7 +55,7 @@ export function TellBox({ work }: { work: Work }): ReactNode {
           value={text ?? ""}
           onChange={(event) => setText(event.target.value)}
           onKeyDown={sendOnEnter}
-          className="field-sizing-content max-h-40 min-h-8! flex-1 resize-none"
+          className="field-sizing-content max-h-40 min-h-8! flex-1 resize-none py-1.25!"
         />
         <Button
           type="submit"

@@ -177,6 +177,11 @@ export class AcpConversation implements Conversation {
     this.#cancelTurn = () => void agent.notify("session/cancel", { sessionId }).catch(() => {});
     const answer = await agent
       .request("session/prompt", { sessionId, prompt: [{ type: "text", text }] })
+      .catch((error: unknown): acp.PromptResponse => {
+        // Some answer a turn that was cancelled with an error.
+        if (this.#waiting.size === 0 || numberAt(error, "code") === null) throw error;
+        return { stopReason: "cancelled" };
+      })
       .finally(() => {
         this.#cancelTurn = null;
       });
