@@ -41,7 +41,7 @@ export async function moveCopy(slot: Slot, run: Run, from: Sha): Promise<string 
   const tip = shortSha(run.tip);
   const head = jobsHead(slot.worktree);
   if (head !== from && head !== run.tip) {
-    return `The result is now at ${tip}. You committed or switched branches in the copy, so it is left as it is. Run \`git checkout ${tip}\` there to follow the result again.`;
+    return `The result is now at ${tip}. You committed or switched branches in the copy, so it is left as it is. To follow the result again, keep your commits with \`git branch NAME\` there, and then run \`git checkout ${tip}\`.`;
   }
   const inTheWay = head === from ? await bringIn(slot, run, from) : [];
   if (inTheWay.length > 0) {

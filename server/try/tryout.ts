@@ -64,7 +64,10 @@ export class Tryout extends EventEmitter<Events> {
   static async open(handle: RunHandle, watcher: Watcher): Promise<Tryout> {
     const run = handle.log.read();
     const place = new ResultCopy(handle.repository, run.id);
-    return new Tryout(handle, place, await place.open(run, watcher));
+    const copy = await place.open(run, watcher);
+    // Only setup heeds the signal, and nothing may start for someone who has gone meanwhile.
+    watcher.signal.throwIfAborted();
+    return new Tryout(handle, place, copy);
   }
 
   get isOver(): boolean {
@@ -101,6 +104,7 @@ export class Tryout extends EventEmitter<Events> {
 
   /** Starts the preview, in place of one that runs. It starts again whenever the copy moves. */
   startPreview(asked: PreviewCommand): void {
+    if (this.isOver) return;
     this.haltPreview();
     const stop = new AbortController();
     this.served = { asked, stop };

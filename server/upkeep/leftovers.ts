@@ -87,9 +87,14 @@ async function saveStrayEdits(
   const input = trees.join("\n");
   const found = await git(repository, ["cat-file", "--batch-check=%(objectname)"], { input });
   const [saved = "", ...others] = found.split("\n");
-  if (!others.includes(saved)) return `Files that were changed in it are kept on ${ref}.`;
-  await git(repository, ["update-ref", "-d", ref]);
-  return null;
+  const isChanged = !others.includes(saved);
+  if (!isChanged) await git(repository, ["update-ref", "-d", ref]);
+  const aside = (await refsOf(repository, run)).filter((each) => each.startsWith(`${ref}-`));
+  const remarks = [
+    isChanged && `Files that were changed in it are kept on ${ref}.`,
+    aside.length > 0 && `Its stashes and other branches are kept on ${aside.join(", ")}.`,
+  ];
+  return remarks.filter(Boolean).join(" ") || null;
 }
 
 async function slots(repository: Repository, run: Run): Promise<Leftover[]> {
