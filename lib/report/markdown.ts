@@ -28,12 +28,20 @@ function fileLink({ place }: Line, forgeUrl: string | undefined): string | undef
   return `[${text}](<${forgeUrl}/blob/${place.commit}/${path}${anchor}>)`;
 }
 
-function reference({ of, id }: Source): string | false {
-  // A task's line names it already, and a line about the run has the footer.
+/** The command that shows a line's source. Those about the whole run are in the footer. */
+function reference({ of, id }: Source, run: string): string | false {
+  const command = (words: string): string => inert(`\`weft ${words} --run ${shellWord(run)}\``);
+  if (of === "run") return id === "review" && command("review show");
+  if (of === "finding") return `finding \`${id}\` in ${command("review show")}`;
+  return command(`logs ${shellWord(id)}`);
+}
+
+/** A forge's readers have no `weft` with this run, and get links to commits and files instead. */
+function forgeReference({ of, id }: Source): string | false {
   return (of === "job" && `log \`${id}\``) || (of === "finding" && `finding \`${id}\``);
 }
 
-function lineMarkdown(line: Line, { forgeUrl }: MarkdownOptions): string {
+function lineMarkdown(line: Line, run: string, { forgeUrl }: MarkdownOptions): string {
   const { mark, label, title, detail, output, commit, diffstat, facts = [], files = [] } = line;
   const head = [
     `${SIGNS[mark]}**${inert(label)}:** ${inert(title, 300)}`,
@@ -42,7 +50,7 @@ function lineMarkdown(line: Line, { forgeUrl }: MarkdownOptions): string {
     commit && shortSha(commit),
     diffstat && diffstatText(diffstat),
     ...facts.map((fact) => inert(fact)),
-    reference(line.source),
+    forgeUrl ? forgeReference(line.source) : reference(line.source, run),
   ];
   const text = [
     head.filter(Boolean).join(" · "),
@@ -60,9 +68,9 @@ function lineMarkdown(line: Line, { forgeUrl }: MarkdownOptions): string {
     .replace(/\n(?=.)/g, "\n  ")}`;
 }
 
-function sectionMarkdown({ title, lines }: Section, options: MarkdownOptions): string {
+function sectionMarkdown({ title, lines }: Section, run: string, options: MarkdownOptions): string {
   const { depth = 1, most = Infinity, forgeUrl } = options;
-  const items = lines.slice(0, most).map((line) => lineMarkdown(line, options));
+  const items = lines.slice(0, most).map((line) => lineMarkdown(line, run, options));
   const unfolded = forgeUrl && items.length > MOST_UNFOLDED + 5 ? MOST_UNFOLDED : items.length;
   const folded = items.slice(unfolded);
   return [
@@ -88,9 +96,12 @@ export function sectionsMarkdown(report: Report, options: MarkdownOptions = {}):
   return [
     ...report.sections
       .filter(({ isPrivate }) => !(isPrivate && isForForge))
-      .map((section) => sectionMarkdown(section, options)),
+      .map((section) => sectionMarkdown(section, report.run, options)),
     [
-      `From Weft run \`${report.run}\`. \`weft logs ID ${run}\` shows a task or a log, and \`weft review show ${run}\` the findings.`,
+      `From Weft run \`${report.run}\`.`,
+      isForForge
+        ? `\`weft logs ID ${run}\` shows a task or a log, and \`weft review show ${run}\` the findings.`
+        : `\`weft status ${shellWord(report.run)}\` shows where it stands, and \`weft logs ${run}\` all that happened.`,
       folder && `The saved files are in ${inert(`\`${cut(folder, 1000)}\``, 1100)}.`,
     ]
       .filter(Boolean)

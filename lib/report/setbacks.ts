@@ -1,6 +1,6 @@
 import { type Failure, headline } from "@/lib/run/attempts/failure";
 import { attemptsOf, nameOf } from "@/lib/run/queries";
-import type { Attempt, Gate, Outcome, Run, Work } from "@/lib/run/state";
+import type { Attempt, Gate, Interruption, Run, Work } from "@/lib/run/state";
 import { counted, firstLine, shortened } from "@/lib/words";
 import { type Line, line, sourceOf } from "./line";
 
@@ -69,13 +69,15 @@ function questionsOf(work: Work): Line[] {
     );
 }
 
-type Cause = Extract<Outcome, { kind: "interrupted" }>["cause"];
-
-const CAUSES: Partial<Record<Cause, string>> = {
+const CAUSES: Record<Exclude<Interruption, "stopped">, string> = {
   "usage-limit": "a usage limit",
   overloaded: "an overloaded provider",
   silent: "a provider that said nothing",
+  unreachable: "a provider that could not be reached",
+  outage: "a provider that failed on every task",
+  "no-credit": "a provider that was out of credit",
   login: "a missing login",
+  lost: "the loss of a remote worker",
 };
 
 function interruptions(run: Run): Line[] {

@@ -6,6 +6,7 @@ import { isUngated } from "@/lib/run/policy";
 import { isApplied, taskCounts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
+import { sandboxInForce } from "@/lib/sandbox/mode";
 import { firstLine } from "@/lib/words";
 import { type Cost, costOf } from "./cost";
 
@@ -77,4 +78,18 @@ export function runCard(run: Run, observed: Observed): RunCard {
     startedAt: run.startedAt,
     updatedAt: run.updatedAt,
   };
+}
+
+/**
+ * The cards of a repository's runs, newest first. A run from before there was a sandbox is also from
+ * before needs could be dismissed, when starting another run was how a person left a failed one.
+ */
+export function runCards(runs: readonly { run: Run; observed: Observed }[]): RunCard[] {
+  const latestStart = runs[0]?.run.startedAt ?? 0;
+  return runs.map(({ run, observed }) => {
+    const card = runCard(run, observed);
+    const hasEnded = card.state === "failed" || card.state === "interrupted";
+    const wasLeft = sandboxInForce(run.settings) === null && run.updatedAt < latestStart;
+    return hasEnded && wasLeft ? { ...card, needs: [] } : card;
+  });
 }

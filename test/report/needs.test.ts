@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { dueAlerts } from "@/lib/run/alerts";
-import { runCard } from "@/lib/view/run-card";
+import { runCard, runCards } from "@/lib/view/run-card";
 import { runStatus } from "@/lib/view/status";
 import { colorsFor } from "@/server/cli/views/style";
 import { summaryText } from "@/server/cli/views/summary";
@@ -101,6 +101,31 @@ describe("what needs a person", () => {
     model.send({ type: "stop" });
     expect(kinds(model)).toEqual([]);
   });
+});
+
+test("a task's own command is not called an agent", () => {
+  const tasks = ["a", "b"].map((id) => ({ ...task(id), command: "make" }));
+  const model = new Model([...tasks, task("c")], { attempts: 1, concurrency: 3 });
+  model.decide();
+  model.end("a", CRASHES);
+  model.end("b", agentEnding({ kind: "timed-out", seconds: 5 }));
+  model.end("c", CRASHES);
+  expect(statusOf(model).needs.map(({ message }) => message)).toEqual([
+    "Task a failed. Its command failed: exit 1",
+    "Task b failed. Its command was stopped at the time limit of 5 s (timeouts.agent).",
+    "Task c failed. The agent failed: exit 1",
+  ]);
+});
+
+test("a failed run of the first release needs nobody once a later run has started", () => {
+  const needsBeside = (defaultSandbox, laterBy) => {
+    const failed = started(["a"], { defaultSandbox });
+    failed.end("a", CRASHES);
+    const later = { ...started(["a"]).run, startedAt: failed.run.updatedAt + laterBy };
+    const observed = { now: failed.now, driverAlive: false };
+    return runCards([later, failed.run].map((run) => ({ run, observed })))[1].needs.length;
+  };
+  expect([needsBeside(null, 1), needsBeside(null, -1), needsBeside("guard", 1)]).toEqual([0, 1, 1]);
 });
 
 describe("notify", () => {

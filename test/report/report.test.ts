@@ -187,6 +187,24 @@ describe("the report", () => {
     expect(linesOf(failedBy(failure), "needs")[0].action.next).toBe(next);
   });
 
+  test("gives the command that shows a line's source, except on a forge", () => {
+    const log = builtA();
+    reviewed(log);
+    log.at(61, raised("f1"));
+    const markdown = reportMarkdown(reportOf(log));
+    expect(markdown).toMatch(/Landed:.* · `weft logs a --run r1`/);
+    expect(markdown).toMatch(/The gate on the result.* · `weft logs g9 --run r1`/);
+    expect(markdown).toMatch(/Title f1.* · finding `f1` in `weft review show --run r1`/);
+    expect(pullRequestBody(log.run(), FORGE)).not.toContain("weft logs g9");
+  });
+
+  test.each(["unreachable", "outage", "no-credit", "lost"])("tells of a delay by %s", (cause) => {
+    const log = story({ a: [] });
+    const outcome = { kind: "interrupted", cause, why: "Gone." };
+    log.at(0, started("a1", "a"), { ...ended("a1"), outcome });
+    expect(linesOf(log, "setbacks")).toMatchObject([{ label: "Held up", source: { id: "a1" } }]);
+  });
+
   test("says where the time and the money went", () => {
     const log = story({ a: [], b: [] });
     const usage = { inputTokens: 900, outputTokens: 100, costUsd: 2 };

@@ -4,7 +4,7 @@ import type { RunEvent } from "@/lib/run/events";
 import { attemptsOf, isSettled, workOf } from "@/lib/run/queries";
 import type { Attempt, Interruption, Outcome, ProviderPause, Run } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
-import { activePause, builtInOf, preferredAgent } from "./agent-choice";
+import { activePause, builtInOf, preferredAgent, runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
 
 export interface Judgement {
@@ -152,12 +152,23 @@ export function judgeLostWorker(run: Run, attempt: Attempt, why: string): Judgem
   return failed({ reason: "lost", times: earlier + 1 });
 }
 
+/** No provider stands behind a task's own command, so its failure is nobody's accident. */
+function onCommand(end: End<"crashed" | "timed-out" | "idle">, tail: string): Judgement {
+  const facts = { tail, byCommand: true } as const;
+  if (end.kind === "crashed") return failed({ reason: end.kind, message: end.message, ...facts });
+  return failed({ reason: end.kind, seconds: end.seconds, ...facts });
+}
+
 export function judgeUnfinished(
   run: Run,
   attempt: Attempt,
   { end, tail }: { end: Exclude<AgentEnd, { kind: "finished" }>; tail: string },
   now: number,
 ): Judgement {
+  const isOwnFault = end.kind === "crashed" || end.kind === "timed-out" || end.kind === "idle";
+  if (isOwnFault && runsCommand(workOf(run, attempt.work), attempt.role)) {
+    return onCommand(end, tail);
+  }
   switch (end.kind) {
     case "stopped":
       return interrupted("stopped", "Stopped.");

@@ -1,13 +1,19 @@
 import { counted, listed } from "@/lib/words";
 
+/** `byCommand`: what ran was the task's own `command`, and no agent. */
+interface Unfinished {
+  tail: string;
+  byCommand?: true;
+}
+
 /** Why a try did not land. Stored in the log, so reasons and fields are only ever added. */
 export type Failure =
   /** `isNew`: a built-in agent worded it in a way that Weft does not know. */
-  | { reason: "crashed"; message: string; tail: string; isNew?: true }
+  | ({ reason: "crashed"; message: string; isNew?: true } & Unfinished)
   | { reason: "looping"; calls: string }
   | { reason: "lost"; times: number }
-  | { reason: "timed-out"; seconds: number; tail: string }
-  | { reason: "idle"; seconds: number; tail: string }
+  | ({ reason: "timed-out"; seconds: number } & Unfinished)
+  | ({ reason: "idle"; seconds: number } & Unfinished)
   | { reason: "bad-result"; problem: string; tail: string }
   /** `plan` is what the planner gave, unless that is too long to show it again. */
   | { reason: "bad-plan"; faults: string[]; plan: string | null }
@@ -27,17 +33,18 @@ export type Failure =
 
 /** One line that names the cause. */
 export function headline(failure: Failure): string {
+  const who = "byCommand" in failure ? "Its command" : "The agent";
   switch (failure.reason) {
     case "crashed":
-      return `The agent failed: ${failure.message}`;
+      return `${who} failed: ${failure.message}`;
     case "looping":
       return `The agent was stopped because it kept repeating the same tool calls (${failure.calls}), also after it was told so. It needs another approach.`;
     case "lost":
       return `Its remote worker was lost ${failure.times} times in a row. Something that it runs may bring the machine down, for example by using up its memory.`;
     case "timed-out":
-      return `The agent was stopped at the time limit of ${failure.seconds} s (timeouts.agent).`;
+      return `${who} was stopped at the time limit of ${failure.seconds} s (timeouts.agent).`;
     case "idle":
-      return `The agent was stopped after ${failure.seconds} s of silence (timeouts.idle).`;
+      return `${who} was stopped after ${failure.seconds} s of silence (timeouts.idle).`;
     case "bad-result":
       return `The agent gave no usable result: ${failure.problem}`;
     case "bad-plan":

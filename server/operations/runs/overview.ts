@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Refusal, refusalOf } from "@/lib/refusal";
 import { runNeeds } from "@/lib/run/needs";
 import { standing } from "@/lib/run/standing";
-import { type RunCard, runCard } from "@/lib/view/run-card";
+import { type RunCard, runCards } from "@/lib/view/run-card";
 import { installedAgents } from "@/server/agents/detect";
 import { loadSettings } from "@/server/config/load";
 import { openRepository, type Repository } from "@/server/git/repository";
@@ -23,13 +23,10 @@ const MOST_RESTING = 12;
 type OverviewRun = RunCard & { workspace: string; workspaceName: string; needsMe: boolean };
 
 function cardsOf(repository: Repository): RunCard[] {
-  return runLogs(repository).map((log) => {
-    const { run, observed } = observe({ repository, log });
-    return runCard(run, observed);
-  });
+  return runCards(runLogs(repository).map((log) => observe({ repository, log })));
 }
 
-const runCards = defineOperation({
+const cards = defineOperation({
   name: "run-cards",
   description: "The repository's runs with their titles and progress, newest first.",
   scope: "repository",
@@ -121,4 +118,4 @@ const runSettings = defineOperation({
   handler: async (_input, { cwd }) => loadSettings((await openRepository(cwd)).cwd, {}),
 });
 
-export const overviewOperations = [runCards, overview, dismissNeeds, agents, runSettings] as const;
+export const overviewOperations = [cards, overview, dismissNeeds, agents, runSettings] as const;
