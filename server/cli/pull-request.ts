@@ -83,6 +83,7 @@ export async function showPullRequest(options: RunOption): Promise<void> {
     lines(
       `${FORGE_WORDS[forge].sign}${number} ${title} (${draft && state === "open" ? "draft" : state})`,
       url,
+      status.conflicts && state === "open" && `It conflicts with ${status.base}.`,
       checks.length === 0 && notes.length === 0 && "No checks.",
       ...checks.map((check) => `  ${check.state.padEnd(8)} ${check.name}`),
       ...notes,

@@ -52,10 +52,11 @@ function settleFindings(run: Run, work: Work[], appliedAt: number): RunEvent[] {
     .filter((found) => found.state !== "resolved")
     .filter((found) => open.includes(found) || worked.includes(found.id))
     .flatMap(({ id: finding, source, state, raisedAt }): RunEvent[] => {
-      if (source === "forge" || raisedAt > appliedAt)
-        return [{ type: "finding-resolved", finding }];
       const evidence = "The commit that fixed it was rejected.";
-      return state === "fixed" ? [{ type: "finding-judged", finding, fixed: false, evidence }] : [];
+      const undone: RunEvent[] =
+        state === "fixed" ? [{ type: "finding-judged", finding, fixed: false, evidence }] : [];
+      const isOfFeedback = source === "forge" || raisedAt > appliedAt;
+      return isOfFeedback ? [...undone, { type: "finding-resolved", finding }] : undone;
     });
 }
 
