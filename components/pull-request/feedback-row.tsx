@@ -15,13 +15,13 @@ export function FeedbackRow({
   children?: ReactNode;
 }): ReactNode {
   return (
-    <li className="flex flex-wrap items-start gap-x-3 gap-y-1.5 px-4 py-2.5">
+    <li className="flex flex-wrap items-baseline gap-x-3 gap-y-1.5 px-4 py-2.5">
       <div className="wrap-anywhere min-w-0 flex-1 basis-48">
         <p className="font-medium">{title}</p>
         {file && <p className="font-mono text-faint text-xs">{line ? `${file}:${line}` : file}</p>}
         {children}
       </div>
-      <div className="flex shrink-0 items-center gap-2">{aside}</div>
+      <div className="flex shrink-0 items-baseline gap-2">{aside}</div>
     </li>
   );
 }

@@ -5,12 +5,10 @@ import { useAction, useOperation } from "@/components/api";
 import { useRun } from "@/components/run/context";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
-import { Ticked } from "@/components/ui/ticked";
 import { Switch } from "@/components/ui/toggle";
 import { FORGE_WORDS } from "@/lib/forge/forge";
 import { roundsLeft } from "@/lib/run/delivery/pull-request";
 import type { PullRequest } from "@/lib/run/delivery/types";
-import { inBrowserWords } from "@/lib/view/browser-words";
 import { counted } from "@/lib/words";
 import { POLL_MS } from "./poll";
 
@@ -49,11 +47,6 @@ export function Watch({ link }: { link: PullRequest }): ReactNode {
       {isLost && (
         <Notice tone="warning" title="Nothing is watching any more.">
           The process was ended, as it is when the machine restarts. Turn the switch on again.
-        </Notice>
-      )}
-      {link.watchFault && (
-        <Notice tone="danger" title="Weft had to stop watching.">
-          <Ticked text={inBrowserWords(link.watchFault)} />
         </Notice>
       )}
     </>
