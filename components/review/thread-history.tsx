@@ -56,10 +56,14 @@ function Entry({
   );
 }
 
-function labelOf(thread: Thread, { kind }: Remark): string {
-  const { source } = thread;
+function labelOf(thread: Thread, remark: Remark): string {
+  const { source, remarks } = thread;
+  const { kind } = remark;
   if (source === "proof" || (kind !== "fixed" && kind !== "not-fixed"))
     return remarkLabel(thread, kind);
+  if (remarks[remarks.indexOf(remark) - 1]?.kind === "referred") {
+    return kind === "fixed" ? "The check passes" : "The check still fails";
+  }
   const judge = source === "gate" ? "Gate" : source === "tester" ? "Tester" : "Reviewer";
   return `${judge}: ${kind === "fixed" ? "fixed" : "not fixed"}`;
 }
