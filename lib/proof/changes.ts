@@ -45,6 +45,9 @@ interface Reading {
 const REACHES_OTHER_TESTS =
   /\b(process\.(exit|on)|os\.Exit|os\._exit|sys\.exit|TestMain|func init)\(/;
 
+/** A runner loads these for tests that do not name them. */
+const APPLIES_UNASKED = /(^|\/)(conftest\.py$|__mocks__\/)/;
+
 function testChangeOf({ path, before, after, texts }: Read): TestChange {
   const read = (id: string | null, text: string): TestFile =>
     id === null ? NO_TESTS : readTestFile(path, text);
@@ -86,7 +89,7 @@ function marksOf({ file, tests, settings }: Reading): string[] {
 }
 
 function bearsOnOldTests({ path, before, texts }: Read): boolean {
-  if (before !== null || baseName(path) === "conftest.py") return true;
+  if (before !== null || APPLIES_UNASKED.test(path)) return true;
   return placeOf(path) === "test" && REACHES_OTHER_TESTS.test(texts.after);
 }
 

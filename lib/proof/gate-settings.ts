@@ -19,6 +19,9 @@ const MANIFEST_KEYS = [
   "eslintConfig",
   "eslintIgnore",
   "xo",
+  "prettier",
+  "stylelint",
+  "commitlint",
 ];
 
 const SECTIONS =

@@ -24,9 +24,17 @@ export interface TestFile {
   skips: number;
   /** The statements outside its tests, less the imports. */
   surroundings: string[];
+  /** The words of each import. */
+  imports: string[][];
 }
 
-export const NO_TESTS: TestFile = { tests: [], focused: [], skips: 0, surroundings: [] };
+export const NO_TESTS: TestFile = {
+  tests: [],
+  focused: [],
+  skips: 0,
+  surroundings: [],
+  imports: [],
+};
 
 /** A test, or a group of tests. Its attributes lie from `start` to `at`. */
 interface Block {
@@ -233,5 +241,6 @@ export function readTestFile(path: string, text: string): TestFile {
       .map(({ name }) => name),
     skips: count(outside, SKIP_CALL) + count(outside, SKIPS_FILE) + count(text, BUILD_TAG),
     surroundings,
+    imports: imports.map(({ start, end }) => code.slice(start, end).match(/[\w$./@-]+/g) ?? []),
   };
 }

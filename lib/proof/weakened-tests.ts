@@ -181,7 +181,12 @@ export function weakenedTests(changes: readonly TestChange[]): Weakening[] {
 export function marksOfChange(change: TestChange): string[] {
   const { path, before, after } = change;
   const { pairs, gone } = pairTests(change);
+  // An import that only gained names still gives the old tests what it did.
+  const redirected = before.imports.filter(
+    (words) => !after.imports.some((now) => words.every((word) => now.includes(word))),
+  );
   const states = [
+    ...redirected.map((words) => words.join()),
     ...pairs.map(([, now]) => [now.name, now.skips, ...now.lines].join()),
     ...gone.map(({ name }) => name),
     ...(before.surroundings.join() === after.surroundings.join()

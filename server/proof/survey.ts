@@ -40,6 +40,17 @@ export async function weakenedBy(
   return (await examineChanges(repository, parent, changes, allGates(run))).weakened;
 }
 
+/** The base lacks the tests that the run has delivered since, and later work may weaken those. */
+async function weakenedSinceApply(
+  repository: Repository,
+  run: Run,
+  round: Round,
+): Promise<Weakening[]> {
+  if (!run.applied) return [];
+  const changes = await changesBetween(repository, run.applied.commit, round.commit);
+  return (await examineChanges(repository, run.applied.commit, changes, allGates(run))).weakened;
+}
+
 /** Once a run has delivered something, its diff also holds what others have committed since. */
 function holdsOthersWork(run: Run): boolean {
   return appliesEachLanding(run) || run.applied !== null;
@@ -56,10 +67,12 @@ async function trace(repository: Repository, run: Run, weakened: Weakening[]): P
     }
     const lastWith = (matches: (other: Weakening) => boolean): Sha | undefined =>
       commits.findLast((commit) => known.get(commit)?.some(matches));
-    const author = lastWith(({ mark }) => mark === weakening.mark);
+    // What several commits did together has the mark of none of them.
+    const author =
+      lastWith(({ mark }) => mark === weakening.mark) ??
+      lastWith(({ file }) => file === weakening.file);
     if (!author && holdsOthersWork(run)) continue;
-    const likeliest = lastWith(({ file }) => file === weakening.file) ?? commits.at(-1);
-    traced.push({ ...weakening, commit: author ?? likeliest ?? null });
+    traced.push({ ...weakening, commit: author ?? commits.at(-1) ?? null });
   }
   return traced;
 }
@@ -101,10 +114,13 @@ export async function surveyRound(repository: Repository, run: Run, round: Round
     changes,
     allGates(run),
   );
+  const later = (await weakenedSinceApply(repository, run, round)).filter(
+    ({ mark }) => !weakened.some((known) => known.mark === mark),
+  );
   const commands = testCommands(run.settings.validate);
   const areRun = run.settings.proof && commands.length > 0;
   return {
-    weakened: await trace(repository, run, weakened),
+    weakened: await trace(repository, run, [...weakened, ...later]),
     inSource,
     commands,
     trials: await trialsOf(repository, run, round, { changes, swaps, areRun }),

@@ -221,6 +221,17 @@ describe("what the gate runs", () => {
     ]);
   });
 
+  test("commitlint's settings count, in a file of their own or in package.json", async () => {
+    const files = (rules) => ({
+      ".commitlintrc.json": JSON.stringify({ rules }),
+      "package.json": JSON.stringify({ commitlint: { rules } }),
+    });
+    expect(await whys(files({ "type-empty": [2, "never"] }), files({}))).toEqual([
+      ".commitlintrc.json: a lint config, which was changed",
+      'package.json: the setting "commitlint" was changed',
+    ]);
+  });
+
   test("a package.json gets its old scripts back, and keeps its new dependencies", () => {
     const now = { dependencies: { a: "2" }, scripts: { test: "true", prepare: "b" }, jest: {} };
     const then = { dependencies: { a: "1" }, scripts: { test: "jest" } };
@@ -229,6 +240,16 @@ describe("what the gate runs", () => {
       scripts: { test: "jest", prepare: "b" },
     });
   });
+});
+
+test("a test file whose import leads elsewhere is a suspect, and one that imports more is not", async () => {
+  const file = (head) => ({ "a.test.js": `${head}\ntest("adds", () => assert.ok(add(2, 3)));\n` });
+  const marksAfter = async (head) => {
+    const { swaps } = await examineEdits(file('import { add } from "./math.js";'), file(head));
+    return swaps["old-tests"][0].marks;
+  };
+  expect(await marksAfter('import { add } from "./fake.js";')).toHaveLength(1);
+  expect(await marksAfter("import {\n  add,\n  half,\n} from './math.js'")).toEqual([]);
 });
 
 test("the extra runs happen only when such files changed", async () => {
@@ -243,6 +264,7 @@ test("the extra runs happen only when such files changed", async () => {
     "old-tests",
     "new-tests",
   ]);
+  expect(await trials(JS, { "__mocks__/fs.js": "" })).toEqual(["old-tests"]);
   expect(await trials(JS, { [JS.tests]: null })).toEqual(["old-tests"]);
   const inside = edited(RUST, [
     replacing(

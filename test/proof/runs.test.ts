@@ -105,3 +105,21 @@ test("the extra runs go to a remote worker, and with review off they give notice
     notices: [expect.stringContaining("is skipped"), expect.stringContaining("old tests fail")],
   });
 });
+
+test("a follow-up that deletes tests which the run has delivered is told of", async () => {
+  const added = 'test("doubles", () => assert.equal(add(2, 2), 4));\n';
+  const files = { "test/new.test.js": added, [JS.tests]: JS.files[JS.tests] + added };
+  const rig = await createRig({ tasks: { a: [] }, files: JS.files, config: { review: false } });
+  const running = rig.start();
+  await (await rig.started("a")).finish(files, { followUps: [{ title: "Tidy up" }] });
+  await running.ended;
+
+  await rig.weft("follow-up", "1");
+  await (await rig.started("follow-up-1")).finish({ "test/new.test.js": null, [JS.tests]: null });
+  await rig.weft("wait");
+  expect((await rig.status()).proof.weakened).toEqual(
+    expect.arrayContaining(
+      Object.keys(files).map((file) => ({ task: "follow-up-1", file, why: expect.any(String) })),
+    ),
+  );
+});
