@@ -100,6 +100,7 @@ function commandChecks({ settings }: RunFacts, result: GateResult): Check[] {
   }
   const ofSetup = check("setup", "ok", setup.length > 0 ? `${shown(setup)} ran.` : "None is set.");
   const gate = (): Check => {
+    if (fault?.code === "broken-commit-check") return failedCheck("gate", fault);
     if (fault) return { ...failedCheck("gate", fault), ...(settings.allowRedBase && WARNING) };
     if (validate.length === 0) {
       const hint = "Name your test command as `validate` in weft.json.";

@@ -1,4 +1,5 @@
 import { isTrial } from "@/lib/proof/types";
+import { couldNotStart } from "@/lib/run/attempts/failure";
 import { attemptRef } from "@/lib/run/queries";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
 import { gatesSetCi } from "@/lib/run/train/gates";
@@ -113,6 +114,21 @@ async function gateBaseIn(
   return without.kind === "dropped" || isOfChecks(without) ? without : result;
 }
 
+/** The base's message is the user's and need not pass, but a check that cannot start passes none. */
+async function checkBaseIn(
+  workshop: Workshop,
+  job: Job,
+  slot: Slot,
+  gate: GateRequest,
+  host: GateHost,
+): Promise<GateResult> {
+  const result = await gateBaseIn(workshop, job, slot, { ...gate, commitCheck: undefined }, host);
+  const rejection = result.kind === "passed" ? await rejectionOfMessage(job, slot, gate) : null;
+  return rejection && (rejection.kind !== "failed" || couldNotStart(rejection))
+    ? rejection
+    : result;
+}
+
 /** The repair starts from the commit that failed, so git must not prune it. */
 export async function keepIfFailed(
   repository: Repository,
@@ -153,7 +169,7 @@ export async function runGate(
   const slot = await pool.takeForGate(gate.commit);
   let isFaulty = false;
   try {
-    const check = gate.purpose === "base" ? gateBaseIn : gateIn;
+    const check = gate.purpose === "base" ? checkBaseIn : gateIn;
     const result = await cancellable(job, () => check(workshop, job, slot, gate, host));
     await keepIfFailed(repository, run, gate, result);
     return result;

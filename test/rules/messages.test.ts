@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { detectCommitlint } from "@/lib/config/commitlint";
+import { couldNotStart } from "@/lib/run/attempts/failure";
 import { messagesTo } from "@/lib/run/attempts/messages";
 import { squashMessage } from "@/lib/run/delivery/squash";
 import { standing } from "@/lib/run/standing";
@@ -115,6 +116,14 @@ test("no agent is paid where the check cannot be run, and a resume tries the sam
   model.send({ type: "resume", reread: null });
   model.decide();
   expect([model.run.attempts.size, model.run.work.get("a").phase]).toEqual([1, "landing"]);
+});
+
+test.each([
+  ['npm error npx canceled due to missing packages and no YES option: ["commitlint@19"]', true],
+  ["sh: 0: cannot open .husky/commit-msg: No such file", true],
+  ["type may not be empty [type-empty]", false],
+])("a check that prints %j could not start: %j", (tail, expected) => {
+  expect(couldNotStart({ cause: "exited with code 1", tail })).toBe(expected);
 });
 
 test.each([

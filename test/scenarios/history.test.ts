@@ -56,6 +56,14 @@ describe("commit messages", () => {
     expect(rig.git("log", "-1", "--format=%B")).toContain(SIGNED);
   });
 
+  test("with a check that cannot be run keep a run from starting", async () => {
+    const rig = await createRig({ tasks: { a: [] }, config: { commitCheck: "sh missing.sh" } });
+    expect((await rig.run()).json.error).toMatchObject({
+      code: "broken-commit-check",
+      message: expect.stringContaining("missing.sh"),
+    });
+  });
+
   test("of a task done by hand are its author's, who is asked when one is rejected", async () => {
     const rig = await createRig({ files: CHECK, config: { commitCheck: "sh check.sh" } });
     await rig.weft("task", "create", "a", "--prompt", "Build a.");

@@ -76,11 +76,17 @@ export function headline(failure: Failure): string {
   }
 }
 
-/** `commitCheck` gave a shell's code for a command that it cannot run, so no message would pass. */
+/** What npx, Yarn and dash say of a missing program, for which they have no exit code of its own. */
+const NO_SUCH_PROGRAM =
+  /^(npm \S+ npx canceled due to missing|error Command "\S+" not found|Usage Error: Couldn't find a script|sh: 0: (cannot|Can't) open )/m;
+
+export function couldNotStart({ cause, tail }: { cause: string; tail: string }): boolean {
+  return /\bcode 12[67]\b|^could not start/.test(cause) || NO_SUCH_PROGRAM.test(tail);
+}
+
+/** `commitCheck` could not be run, so no message would pass. */
 export function isBrokenCommitCheck(failure: Failure | null): boolean {
-  return (
-    failure?.reason === "message-rejected" && /\bcode 12[67]\b|^could not start/.test(failure.cause)
-  );
+  return failure?.reason === "message-rejected" && couldNotStart(failure);
 }
 
 /** The cause, and the output that shows it. */

@@ -11,6 +11,7 @@ const BEARING = [
   "setupInputs",
   "validate",
   "advisory",
+  "commitCheck",
   "allowRedBase",
   "copy",
   "allowWrite",

@@ -71,7 +71,7 @@ export async function checkBaseInSandbox(
   check: (settings: Settings) => Promise<GateResult>,
   progress: (message: string) => void,
 ): Promise<SandboxChoice & { result: GateResult }> {
-  const commands = [...settings.setup, ...settings.validate];
+  const commands = [...settings.setup, ...settings.validate, settings.commitCheck];
   let best = { settings, notices: [] as string[], result: await check(settings) };
   for (const { defaultSandbox, where, outcome } of looserDefaults(settings)) {
     const failure = best.result;

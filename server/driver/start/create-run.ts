@@ -49,6 +49,11 @@ export function baseRefusal(
   const what = `\`${result.command}\` ${result.cause}.\n${result.tail.trimEnd()}`.trimEnd();
   const note =
     "It ran on your last commit, in a fresh worktree without ignored files such as .env (see `copy`).";
+  if (result.ofMessage) {
+    const hint = `${note} Fix it, or \`commitCheck\` in weft.json.`;
+    const message = `The check of commit messages cannot be run: ${what}`;
+    return { code: "broken-commit-check", message, hint };
+  }
   if (settings.setup.includes(result.command)) {
     const hint = `${note} Fix it, or \`setup\` in weft.json.`;
     return { code: "setup-failed", message: `Setup fails: ${what}`, hint };
@@ -73,6 +78,7 @@ async function gateBaseOnce(
     purpose: "base",
     commit: run.base,
     commands,
+    commitCheck: run.settings.commitCheck ?? undefined,
     ci: true,
   } as const;
   const ofWorker = await onWorker?.(gate, run.settings);
@@ -146,8 +152,8 @@ async function checkedBase(
   return { ...checked, report: checked.report.filter(({ type }) => type !== "report-setup") };
 }
 
-function hasCommands({ setup, validate }: Settings): boolean {
-  return setup.length + validate.length > 0;
+function hasCommands({ setup, validate, commitCheck }: Settings): boolean {
+  return setup.length + validate.length > 0 || commitCheck !== null;
 }
 
 /** Refuses what would make the run fail, and says what the user should know before it begins. */
