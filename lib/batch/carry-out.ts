@@ -3,7 +3,7 @@ import { type Refusal, refusalOf } from "@/lib/refusal";
 import { firstLine } from "@/lib/words";
 import type { BatchIntent } from "./accept";
 import { issueItem, type Sifted, withoutThoseHeld } from "./items";
-import { hasOpenPullRequest, isMended } from "./queries";
+import { hasOpenPullRequest, isMended, isPastItsIssue } from "./queries";
 import type { Action, ItemAction } from "./schedule";
 import type { Sights } from "./sight";
 import type { Batch, Home, Item, NewItem } from "./state";
@@ -63,9 +63,14 @@ function withRun(item: Item | undefined): StartedItem {
 async function whyUnwanted(item: Item, effects: BatchEffects): Promise<string | null> {
   if (item.source.kind !== "issue") return null;
   const { number, label } = item.source;
-  const issue = await (await effects.tracker(item.repository)).issueState(number);
+  const tracker = await effects.tracker(item.repository);
+  const issue = await tracker.issueState(number);
   if (!issue.open) return "Its issue was closed.";
-  return label === null || hasLabel(issue, label) ? null : `Its issue lost the label ${label}.`;
+  if (label === null) return null;
+  if (!hasLabel(issue, label)) return `Its issue lost the label ${label}.`;
+  // It may have been taken off, and put back by someone else, between two looks.
+  const who = await tracker.labelledBy(number, label);
+  return who?.canWrite ? null : "Its label was set again, by someone without write access.";
 }
 
 async function isStillWanted(item: Item, effects: BatchEffects): Promise<boolean> {
@@ -192,10 +197,10 @@ async function lookAtLabel(effects: BatchEffects): Promise<Set<number>> {
 async function lookAtIssues(effects: BatchEffects): Promise<void> {
   const labelled = await lookAtLabel(effects);
   const sights = effects.sights();
-  for (const item of effects.read().items) {
+  const batch = effects.read();
+  for (const item of batch.items) {
     const { source, withdrawn, number } = item;
-    const isOver = item.finished && !hasOpenPullRequest(item, sights.get(number));
-    if (source.kind !== "issue" || isOver) continue;
+    if (source.kind !== "issue" || isPastItsIssue(batch, item, sights.get(number))) continue;
     if (source.label !== null) {
       if (withdrawn === null && !labelled.has(source.number)) await isStillWanted(item, effects);
     } else if (withdrawn !== null) {

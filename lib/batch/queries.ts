@@ -49,6 +49,16 @@ export function hasOpenPullRequest(item: Item, sight: Sight | undefined): boolea
   return sight.pullRequest !== null || item.pullRequest === "asked";
 }
 
+/**
+ * What becomes of its issue changes nothing any more. Without a watch that holds once it has its
+ * pull request, whose merge closes the issue.
+ */
+export function isPastItsIssue({ limits }: Batch, item: Item, sight: Sight | undefined): boolean {
+  if (!item.finished) return false;
+  if (!sight?.pullRequest) return item.withdrawn === null;
+  return !limits.watch || !hasOpenPullRequest(item, sight);
+}
+
 export function openPullRequests(batch: Batch, sights: Sights): number {
   return batch.items.filter((item) => hasOpenPullRequest(item, sights.get(item.number))).length;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { acceptForBatch } from "@/lib/batch/accept";
-import { textItem, textsInList } from "@/lib/batch/items";
+import { carryOut } from "@/lib/batch/carry-out";
+import { issueItem, textItem, textsInList } from "@/lib/batch/items";
 import { targetOf } from "@/lib/batch/queries";
 import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
@@ -81,4 +82,65 @@ test("a stranger's title stays text, in a branch's name and in the report", () =
   expect(targetOf({ id: "batch-20260314-9f2c1a" }, item)).toBe("batch-9f2c1a/1-x-a-http-x-test");
   const row = batchMarkdown(world.status(), new Map()).split("\n").at(-1);
   expect(row).toContain("\\| !\\[a\\](`http://x.test/a.png)` `@owner.lock` | not started |");
+});
+
+/** A batch of one issue, and a forge that answers at once. */
+function batchOfIssue(label: string | null) {
+  const world = batchOf(0);
+  world.batch = { ...world.batch, label };
+  const summary = { number: 1, title: "Issue", url: "", author: "" };
+  world.send({ type: "add-items", items: [issueItem(world.batch.home, summary, label)] });
+  const issue = { open: true, labels: ["weft"], canWrite: true };
+  const started = [];
+  const effects = {
+    read: () => world.batch,
+    send: (intent) => world.send(intent),
+    sights: () => world.sights(),
+    newRunId: () => "run-1",
+    start: async ({ run }) => void started.push(run),
+    tracker: async () => ({
+      labelledIssues: async () => (issue.open ? [summary] : []),
+      labelledBy: async () => ({ login: "someone", canWrite: issue.canWrite }),
+      issueState: async () => issue,
+    }),
+    isStopping: () => false,
+    waitAfter: () => null,
+  };
+  const finish = (pullRequest) => {
+    world.runs.set("run-1", { item: 1, phase: "done", costUsd: 0, pullRequest });
+    world.send({ type: "see-run", item: 1, isFinished: true });
+  };
+  const withdrawnAfter = async (action) => {
+    await carryOut(action, effects);
+    expect([world.batch.outage, world.batch.items[0].fault]).toEqual([null, null]);
+    return world.batch.items[0].withdrawn;
+  };
+  return { issue, started, finish, withdrawnAfter };
+}
+
+test("an item does not start on a label that a stranger has put back", async () => {
+  const { issue, started, withdrawnAfter } = batchOfIssue("weft");
+  issue.canWrite = false;
+  expect(await withdrawnAfter({ type: "start", item: 1 })).toContain("without write access");
+  expect(started).toEqual([]);
+  issue.canWrite = true;
+  expect(await withdrawnAfter({ type: "look" })).toBeNull();
+  await withdrawnAfter({ type: "start", item: 1 });
+  expect(started).toEqual(["run-1"]);
+});
+
+test("an item is not withdrawn when the merge of its pull request closes its issue", async () => {
+  const { issue, finish, withdrawnAfter } = batchOfIssue("weft");
+  finish({ state: "merged" });
+  issue.open = false;
+  expect(await withdrawnAfter({ type: "look" })).toBeNull();
+});
+
+test("an item that was withdrawn just before its pull request goes on when its issue is reopened", async () => {
+  const { issue, finish, withdrawnAfter } = batchOfIssue(null);
+  finish(null);
+  issue.open = false;
+  expect(await withdrawnAfter({ type: "publish", item: 1 })).toBe("Its issue was closed.");
+  issue.open = true;
+  expect(await withdrawnAfter({ type: "look" })).toBeNull();
 });

@@ -15,6 +15,7 @@ import type { QueueLook } from "@/server/executors/executor";
 import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
+import { batchLogOf } from "@/server/store/batch-log";
 import type { RunHandle } from "@/server/store/open-run";
 import { announce, oneStartAtATime, startsUnderWay, untilStarted } from "@/server/store/starts";
 import { findLog, runLogs } from "@/server/store/store";
@@ -179,9 +180,12 @@ export async function beginRun(given: Given, context: Context, choose: Choose): 
   }
   const handle = { repository, log: findLog(repository, next.run) };
   if (next.how === "follow") return handle;
-  // A start means its own flags, as for a new run, but it waives no review that a person asked for.
-  const { origin, planning } = handle.log.read();
-  const overrides = origin.overrides.humanReview ? { humanReview: true } : {};
+  // A start means its own flags, as for a new run, but it waives no review that a person asked for,
+  // and takes no item out of its batch's limits.
+  const run = handle.log.read();
+  const { origin, planning } = run;
+  const review = origin.overrides.humanReview ? { humanReview: true } : {};
+  const overrides = batchLogOf(run) ? origin.overrides : review;
   const { settings, into, pr } = given;
   const { approvePlan, ...resumption } = next.resumption ?? {};
   return reopen(
