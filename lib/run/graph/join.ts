@@ -1,7 +1,7 @@
 import { refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { dependenciesOf, destinationOf, isSettled, joinedTo, nameOf } from "@/lib/run/queries";
+import { dependenciesOf, destinationOf, isSettled, joinedTo, lastAttemptOf, nameOf } from "@/lib/run/queries";
 import type { Control, Run, Work } from "@/lib/run/state";
 import { ifSound, replacing } from "./soundness";
 
@@ -10,11 +10,20 @@ function heightOf(run: Run, { saved }: Work): number {
   return saved ? run.landings.findIndex(({ commit }) => commit === saved.base) : Infinity;
 }
 
+/** After a reset of the branch, the later of two tasks may begin on the other's dropped commit. */
+function mayBeginOn(run: Run, later: Work, earlier: Work): boolean {
+  const endOf = (work: Work): number => lastAttemptOf(run, work)?.endedAt ?? Infinity;
+  const isOffBranch = heightOf(run, later) === -1 && later.saved?.base !== run.base;
+  return isOffBranch && later.saved?.base !== earlier.saved?.base && endOf(earlier) < endOf(later);
+}
+
 /** The guest's edits are merged into the host's, which must have all that the guest builds on. */
 function hostFirst(run: Run, one: Work, other: Work): [Work, Work] {
   if (dependenciesOf(run, other).includes(one)) return [one, other];
   const isSwapped =
-    dependenciesOf(run, one).includes(other) || heightOf(run, other) > heightOf(run, one);
+    dependenciesOf(run, one).includes(other) ||
+    heightOf(run, other) > heightOf(run, one) ||
+    mayBeginOn(run, one, other);
   return isSwapped ? [other, one] : [one, other];
 }
 

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { Model, saying, task } from "./model";
+
+function land(model: Model, work: string) {
+  model.now += 1000;
+  model.end(work, saying());
+  const build = { onto: model.run.tip, kind: "commit", commit: `${work}-commit` };
+  model.send({ type: "record-build", work, build });
+  model.decide();
+  const result = { kind: "passed", flaky: false, warnings: [] };
+  model.send({ type: "finish-gate", gate: model.run.liveGates[0], result });
+  model.send({ type: "announce-landing", work });
+  model.send({ type: "conclude-landing", landed: true });
+  expect(model.run.tip).toBe(build.commit);
+  model.decide();
+}
+
+test.each([
+  ["first", "second"],
+  ["second", "first"],
+])("after a reset, joining %s to %s keeps the edits of both", (work, other) => {
+  const model = new Model([task("first"), task("second"), task("third")], { concurrency: 1 });
+  model.decide();
+  land(model, "first");
+  land(model, "second");
+  model.send({ type: "observe-branch", tip: "base", holds: [] });
+  expect(model.run.work.get("second").saved.base).toBe("first-commit");
+
+  expect(model.send({ type: "join-tasks", work, other }).ok).toBe(true);
+  // Merged the other way round, the edits of the first would look as if they were there already.
+  expect(model.run.work.get("second").task.parent).toBe("first");
+});
