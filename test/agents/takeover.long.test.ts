@@ -1,4 +1,5 @@
 // A person takes a task over in the browser's terminal, and goes on in the real agent's session.
+import { execFileSync } from "node:child_process";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { launchBrowser, newPage, signIn } from "../rig/browser";
 import { startManager } from "../rig/manager";
@@ -29,6 +30,11 @@ test.each(["claude", "codex"])("%s", { timeout: 400_000 }, async (provider) => {
     config: { provider, review: false, validate: "true" },
   });
   Object.assign(rig.env, agent.env);
+  // In a terminal, Codex starts a daemon that outlives it.
+  onTestFinished(() => {
+    if (provider === "codex")
+      execFileSync("codex", ["app-server", "daemon", "stop"], { env: rig.env });
+  });
   const asked = (await rig.run()).json;
   expect(asked.waitingFor).toBe("answer");
 

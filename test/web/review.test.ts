@@ -64,10 +64,7 @@ test.each([
     ]);
     const page = await newPage(browser, { expectedErrors: [/ERR_|status of 401/] });
     await signIn(page, app.manager);
-    await page
-      .getByRole("link", { name: /waits for your review/ })
-      .first()
-      .click();
+    await page.getByRole("link", { name: "Review", exact: true }).click();
 
     // The first round: an agent's finding on its line, and a comment of every kind.
     const [csv, store] = [fileDiff(page, "src/csv.js"), fileDiff(page, "src/store.js")];

@@ -1,7 +1,14 @@
 import { refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { dependenciesOf, destinationOf, isSettled, joinedTo, lastAttemptOf, nameOf } from "@/lib/run/queries";
+import {
+  dependenciesOf,
+  destinationOf,
+  isSettled,
+  joinedTo,
+  lastAttemptOf,
+  nameOf,
+} from "@/lib/run/queries";
 import type { Control, Run, Work } from "@/lib/run/state";
 import { ifSound, replacing } from "./soundness";
 
