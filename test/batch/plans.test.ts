@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI, createRig, writesOwnFile } from "../rig/rig";
+import { readIn } from "../rig/steered";
 import { batchOf, finishAtCost, plansOneTask, statesOf, steerClaude, writePlans } from "./rig";
 
 test("an item that fails or asks holds back no other, and a failed one is tried again only when a person asks", async () => {
@@ -97,4 +99,33 @@ test("a fault in any plan, or a red base, refuses the whole batch before an agen
   expect(await refusal(...plans)).toEqual([2, "red-base", expect.any(String)]);
   expect((await rig.weft("list", "--batches", "--json")).json).toEqual({ batches: [] });
   expect([rig.seen, rig.git("branch", "--format=%(refname:short)")]).toEqual([[], "main"]);
+});
+
+test("an item's budget is its own and outlasts a resume, and all items share one install", async () => {
+  onlyInLongSuite();
+  const setup = "echo installed >>~/installs && mkdir -p node_modules/x && cp lock node_modules/x";
+  const rig = await createRig({
+    files: { ".gitignore": "node_modules/\n", lock: "1\n" },
+    config: {
+      review: false,
+      provider: "claude",
+      setup,
+      setupInputs: ["lock"],
+      validate: "test -f node_modules/x/lock",
+    },
+    on: { worker: (agent) => finishAtCost(agent, 1.5) },
+  });
+  steerClaude(rig);
+  batchOf(rig);
+  const plans = writePlans(rig, "a", "b");
+  rig.write({ "plans/a/2.json": '{"id":"a2","content":"More.","dependencies":["a"]}' });
+
+  const { json } = await rig.weft("batch", ...plans, "--item-budget", "1", "--json");
+  expect(json.items).toMatchObject([{ state: "waiting", waitingFor: "budget" }, { state: "done" }]);
+  expect(json.next).toBe(`weft resume ${json.id} --item-budget USD`);
+  expect([(await rig.weft("resume", json.id)).code, rig.count("worker")]).toEqual([3, 2]);
+
+  const raised = await rig.weft("resume", json.id, "--item-budget", "5", "--json");
+  expect([raised.code, raised.json.costUsd]).toEqual([0, 4.5]);
+  expect(readIn(rig.env.HOME, "installs")).toBe("installed\n");
 });
