@@ -5,6 +5,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { runAgent } from "@/server/agents/run-agent";
 import { isAlive, NEVER, until } from "../process/helpers";
+import { onlyInLongSuite } from "../rig/long";
 import { INPUT_TOKENS, OUTPUT_TOKENS } from "../rig/model/apis";
 import { steps } from "../rig/model/conversation";
 import { adoptEnvironment, IS_LONG_SUITE, REAL_AGENTS, realAgent } from "../rig/model/real-agent";
@@ -61,6 +62,7 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
     expectMessageInNextRequest(provider));
 
   test("a reviewer reads git and its folders, and cannot write to the worktree", async () => {
+    onlyInLongSuite();
     const { model, request, worktree, extra } = await setUp(provider, { role: "reviewer" });
     model.script = steps(
       { shell: "git log --oneline" },

@@ -11,6 +11,7 @@ import { openRun } from "@/server/store/open-run";
 import { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
 import { launchBrowser } from "../rig/browser";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI } from "../rig/rig";
 import { chain, independent } from "./graphs";
 import { createProject } from "./project";
@@ -82,6 +83,7 @@ test("an operation reads only the events that its process has not seen", async (
 });
 
 test("a process that opens a long run reads only the events after its checkpoint", async () => {
+  onlyInLongSuite();
   const { rig, run } = await createProject(chain(3));
   await run();
   const { log } = await openRun(rig.root);
@@ -107,6 +109,7 @@ test("`weft hook` loads less than 200 kB of code", () => {
 });
 
 test("when one task changes, one node is drawn again and nothing is laid out", async () => {
+  onlyInLongSuite();
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const { page, changeLeaf, layouts } = await watchRun(browser, 13);

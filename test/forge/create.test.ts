@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { appliedRun, CREATE, FIND, forgeRig } from "./applied-run";
 import { call, fakeForge, filesHolding, refusal } from "./setup";
 
@@ -110,6 +111,7 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
   });
 
   test("each refusal by the forge names its cause and the next step", async () => {
+    if (kind === "gitlab") onlyInLongSuite();
     const { forge, rig, remote, act } = await appliedRun(kind);
     const refused = (input = {}) => refusal(act("create", input));
     const connect = (grant) =>
@@ -216,6 +218,7 @@ test("a run applied to the default branch goes up as graph/<run>, past a hostile
 });
 
 test("the base is the branch the run started from, and a target with no commits is not the head", async () => {
+  onlyInLongSuite();
   const { rig, remote, act } = await forgeRig("gitlab");
   rig.git("switch", "-qc", "release");
   const { json: run } = await rig.run("--into", "feature", "--no-merge");

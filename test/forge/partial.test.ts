@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { commentFeedback } from "@/lib/forge/feedback";
+import { onlyInLongSuite } from "../rig/long";
 import { appliedRun } from "./applied-run";
 
 const titles = (findings) => findings.map(({ title }) => title);
@@ -13,6 +14,7 @@ function hide(forge, pattern, status = 404) {
 }
 
 test("GitHub: what cannot be read is named, and the rest of a sync goes on", async () => {
+  onlyInLongSuite();
   const { forge, rig, remote, act } = await appliedRun("github");
   await act("create");
   const place = { file: "a.txt", line: 3, startLine: 1, commit: await remote.tip("feature") };
@@ -38,6 +40,7 @@ test("GitHub: what cannot be read is named, and the rest of a sync goes on", asy
 });
 
 test("GitLab: with CI off and members hidden, one's own comments are still taken", async () => {
+  onlyInLongSuite();
   const { forge, rig, remote, act } = await appliedRun("gitlab");
   await act("create");
   remote.comment({ author: "owner", body: "Add a changelog" });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { appliedRun } from "./applied-run";
 import { call, filesHolding, refusal } from "./setup";
 
@@ -7,6 +8,7 @@ const titles = (findings) => findings.map(({ title }) => title);
 
 describe.each(["github", "gitlab"] as const)("%s", (kind) => {
   test("comments and failed checks are fixed, gated, reviewed and pushed, keeping others' commits", async () => {
+    if (kind === "gitlab") onlyInLongSuite();
     const config = { validate: "test ! -f broken.txt" };
     const { forge, rig, remote, act } = await appliedRun(kind, { config });
     await act("create");
@@ -104,6 +106,7 @@ test("a push that fails makes the run wait with the next step, and an edited bod
 });
 
 test("checks are read with a fine-grained token, and nothing is pushed to a merged pull request", async () => {
+  onlyInLongSuite();
   const { forge, rig, remote, act } = await appliedRun("github");
   expect((await refusal(act("sync"))).code).toBe("no-pull-request");
   await act("create");
@@ -133,6 +136,7 @@ test("checks are read with a fine-grained token, and nothing is pushed to a merg
 });
 
 test("after “Update branch” and a conflicting push, only the run's own changes are reviewed", async () => {
+  onlyInLongSuite();
   const { rig, remote, act } = await appliedRun("github");
   await act("create");
   const main = await remote.commit("main", { "upstream.txt": "from main\n" });

@@ -78,7 +78,8 @@ function runOf(count, spec, ...events) {
     done: false,
   }));
   const inputs = { spec: { name: "spec.md", text: spec }, cases: [] };
-  const started = { type: "run-started", id: "r", kind: "sealed", base: "0".repeat(40), inputs };
+  const base = "0".repeat(40);
+  const started = { type: "run-started", id: "r", kind: "sealed", origin: {}, base, inputs };
   const added = { type: "tasks-added", tasks, control: { starts: "auto", lands: "auto" } };
   return fold(
     null,

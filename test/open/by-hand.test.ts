@@ -140,6 +140,7 @@ describe("weft task", () => {
   });
 
   test("a subtask starts from its parent's worktree, and lands back in it", async () => {
+    onlyInLongSuite();
     const rig = await createRig();
     const { task, refused, open } = hand(rig);
     const parent = await open("parent", { "src/p.txt": "1\n" }, "--files", "src/**");
@@ -178,6 +179,7 @@ describe("weft task", () => {
   });
 
   test("takeover, cancel and retry each go on from the edits so far", async () => {
+    onlyInLongSuite();
     const rig = await createRig();
     const { task } = hand(rig);
     await task("create", "a", "--prompt", "Build a.");
@@ -201,6 +203,7 @@ describe("weft task", () => {
   });
 
   test("edits made after `done` are in the retry of a cancelled task", async () => {
+    onlyInLongSuite();
     const rig = await createRig();
     const { task, open } = hand(rig);
     const worktree = await open("a", { "early.txt": "early" });
@@ -226,6 +229,7 @@ describe("weft task", () => {
   });
 
   test("files in a folder that is no worktree any more are kept, and do not land", async () => {
+    onlyInLongSuite();
     const rig = await createRig();
     const { task, open } = hand(rig);
     const worktree = await open("a", { "a.txt": "a" });

@@ -182,6 +182,7 @@ describe("a manager dispatches", () => {
   });
 
   test("the open run is reviewed on request, and its fix is applied", async () => {
+    onlyInLongSuite();
     const findings = [{ severity: "major", title: "It lacks a note" }];
     const rig = await createRig({
       on: {
@@ -234,6 +235,7 @@ describe("an open run follows the user", () => {
   });
 
   test("a commit of theirs that fails the gate gets no agent until someone says so", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       config: { validate: "test ! -e red" },
       on: { worker: writesOwnFile },

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, renameSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { gitIn } from "../repositories/helpers";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually } from "../rig/rig";
 import { readIn, writeFiles } from "../rig/steered";
 
@@ -73,6 +74,7 @@ test("Weft only reads a worktree in which someone is still working", async () =>
 });
 
 test("work by hand lands after the repository's folder was renamed", async () => {
+  onlyInLongSuite();
   const { rig, start } = await byHand();
   writeFiles(await start("a"), { "mine.txt": "mine" });
   const cwd = path.join(rig.folder, "renamed");

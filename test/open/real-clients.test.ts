@@ -100,6 +100,7 @@ describe.each(Object.keys(CLIENTS))("%s", { timeout: 600_000 }, (client) => {
   });
 
   test("is refused by the installed hook as a planner editing a file", async () => {
+    if (client === "codex") onlyInLongSuite();
     const { rig, converse } = await setUp(client);
     const { orchestrator } = await startSession(rig, [node("a")]);
     const { revision } = await orchestrator.call("weft_read_graph");
@@ -118,6 +119,7 @@ describe.each(Object.keys(CLIENTS))("%s", { timeout: 600_000 }, (client) => {
   });
 
   test("its planner subagent has its role from its name", async () => {
+    if (client === "codex") onlyInLongSuite();
     const { rig, model, converse } = await setUp(client);
     const planning = steps(
       { write: `${rig.root}/no.txt`, content: "no\n" },

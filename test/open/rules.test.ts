@@ -21,6 +21,7 @@ function play(tasks, moves, check) {
     type: "run-started",
     kind: "open",
     id: "r",
+    origin: {},
     settings: DEFAULT_SETTINGS,
     base: "0",
   };

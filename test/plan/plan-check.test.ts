@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { perform } from "@/server/operations/define";
 import { findPlans } from "@/server/operations/runs/plans";
+import { onlyInLongSuite } from "../rig/long";
 import { check, contextIn, folderWith, repositoryWith, weft } from "./folder";
 import { SAMPLES } from "./samples";
 
@@ -151,6 +152,7 @@ test("--write saves a folder that gives the same tasks, and overwrites nothing",
 });
 
 test("the largest plan is checked under a memory cap", () => {
+  onlyInLongSuite();
   const line = (id) => `- [ ] ${id}. Step\n  - Edit src/app.ts. ${"Some words. ".repeat(160)}\n`;
   const root = folderWith({
     "tasks.md": Array.from({ length: 10_000 }, (_, index) => line(index + 1)).join(""),

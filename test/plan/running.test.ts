@@ -36,6 +36,7 @@ test.each(IMPORTED)("a $format plan runs to applied as it is", async (sample) =>
 });
 
 test("a checklist that grows keeps its tasks, on resume and once it is applied", async () => {
+  onlyInLongSuite();
   const asks = (agent) => agent.finish({}, { status: "needs_help", message: "Which port?" });
   const rig = await createRig({ config: { review: false }, on: { worker: asks } });
   const flags = ["--provider", "steered", "--json"];

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { gitIn } from "../repositories/helpers";
+import { onlyInLongSuite } from "../rig/long";
 import { eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { withUnreadableFiles } from "../rig/unreadable";
 import { createFleet } from "./fleet";
@@ -145,6 +146,7 @@ test("a restart of the server within the lease loses nothing", async () => {
 });
 
 test("past the lease a worker that is cut off ends its agent, and a stop does not hang", async () => {
+  onlyInLongSuite();
   const { rig, server, worker, start, resume } = await createFleet({
     lease,
     tasks: { a: [] },
@@ -165,6 +167,7 @@ test("past the lease a worker that is cut off ends its agent, and a stop does no
 });
 
 test("a driver that is started without the URL says so, and a resume with it goes on", async () => {
+  onlyInLongSuite();
   const { rig, worker, start, resume } = await createFleet({ tasks: { a: [] } });
   await worker("one");
   const run = start();
@@ -194,6 +197,7 @@ test("evidence that cannot be read costs neither the edits nor the attempt", asy
 });
 
 test("on a worker too a fault fails only its job, and an agent's git stays in its worktree", async () => {
+  onlyInLongSuite();
   const { rig, worker, start } = await createFleet({
     tasks: { odd: [], misplaced: { dir: "README.md" }, good: [] },
     config: { attempts: 1 },

@@ -8,6 +8,7 @@ import { unpackFolder } from "@/server/executors/remote/packed-folder";
 import { acceptEdits, checkVerdict } from "@/server/executors/remote/verify";
 import { bundleOf } from "@/server/git/bundle";
 import { openRepository } from "@/server/git/repository";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, writesOwnFile } from "../rig/rig";
 import { createFleet, PASSWORD, startServer } from "./fleet";
 
@@ -68,6 +69,7 @@ test("what bundles cannot carry is refused at the start, all at once", async () 
 });
 
 test("a run works over TLS, once the certificate is trusted", async () => {
+  onlyInLongSuite();
   const rig = await createRig({ tasks: { a: [] }, on: { worker: writesOwnFile } });
   const [key, certificate] = ["key.pem", "certificate.pem"].map((name) =>
     path.join(rig.folder, name),

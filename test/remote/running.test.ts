@@ -92,6 +92,7 @@ test("a run uses every worker, from the base gate to the fixer, and keeps the UR
 });
 
 test("slots stay warm, `copy` takes the worker's own files, and a failed gate is repaired", async () => {
+  onlyInLongSuite();
   const { rig, worker, start } = await createFleet({
     tasks: { a: [], b: { dependencies: ["a"], command: "cat .env > b.txt" } },
     files: { ".gitignore": ".env\nmade\n" },

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import which from "which";
+import { onlyInLongSuite } from "../rig/long";
 import { writesOwnFile } from "../rig/rig";
 import { oneTask, writeScript } from "./helpers";
 
@@ -23,6 +24,7 @@ describe("the user's uncommitted work", () => {
   });
 
   test("a blocked apply comes to rest in a checkout that is slow to compare", async () => {
+    onlyInLongSuite();
     const rig = await oneTask();
     rig.write({ "a.txt": "mine" });
     // The first comparison outlasts the driver's pause between looks at git, and a second fails.

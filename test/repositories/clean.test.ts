@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { connect } from "@/server/store/sqlite";
+import { onlyInLongSuite } from "../rig/long";
 import { eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { oneTask } from "./helpers";
 
@@ -11,6 +12,7 @@ const removed = ({ runs }) =>
 
 describe("weft clean", () => {
   test("frees a failed run's worktrees; its patches and gate output stay, and it resumes", async () => {
+    onlyInLongSuite();
     const validate = "test ! -e bad || { echo the gate saw bad; exit 1; }";
     const rig = await oneTask({ config: { attempts: 1, validate } });
     rig.on.worker = (agent) => agent.finish({ bad: "", "a.txt": "kept" });

@@ -155,6 +155,7 @@ test("what an agent commits goes through the user's filters, whatever it set its
 });
 
 test("a person's worktree is a linked one, with the submodule that setup cloned", async () => {
+  onlyInLongSuite();
   const setup = "git -c protocol.file.allow=always submodule update -q --init";
   const rig = await oneTask({ config: { setup } });
   gitIn(rig, rig.root, "submodule", "add", "-q", repositoryBeside(rig, "lib", { one: "" }), "lib");

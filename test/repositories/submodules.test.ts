@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { taskIn, writesOwnFile } from "../rig/rig";
 import { writeFiles } from "../rig/steered";
 import { expectRefused, gitIn, oneTask, repositoryBeside } from "./helpers";
@@ -23,6 +24,7 @@ const LIB = "vendor/my lib";
 
 describe("submodules", () => {
   test("are filled from the user's clone, keep what setup built, and follow a bump on the target", async () => {
+    onlyInLongSuite();
     const rig = await withSubmodule({
       config: {
         setup: `touch '${LIB}/built'`,

@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, isAlive, taskIn, writesOwnFile } from "../rig/rig";
 import { readIn } from "../rig/steered";
 
@@ -65,6 +66,7 @@ test("a gate without a worktree, or a merge that git gives up on, fails only its
 });
 
 test("git that hangs ends with its filter, at a stop and at its time limit", async () => {
+  onlyInLongSuite();
   const rig = await createRig({
     tasks: { a: [] },
     config: { attempts: 1, review: false },

@@ -115,6 +115,7 @@ describe("human review from a terminal", () => {
   });
 
   test("with --no-review a fix goes back to the person, and a live check still runs", async () => {
+    onlyInLongSuite();
     const { rig, review, rests, threads, fix } = await pausedRun({ flags: ["--no-review"] });
     await review("comment", "It starts.", "--live-check");
     rig.on.tester = (agent) => {
@@ -154,6 +155,7 @@ describe("human review from a terminal", () => {
   });
 
   test("approval survives a clean merge of the target, but not one that needed an agent", async () => {
+    onlyInLongSuite();
     const { rig, review, rests } = await pausedRun({ flags: ["--no-review"] });
     rig.commit({ "app.txt": "theirs\n" });
     await review("approve");
@@ -207,6 +209,7 @@ describe("human review from a terminal", () => {
   });
 
   test("dropping stops the fixer and keeps the branch, and resume takes it up again", async () => {
+    onlyInLongSuite();
     // A request for changes gets its pass even with no budget.
     const { rig, first, review, fix } = await pausedRun({
       flags: ["--no-review"],

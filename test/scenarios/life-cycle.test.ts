@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { connect } from "../rig/mcp";
 import { CLI, createRig, taskIn, writesOwnFile } from "../rig/rig";
 import { writeFiles } from "../rig/steered";
@@ -73,6 +74,7 @@ test("two tasks that fail the gate alone are joined in a stopped run, and land a
 });
 
 test("a target that keeps moving leaves one merge in the history", async () => {
+  onlyInLongSuite();
   const rig = await createRig({ tasks: { a: [] }, config: { validate: "steered", review: false } });
   let commits = 0;
   rig.on.worker = writesOwnFile;

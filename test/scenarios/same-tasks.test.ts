@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { type OtherRun, resumeFault, runToJoin } from "@/lib/plan/same-tasks";
+import { onlyInLongSuite } from "../rig/long";
 import { connect } from "../rig/mcp";
 import { createRig, eventually, writesOwnFile } from "../rig/rig";
 
@@ -40,6 +41,7 @@ describe("the same tasks are never built twice unasked", () => {
   });
 
   test("--again starts afresh, and the run that it left behind does not resume unasked", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       tasks: { a: [] },
       config: { review: false, attempts: 1 },

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
 
 const LIST = "first\nlast\n";
@@ -114,6 +115,7 @@ describe("the merge train", () => {
   });
 
   test("many tasks that all conflict need one resolver each", async () => {
+    onlyInLongSuite();
     const ids = ["a", "b", "c", "d", "e", "f"];
     const rig = await createRig({
       tasks: Object.fromEntries(ids.map((id) => [id, []])),
@@ -209,6 +211,7 @@ describe("the merge train", () => {
   });
 
   test("while the run's branch is checked out landing waits, and commits added there are gated", async () => {
+    onlyInLongSuite();
     const rig = await createRig({ tasks: { a: [] }, config: { validate: "test ! -f red" } });
     const running = rig.start("--no-review");
     const worker = await rig.started("a");

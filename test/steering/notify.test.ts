@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import { openRun } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
 
 const notify = 'echo "$WEFT_STATE|$WEFT_WAITING_FOR|$WEFT_TASK|$WEFT_MESSAGE" >> ~/told';
@@ -29,6 +30,7 @@ describe("the notify command", () => {
   });
 
   test("runs for each failure, and one that hangs is stopped and reported", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       tasks: { a: { command: "exit 1" } },
       config: { notify, attempts: 1 },

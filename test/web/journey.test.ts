@@ -25,7 +25,7 @@ test.each(FORGE_KINDS)(
   "%s: connect, clone, write, run, propose and sync",
   { timeout: 600_000 },
   async (kind) => {
-    if (kind === "github") onlyInLongSuite();
+    onlyInLongSuite();
     const { short, sign, request } = FORGE_WORDS[kind];
     const rig = await createRig({
       config: { validate: "test -f README.md" },

@@ -100,6 +100,7 @@ test("two tasks are joined, and one is handed in unchanged", async () => {
 }, 240_000);
 
 test("after a lost connection the page catches up from the last event it saw", async () => {
+  onlyInLongSuite();
   const { rig, page, watchRun } = await openApp(
     browser,
     { tasks: { a: [], b: ["a"] } },
@@ -175,6 +176,7 @@ test("a 100 MB log opens at its end, and 500 tasks draw only what is in view", a
 });
 
 test("markup in everything an agent writes stays text", async () => {
+  onlyInLongSuite();
   const markup = (name: string) =>
     `<img src=/injected onerror=alert(1)>${name}<script>alert(1)</script>`;
   const { rig, page, watchRun } = await openApp(browser, {

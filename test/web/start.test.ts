@@ -53,6 +53,7 @@ test("Start run waits for a sound plan, approved commands and a green base", asy
 }, 240_000);
 
 test("Start run builds on its target, takes No spec at its word, and survives a reload", async () => {
+  onlyInLongSuite();
   const { rig, manager, workspace, page } = await openApp(browser, {
     tasks: { a: [] },
     config: { validate: "steered", validateAt: "end", review: false },

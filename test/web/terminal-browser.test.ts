@@ -113,6 +113,7 @@ test("a clicked tab takes the keyboard, and coming back shows the terminal that 
 });
 
 test("the program's size follows the window", async () => {
+  onlyInLongSuite();
   const page = await pageWithShell();
   const rows = () => screen(page).locator("> div").count();
   await expect.poll(rows, PATIENT).toBeGreaterThan(35);
@@ -123,6 +124,7 @@ test("the program's size follows the window", async () => {
 });
 
 test("after a reload a paste is still bracketed, and Shift+Enter makes a new line", async () => {
+  onlyInLongSuite();
   const page = await pageWithShell({ permissions: ["clipboard-read", "clipboard-write"] });
   const keys = await keysReceived(page, "\\033[?2004h", async () => {
     await page.reload();
@@ -135,6 +137,7 @@ test("after a reload a paste is still bracketed, and Shift+Enter makes a new lin
 });
 
 test("with two tabs open, each query gets one answer and none arrives as typing", async () => {
+  onlyInLongSuite();
   const page = await pageWithShell({ colorScheme: "dark" });
   const second = await page.context().newPage();
   await second.goto(page.url());
