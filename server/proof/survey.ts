@@ -68,9 +68,9 @@ async function trace(repository: Repository, run: Run, weakened: Weakening[]): P
     const lastWith = (matches: (other: Weakening) => boolean): Sha | undefined =>
       commits.findLast((commit) => known.get(commit)?.some(matches));
     // What several commits did together has the mark of none of them.
-    const author =
-      lastWith(({ mark }) => mark === weakening.mark) ??
-      lastWith(({ file }) => file === weakening.file);
+    const together =
+      commits.length > 1 ? lastWith(({ file }) => file === weakening.file) : undefined;
+    const author = lastWith(({ mark }) => mark === weakening.mark) ?? together;
     if (!author && holdsOthersWork(run)) continue;
     traced.push({ ...weakening, commit: author ?? commits.at(-1) ?? null });
   }
