@@ -26,7 +26,7 @@ test.runIf(process.env.WEFT_PICTURES)(
     onTestFinished(() => manager.stop());
     const browser = await launchBrowser();
     onTestFinished(() => browser.close());
-    const page = await newPage(browser, { viewport: { width: 1280, height: 800 } });
+    const page = await newPage(browser, { viewport: { width: 1280, height: 880 } });
     async function picture(name: string) {
       // Lets the graph and the syntax colours settle.
       await page.waitForTimeout(3000);

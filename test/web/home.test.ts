@@ -44,7 +44,9 @@ test("a new user signs in, runs the demo and watches its graph finish", async ()
     .first()
     .waitFor();
   await openTab(page, "Findings");
-  await page.getByRole("region", { name: "Closed" }).getByText("Fixed", { exact: true }).waitFor();
+  const fixed = page.getByRole("region", { name: "Closed" }).getByText("Fixed", { exact: true });
+  // The proof's two, and the reviewer's.
+  await expect.poll(() => fixed.count(), { timeout: 60_000 }).toBe(3);
   await page.getByRole("region", { name: "Live test" }).getByText("Passed").first().waitFor();
   expect(await seriousAxeFindings(page)).toEqual([]);
 }, 360_000);
