@@ -1,5 +1,6 @@
 import type { Sha } from "@/lib/run/state";
 import { type GitPlace, git, gitFailure, tryGit } from "./git";
+import { worktreeListing } from "./worktree-list";
 
 export function branchRef(branch: string): string {
   return `refs/heads/${branch}`;
@@ -51,7 +52,7 @@ export async function swapRef(
 
 /** The folder of the checkout that has this branch checked out, or null. */
 export async function checkoutOf(place: GitPlace, branch: string): Promise<string | null> {
-  const listing = await git(place, ["worktree", "list", "--porcelain", "-z"]);
+  const listing = await worktreeListing(place);
   for (const record of listing.split("\0\0")) {
     const fields = record.split("\0");
     const isGone = fields.some((field) => field.startsWith("prunable"));

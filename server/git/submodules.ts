@@ -7,6 +7,7 @@ import { GITLINK_MODE } from "./changes";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 import { NO_PUSHING } from "./private/config";
 import { disarmedSubmodule } from "./private/submodule";
+import { worktreeListing } from "./worktree-list";
 
 export interface Submodule {
   /** From the root of the outermost repository. */
@@ -51,7 +52,7 @@ export async function usersCheckouts(place: GitPlace): Promise<string[]> {
   const ours = worktreeRoots()
     .filter((root) => existsSync(root))
     .map((root) => realpathSync(root) + path.sep);
-  const listed = nulSeparated(await git(place, ["worktree", "list", "--porcelain", "-z"]))
+  const listed = nulSeparated(await worktreeListing(place))
     .filter((field) => field.startsWith("worktree "))
     .map((field) => field.slice("worktree ".length))
     .filter((folder) => !ours.some((root) => folder.startsWith(root)));

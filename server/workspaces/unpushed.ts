@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { counted, listed } from "@/lib/words";
 import { type GitPlace, git, nulSeparated } from "@/server/git/git";
+import { worktreeListing } from "@/server/git/worktree-list";
 import { checkoutStatus } from "./status";
 
 /** What an installer or a compiler makes again. Any other ignored folder may be someone's work. */
@@ -17,7 +18,7 @@ export async function ignoredPaths(place: GitPlace): Promise<string[]> {
 
 /** The other worktrees, whose index and HEAD are kept in this repository's git folder. */
 async function linkedWorktrees(place: GitPlace): Promise<{ cwd: string; head: string }[]> {
-  const listing = await git(place, ["worktree", "list", "--porcelain", "-z"]);
+  const listing = await worktreeListing(place);
   return [...listing.matchAll(/(?:^|\0\0)worktree ([^\0]+)\0HEAD (\w+)/g)]
     .slice(1)
     .map(([, cwd = "", head = ""]) => ({ cwd, head }));
