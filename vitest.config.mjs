@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 import { RULES_DEFINITION } from "./scripts/fingerprint.mjs";
 
 /** Prompts are Markdown files imported as text, as the bundler does. */
@@ -9,6 +10,14 @@ const markdownAsText = {
   load: (id) =>
     id.endsWith(".md") ? `export default ${JSON.stringify(readFileSync(id, "utf8"))}` : null,
 };
+
+/** Vitest starts the largest files first. These are small and slow, and would end up running alone. */
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const isSlow = ({ moduleId }) => Number(/test\/(released|tutorial|crash)\//.test(moduleId));
+    return (await super.sort(files)).toSorted((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   plugins: [markdownAsText],
@@ -21,5 +30,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     // Tests wait for their processes a third of the time, so three keep two cores busy.
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
   },
 });

@@ -6,6 +6,7 @@ import { perform } from "@/server/operations/define";
 import { createDemoRepository, startDemo } from "@/server/operations/runs/demo";
 import { getWorkspace } from "@/server/workspaces/registry";
 import { NEVER, scratch } from "../process/helpers";
+import { onlyInLongSuite } from "../rig/long";
 import { adoptEnvironment } from "../rig/model/real-agent";
 import { expectExampleApplied, weft } from "./example";
 
@@ -21,6 +22,7 @@ function bareMachine() {
 }
 
 test("weft demo meets a conflict, a gate failure, a cheat and a finding, and ends applied", async () => {
+  onlyInLongSuite();
   const machine = bareMachine();
   const { exitCode, stdout, stderr } = await weft(["demo", "--json"], machine);
   expect(exitCode, stderr + stdout).toBe(0);

@@ -234,6 +234,7 @@ test("the base is the branch the run started from, and a target with no commits 
 });
 
 test("nothing is forced, and a pull request written by hand keeps its words", async () => {
+  onlyInLongSuite();
   const { rig, remote, act } = await forgeRig("github", { config: { humanReview: true } });
   await rig.run("--into", "feature");
   expect(await refusal(act("create"))).toMatchObject({ code: "not-applied" });

@@ -245,6 +245,7 @@ describe("weft task", () => {
 });
 
 test("weft workflow plans, runs, explains, resumes and lists by name", async () => {
+  onlyInLongSuite();
   const workflow = [
     "# Workflow: ship\n## Config\n- parallel: true\n## Tasks",
     "### one\n- files: *.txt\n- executor: script\n- prompt: echo 1 > one.txt",

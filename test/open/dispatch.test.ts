@@ -123,6 +123,7 @@ describe("a manager dispatches", () => {
   });
 
   test("a conflict, a question, a failure and a cancelled worker each reach the manager once", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       files: { "same.txt": "0\n" },
       config: { attempts: 1, concurrency: 5 },

@@ -187,6 +187,7 @@ test("a built-in agent need only be on the worker, resumes its session, and repo
 });
 
 test("skip and stop end remote agents and keep their edits; --no-queue goes on here", async () => {
+  onlyInLongSuite();
   const { rig, worker, start } = await createFleet({
     tasks: { a: [], b: [], c: { provider: "unserved" } },
   });

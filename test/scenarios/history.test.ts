@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, taskIn, writesOwnFile } from "../rig/rig";
 
 const CHECK = {
@@ -65,6 +66,7 @@ describe("commit messages", () => {
   });
 
   test("of a task done by hand are its author's, who is asked when one is rejected", async () => {
+    onlyInLongSuite();
     const rig = await createRig({ files: CHECK, config: { commitCheck: "sh check.sh" } });
     await rig.weft("task", "create", "a", "--prompt", "Build a.");
     const { worktree } = (await rig.weft("task", "start", "a", "--no-exec", "--json")).json.task;

@@ -142,6 +142,7 @@ describe("human review from a terminal", () => {
   });
 
   test("a comment sent during a fix pass is not judged before a fixer has had it", async () => {
+    onlyInLongSuite();
     const { rig, review, rests, fix } = await pausedRun();
     await review("request-changes", "First.");
     const fixer = await rig.started("fixer");

@@ -88,6 +88,7 @@ test("a target that keeps moving leaves one merge in the history", async () => {
 });
 
 test("by hand, exit code 0 means landed, every landing is gated, and a name finds its run", async () => {
+  onlyInLongSuite();
   const rig = await createRig({
     tasks: { planned: [] },
     config: { validate: "test ! -e broken", validateAt: "end", review: false },

@@ -100,6 +100,7 @@ describe("a plan and a spec become applied commits", () => {
   });
 
   test("a detached run is followed by list, logs and wait", async () => {
+    onlyInLongSuite();
     const rig = await createRig({ tasks: { a: [] } });
     const started = await rig.run("--detach");
     expect(started).toMatchObject({ code: 0, json: { state: "running", pid: expect.any(Number) } });

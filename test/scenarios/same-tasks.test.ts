@@ -6,6 +6,7 @@ import { createRig, eventually, writesOwnFile } from "../rig/rig";
 
 describe("the same tasks are never built twice unasked", () => {
   test("a second start waits for a starting run, follows a running one and resumes a failed one", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       tasks: { a: [], b: ["a"] },
       config: { review: false, attempts: 1, validate: "steered", validateAt: "end" },

@@ -3,6 +3,7 @@ import { spawn } from "node-pty";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { shellWord } from "@/lib/words";
 import { writeScript } from "../repositories/helpers";
+import { onlyInLongSuite } from "../rig/long";
 import { CLI, createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { readIn, resultBlock, writeFiles } from "../rig/steered";
 
@@ -90,6 +91,7 @@ describe("taking over a task", () => {
   });
 
   test("a failed task is handed back with the person's edits", async () => {
+    onlyInLongSuite();
     const rig = await createRig({
       tasks: { a: [], b: ["a"] },
       config: { review: false, attempts: 1 },

@@ -11,6 +11,7 @@ beforeAll(async () => {
 afterAll(() => browser.close());
 
 test("Start run waits for a sound plan, approved commands and a green base", async () => {
+  onlyInLongSuite();
   const { rig, manager, workspace, page } = await openApp(browser, {
     tasks: { a: [], b: ["missing"] },
     config: { validate: "steered", validateAt: "end" },
