@@ -7,6 +7,7 @@ import { type InputOf, type OutputOf, useAction, useOperation } from "@/componen
 import { urls } from "@/components/shell/urls";
 import { AgentFields, type AgentValue } from "@/components/start/agent-fields";
 import { CommandList } from "@/components/start/commands";
+import { StartRefusal } from "@/components/start/start-refusal";
 import { Button, LinkButton } from "@/components/ui/button";
 import { Field, Input, Select, Textarea } from "@/components/ui/field";
 import { SkeletonRows } from "@/components/ui/loading";
@@ -288,12 +289,7 @@ function BatchForm({
       </PageBody>
       <div className="shrink-0 border-t">
         <div className="mx-auto flex max-w-3xl flex-col gap-3 px-4 py-3 md:px-8">
-          {refusal && refusal.code !== "cancelled" && (
-            // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-            <div tabIndex={0} className="max-h-[35dvh] overflow-y-auto rounded-lg">
-              <RefusalPanel refusal={refusal} />
-            </div>
-          )}
+          <StartRefusal refusal={refusal} />
           {(refusal?.code === "red-base" || choices.allowRedBase) && (
             <Checkbox
               label="Start although the gate fails now"

@@ -23,6 +23,7 @@ import { type RequestValue, requestInput } from "./request";
 import { ReviewerFields } from "./reviewer-fields";
 import { RunEstimate } from "./run-estimate";
 import { SandboxField } from "./sandbox-field";
+import { StartRefusal } from "./start-refusal";
 
 /** What the user changed; the rest comes from the repository's config. */
 interface Choices {
@@ -313,12 +314,7 @@ export function RunForm({
         </fieldset>
       </div>
       <div className="flex shrink-0 flex-col gap-3 border-t px-4 py-3 md:px-5">
-        {refusal && refusal.code !== "cancelled" && (
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-          <div tabIndex={0} className="max-h-[35dvh] overflow-y-auto rounded-lg">
-            <RefusalPanel refusal={refusal} />
-          </div>
-        )}
+        <StartRefusal refusal={refusal} />
         {(refusal?.code === "red-base" || choices.allowRedBase) && (
           <Checkbox
             label="Start although the gate fails now"
