@@ -1,9 +1,9 @@
 import { headline } from "@/lib/run/attempts/failure";
 import {
-  attemptsOf,
   commitOf,
   destinationOf,
   isSettled,
+  lastAttemptOf,
   userTasks,
   workWhere,
 } from "@/lib/run/queries";
@@ -23,7 +23,7 @@ function builtLine(run: Run, work: Work, { diffstats }: Gathered): Line {
     const facts = [`lands with task ${parent}`];
     return line("plain", "Built", title, source, { detail, diffstat, facts });
   }
-  const byHand = attemptsOf(run, work).at(-1)?.by === "person";
+  const byHand = lastAttemptOf(run, work)?.by === "person";
   return line("good", "Landed", title, source, {
     detail,
     diffstat,

@@ -4,11 +4,11 @@ import { isQueued } from "@/lib/run/fleet/fleet";
 import { isPlanOpen, plannedTasks, plannersOf } from "@/lib/run/planning/queries";
 import { isUngated } from "@/lib/run/policy";
 import {
-  attemptsOf,
   currentRound,
   dependenciesOf,
   isApplied,
   isSerious,
+  lastAttemptOf,
   openFindings,
   perGraph,
   workOf,
@@ -89,7 +89,7 @@ function pendingFace(run: Run, work: Work): Face {
         3,
       )}`,
     };
-  if (attemptsOf(run, work).at(-1)?.outcome?.kind === "interrupted") {
+  if (lastAttemptOf(run, work)?.outcome?.kind === "interrupted") {
     return { state: "stopped", detail: "Stopped, edits kept" };
   }
   if (work.control.starts === "manual") return { state: "pending", detail: "Waits to be started" };

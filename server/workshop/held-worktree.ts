@@ -8,7 +8,15 @@ import { type Actor, DRIVER } from "@/lib/run/actors";
 import { explain } from "@/lib/run/attempts/failure";
 import { checkResult, type Reading } from "@/lib/run/attempts/result-block";
 import type { Found } from "@/lib/run/attempts/results";
-import { attemptOf, attemptRef, attemptsOf, isSettled, nameOf, workOf } from "@/lib/run/queries";
+import {
+  attemptOf,
+  attemptRef,
+  attemptsOf,
+  isSettled,
+  lastAttemptOf,
+  nameOf,
+  workOf,
+} from "@/lib/run/queries";
 import type { Attempt, AttemptId, Edits, Run, Sha } from "@/lib/run/state";
 import { filesBetween } from "@/server/git/changes";
 import { type Merged, mergeEdits } from "@/server/git/merge";
@@ -179,7 +187,7 @@ export class HeldWorktree {
 export async function keepLateEdits(handle: RunHandle, id: TaskId): Promise<void> {
   const { repository, log } = handle;
   const work = workOf(log.read(), id);
-  const last = attemptsOf(log.read(), work).at(-1);
+  const last = lastAttemptOf(log.read(), work);
   if (work.phase !== "cancelled" || !last?.holder || !last.outcome) return;
   await new HeldWorktree(handle, last.id).checkpoint().catch((error: unknown) => {
     // It has just been taken up again.

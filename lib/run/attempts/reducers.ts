@@ -2,7 +2,7 @@ import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import type { Task, TaskId } from "@/lib/plan/plan";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { WorkEvent } from "@/lib/run/events";
-import { attemptOf, attemptsOf, isHeldOutside, workOf } from "@/lib/run/queries";
+import { attemptOf, attemptsOf, isHeldOutside, lastAttemptOf, workOf } from "@/lib/run/queries";
 import {
   type Attempt,
   AUTOMATIC,
@@ -62,7 +62,7 @@ export function addOwnWork(
 }
 
 export function reopen(draft: Draft, work: Work): void {
-  const last = attemptsOf(draft.run, work).at(-1);
+  const last = lastAttemptOf(draft.run, work);
   const wasCutShort = work.phase === "cancelled" && last?.outcome?.kind === "interrupted";
   const keptEdits = wasCutShort ? editsToKeep(work, last, last.edits) : work.saved;
   const needsOnlyMessage = !work.outdated && work.control.starts === "auto";

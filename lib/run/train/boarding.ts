@@ -1,14 +1,14 @@
 import { blockerOf, blockerToFinish } from "@/lib/run/blockers";
 import type { RunEvent } from "@/lib/run/events";
 import { claimHolders } from "@/lib/run/graph/file-claims";
-import { attemptsOf, chainLengthOf, destinationOf } from "@/lib/run/queries";
+import { chainLengthOf, destinationOf, lastAttemptOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { freeGates, hasEditsToLand, isGated } from "./gates";
 
 /** What holds up every start goes first; then the longest chain; then what finished first. */
 function inBoardingOrder(run: Run, candidates: Work[]): Work[] {
   const isUrgent = (work: Work): number => Number(work.recheck || work.kind !== "task");
-  const finishedAt = (work: Work): number => attemptsOf(run, work).at(-1)?.endedAt ?? 0;
+  const finishedAt = (work: Work): number => lastAttemptOf(run, work)?.endedAt ?? 0;
   return candidates.toSorted(
     (a, b) =>
       isUrgent(b) - isUrgent(a) ||

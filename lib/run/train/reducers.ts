@@ -5,9 +5,9 @@ import type { Draft, Reducers } from "@/lib/run/draft";
 import type { TrainEvent } from "@/lib/run/events";
 import { appliesEachLanding, isPlainSquash } from "@/lib/run/policy";
 import {
-  attemptsOf,
   currentRound,
   isSettled,
+  lastAttemptOf,
   pendingMerge,
   unappliedLandings,
   workOf,
@@ -110,7 +110,7 @@ export const trainReducers: Reducers<TrainEvent> = {
     draft.work(work, { proposal: { text, attempt } });
   },
   "message-rejected"(draft, { work, failure, role, byAgent }) {
-    const last = attemptsOf(draft.run, workOf(draft.run, work)).at(-1);
+    const last = lastAttemptOf(draft.run, workOf(draft.run, work));
     if (last) draft.attempt(last.id, { rejection: failure });
     const rewording = { role, byAgent };
     draft.work(work, { phase: "pending", setback: failure, rewording, recheck: false });
