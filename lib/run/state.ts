@@ -1,22 +1,22 @@
-import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
 import type { AgentChoice, Role, Settings } from "@/lib/config/settings";
 import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/plan/plan";
-import type { Proof, ProofSubject, TrialName } from "@/lib/proof/types";
+import type { TrialName } from "@/lib/proof/types";
 import type { Failure } from "./attempts/failure";
 import type { SetupTime } from "./attempts/setup-time";
 import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
+import type { AttemptId, FindingId, GateId, Sha } from "./ids";
 import type { Notes } from "./notes/types";
 import type { Planning, Request } from "./planning/types";
 import type { Ceilings } from "./pool/types";
+import type { Finding, Round } from "./review/types";
 import type { ReadonlyTable } from "./table";
 
-export type Sha = string;
-export type AttemptId = string;
-export type GateId = string;
-export type FindingId = string;
+// The rest of Weft takes every part of a run from here.
+export type * from "./ids";
+export type * from "./review/types";
 
 /** Edits kept in git: the difference from `base` to `head`. */
 export interface Edits {
@@ -290,101 +290,6 @@ export interface Landing {
   commit: Sha;
   parent: Sha;
   at: number;
-}
-
-export interface CaseResult {
-  id: string;
-  result: "pass" | "fail" | "blocked";
-  evidence: string;
-}
-
-/** One review of one commit. */
-export interface Round {
-  number: number;
-  commit: Sha;
-  /** The commit it stands for: `commit`, or a later merge of the target that needed no agent. */
-  covers: Sha;
-  gate: GateId | null;
-  /** Set once the gate has ended and its finding is recorded. */
-  gateVerdict: "passed" | "failed" | null;
-  /** The work that each of its checks was given to, by the check's id. */
-  checks: Readonly<Record<string, TaskId>>;
-  cases: CaseResult[];
-  /** The tester found nothing to run. */
-  nothingToRun: boolean;
-  /** The tester could not run the product, for the reason that it gave. */
-  couldNotRun: string | null;
-  /** Those in the tester's transcript; null for a program that reports none. */
-  commands: Commands | null;
-  /** The driver has yet to read what the commit does to the tests. */
-  awaitsSurvey: boolean;
-  /** Null until then, and in a round from before Weft did that. */
-  proof: Proof | null;
-  /** A fix pass or a change of inputs came after it, so another round is due. */
-  superseded: boolean;
-  startedAt: number;
-}
-
-export type Severity = "blocker" | "major" | "minor";
-export type FindingSource = "gate" | "proof" | "reviewer" | "tester" | "human" | "forge";
-
-/** What is known of a finding when it is raised. */
-export interface RaisedFinding {
-  id: FindingId;
-  source: FindingSource;
-  /** The id of the user's own reviewer that raised it. */
-  reviewer?: string;
-  severity: Severity;
-  /** What that reviewer called it, where its `blockAt` makes it a minor. */
-  rated?: Severity;
-  title: string;
-  detail: string | null;
-  file: string | null;
-  line: number | null;
-  /** The commit that `file` and `line` refer to. */
-  commit: Sha;
-  /** The test case it stands for. */
-  caseId: string | null;
-  /** The last line of a range that starts at `line`. */
-  endLine?: number;
-  /** The lines are on the old side of a diff: `commit` is from before they were changed. */
-  oldSide?: boolean;
-  /** The text of those lines. */
-  quote?: string;
-  /** The exact text that a person wants in their place; empty to delete them. */
-  suggestion?: string;
-  /** A person wants the tester to try it, so it is a test case too. */
-  liveCheck?: boolean;
-  /** For one from the proof: the changes that it stands for. */
-  proof?: ProofSubject;
-  /** It is from the proof, and no reviewer has said whether it is justified. It blocks nothing. */
-  unjudged?: boolean;
-}
-
-/** One entry of a finding's history. */
-export interface Remark {
-  kind: "note" | "fixed" | "not-fixed" | "reply" | "reopened" | "resolved" | "referred";
-  text: string;
-  /** In a note, the fixer says that it changed nothing for this finding. */
-  unchanged?: true;
-  at: number;
-}
-
-export interface Finding extends RaisedFinding {
-  state: "open" | "fixed" | "resolved";
-  /** The fixer's latest note, and the latest verdict's evidence. */
-  note: string | null;
-  evidence: string | null;
-  /** It starts no fix until a person requests changes. */
-  held: boolean;
-  /** It has been a finding, not only a comment waiting to be sent. */
-  submitted: boolean;
-  /** A person sent it, and no fixer has been given it since, so there is nothing to judge yet. */
-  awaitsFixer: boolean;
-  remarks: readonly Remark[];
-  /** How many of those there were when it was last sent to the fixer. */
-  remarksSent?: number;
-  raisedAt: number;
 }
 
 /** Something outside the log that stops the run until a person acts. */

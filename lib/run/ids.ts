@@ -1,0 +1,4 @@
+export type Sha = string;
+export type AttemptId = string;
+export type GateId = string;
+export type FindingId = string;
