@@ -1,5 +1,14 @@
 import { RULES_DEFINITION } from "./fingerprint.mjs";
 
+/** Zod's messages in other languages are a third of all that a command would load. */
+const onlyEnglishZod = {
+  name: "only-english-zod",
+  setup: (build) =>
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 /** How esbuild bundles code from server/, for the package and for tests that need a process. */
 export const BUNDLE_OPTIONS = {
   bundle: true,
@@ -19,5 +28,6 @@ export const BUNDLE_OPTIONS = {
       "const require = weftRequire(import.meta.url), weftFilename = weftPath(import.meta.url);",
     ].join(" "),
   },
+  plugins: [onlyEnglishZod],
   logLevel: "warning",
 };

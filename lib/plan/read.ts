@@ -1,4 +1,5 @@
 import type { Settings } from "@/lib/config/settings";
+import { naturalOrder } from "@/lib/natural-order";
 import { counted, listed } from "@/lib/words";
 import { graphFaults } from "./check";
 import { IMPORTERS } from "./formats/importers";
@@ -152,10 +153,8 @@ function flawWarnings(flaws: readonly Fault[]): string[] {
   ];
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
-
 function byPlace(a: Fault, b: Fault): number {
-  return collator.compare(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0);
+  return naturalOrder(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0);
 }
 
 function sizeProblem(entries: readonly Entry[]): string | null {

@@ -9,7 +9,9 @@ export interface Cost {
   costIsPartial: boolean;
 }
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+function compact(count: number): string {
+  return count.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+}
 
 /** Attempts that are under way count with what they have reported so far. */
 export function costOf(attempts: Iterable<Attempt>): Cost {
@@ -34,15 +36,14 @@ export function shortCostText({ costUsd, costIsPartial }: Cost): string {
 
 export function tokensText({ inputTokens, outputTokens }: Usage): string {
   if (inputTokens === null && outputTokens === null) return "Tokens unknown";
-  const figure = (count: number | null): string =>
-    count === null ? "unknown" : COMPACT.format(count);
+  const figure = (count: number | null): string => (count === null ? "unknown" : compact(count));
   return `${figure(inputTokens)} tokens in, ${figure(outputTokens)} out`;
 }
 
 /** One figure for a crowded line, which stays empty while none is known. */
 export function shortTokensText({ inputTokens, outputTokens }: Usage): string {
   const count = (inputTokens ?? 0) + (outputTokens ?? 0);
-  return count > 0 ? `${COMPACT.format(count)} tokens` : "";
+  return count > 0 ? `${compact(count)} tokens` : "";
 }
 
 /** Says why the figures of the agents at work stand still, if they do. */
