@@ -30,6 +30,9 @@ export default defineConfig({
     hookTimeout: 120_000,
     // Tests wait for their processes a third of the time, so three keep two cores busy.
     maxWorkers: 3,
+    // Loading the source anew for each file would add a minute.
+    isolate: false,
+    setupFiles: ["test/rig/between-files.ts"],
     sequence: { sequencer: SlowFirst },
   },
 });
