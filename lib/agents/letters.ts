@@ -2,7 +2,9 @@
 export interface Letter {
   id: string;
   text: string;
-  /** An earlier attempt at the same work was given it, and may have acted on it. */
+  /** The log of an earlier attempt at the same work shows it already. */
+  hasArrived: boolean;
+  /** An earlier attempt at the same work may have acted on it. */
   isRepeat: boolean;
   /** The sessions that hold it already. */
   sessions: string[];
@@ -10,7 +12,7 @@ export interface Letter {
 
 /** Where an agent's messages come from while it works. */
 export interface Mailbox {
-  /** All that are meant for it so far, oldest first. */
+  /** All that are meant for it so far, oldest first. They are on record as handed over. */
   letters(): Letter[];
   onDelivered(id: string): void;
 }

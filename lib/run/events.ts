@@ -127,6 +127,7 @@ export type WorkEvent =
 
 export type MessageEvent =
   | { type: "message-sent"; message: string; to: Addressee; text: string; during: AttemptId[] }
+  | { type: "message-handed-over"; message: string; attempt: AttemptId }
   | { type: "message-delivered"; message: string; attempt: AttemptId };
 
 export type TrainEvent =

@@ -158,8 +158,11 @@ export type Outcome =
   | { kind: "done"; summary: string; unchanged: boolean }
   | { kind: "needs-help"; question: string }
   | { kind: "failed"; failure: Failure }
-  /** Stopped, lost with its driver, or held up by its provider: no attempt is spent. */
-  | { kind: "interrupted"; cause: Interruption; why: string };
+  /**
+   * Stopped, lost with its driver, or held up by its provider: no attempt is spent. `isInDoubt`:
+   * nobody can tell whether its agent got a message, so its session is not gone on with.
+   */
+  | { kind: "interrupted"; cause: Interruption; why: string; isInDoubt?: true };
 
 export type Interruption = "stopped" | "login" | "lost" | ProviderPause["reason"];
 
@@ -222,6 +225,8 @@ export interface Message {
   at: number;
   /** The attempts that it was meant for and that were under way when it was sent. */
   sentDuring: readonly AttemptId[];
+  /** On record before an agent can have it, where `deliveredTo` is on record only after. */
+  handedTo: readonly AttemptId[];
   deliveredTo: readonly AttemptId[];
 }
 

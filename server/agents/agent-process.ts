@@ -164,9 +164,10 @@ export class AgentProcess {
       },
       report: (...facts) => {
         for (const fact of facts) {
+          // First, since it takes back a saved result, which is no answer to the message.
+          this.#record(this.progress.learn(fact));
           const letter = fact.type === "heard" && this.#told.get(fact.id);
           if (letter) this.#deliver(letter);
-          this.#record(this.progress.learn(fact));
         }
       },
     };
@@ -184,7 +185,7 @@ export class AgentProcess {
   }
 
   #deliver(letter: Letter): void {
-    if (!letter.isRepeat) this.#transcript.add({ type: "message", text: letter.text });
+    if (!letter.hasArrived) this.#transcript.add({ type: "message", text: letter.text });
     unfailing(() => this.#shift.onHeard(letter));
   }
 

@@ -75,7 +75,9 @@ class AgentRun {
     const letters = this.#letters();
     const enclosed = letters
       .filter((letter) => !this.#isInSession(letter))
-      .map((letter) => ({ ...letter, isRepeat: letter.isRepeat || this.#heard.has(letter.id) }));
+      .map((letter) =>
+        this.#heard.has(letter.id) ? { ...letter, hasArrived: true, isRepeat: true } : letter,
+      );
     const prompt = [request.prompt, ...this.#remarks, ...enclosed.map(letterText)].join("\n");
     const messages = letters.map(({ text }) => text);
     request.onStart?.({ prompt, messages, isFirst: this.#starts++ === 0 });

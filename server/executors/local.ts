@@ -1,5 +1,4 @@
 import type { Ending } from "@/lib/run/attempts/judge";
-import { lettersFor } from "@/lib/run/attempts/messages";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult } from "@/lib/run/state";
 import { recoverAgent } from "@/server/agents/run-agent";
@@ -16,6 +15,7 @@ import { requestFor, runGate } from "@/server/workshop/gate-job";
 import { Slot } from "@/server/workshop/slot";
 import type { Workshop } from "@/server/workshop/workshop";
 import type { AttemptResult, Executor } from "./executor";
+import { handOverLetters } from "./letters";
 
 /** Runs attempts and gates as processes on this machine. */
 export class LocalExecutor implements Executor {
@@ -48,7 +48,7 @@ export class LocalExecutor implements Executor {
       onSession: (session) => offer(log, { type: "open-session", attempt: attempt.id, session }),
       onUsage: (usage) => offer(log, { type: "report-usage", attempt: attempt.id, usage }),
       mailbox: {
-        letters: () => lettersFor(log.read(), attempt),
+        letters: () => handOverLetters(log, attempt),
         onDelivered: (message) =>
           offer(log, { type: "deliver-message", message, attempt: attempt.id }),
       },

@@ -4,6 +4,7 @@ import type { Mailbox } from "@/lib/agents/letters";
 import type { AgentReport, Usage } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
+import { sessionToGoOnIn } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
 import { isReadOnly } from "@/lib/run/attempts/roles";
 import { appliesEachLanding } from "@/lib/run/policy";
@@ -73,7 +74,7 @@ function unfinishedPredecessor(run: Run, attempt: Attempt): AttemptOrder["earlie
   if (!isSameAgent || !before.placement || (kind !== "interrupted" && kind !== "needs-help")) {
     return null;
   }
-  const { session } = before;
+  const session = sessionToGoOnIn(before);
   const usedSoFar = totalUsage(attempts.filter((each) => each.session === session));
   return { worktree: before.placement.worktree, resume: session ? { session, usedSoFar } : null };
 }

@@ -1,5 +1,5 @@
 // An agent that speaks the Agent Client Protocol, and acts on the words in its prompt.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const flags = process.argv.slice(2);
@@ -41,8 +41,9 @@ async function prompted({ prompt: [{ text }] }) {
   const usage = { totalTokens: 15, inputTokens: 10, outputTokens: 5 };
   if (text.includes("REFUSE")) throw { code: -32000, message: "Please sign in" };
   if (text.includes("DIE")) process.exit(3);
+  if (text.includes("PONDER") && !existsSync("answer-now")) await new Promise(() => {});
   if (text.includes("LOOP")) for (let nth = 0; nth < 8; nth += 1) callTool(`${nth}`, "completed");
-  if (text.includes("HANG") || text.includes("LOOP")) {
+  if (/HANG|LOOP/.test(text) && !existsSync("answer-now")) {
     callTool("long", "in_progress");
     await new Promise((resolve) => {
       onCancel = resolve;

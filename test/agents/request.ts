@@ -35,7 +35,8 @@ export function mailbox() {
     },
     onDelivered: (id) => delivered.push(id),
     send(text) {
-      letters.push({ id: `m${letters.length + 1}`, text, isRepeat: false, sessions: [] });
+      const id = `m${letters.length + 1}`;
+      letters.push({ id, text, hasArrived: false, isRepeat: false, sessions: [] });
       return new Promise<void>((resolve) => {
         onCollected = resolve;
       });

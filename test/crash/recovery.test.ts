@@ -1,9 +1,12 @@
 import { rmSync } from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { killAtGitCall } from "../rig/git-trap";
 import { createRig, eventually, isAlive, type Rig, taskIn, writesOwnFile } from "../rig/rig";
+import { readIn, writeFiles } from "../rig/steered";
 
+const ACP_AGENT = fileURLToPath(new URL("../agents/acp-agent.mjs", import.meta.url));
 const LANDING = "*update-ref -m weft: land a *";
 
 /** One attempt each, so that a crash that spent one would fail the run. */
@@ -68,6 +71,31 @@ describe("the driver is killed", () => {
       "After the kill",
     ]);
     expect(messages.map(({ attempts }) => attempts)).toEqual([["a1", "a2"], ["a2"]]);
+  });
+
+  test("between a message's delivery and its record: no session gets it twice", async () => {
+    const mine = { command: [process.execPath, ACP_AGENT], acp: true, resultBlock: false };
+    const rig = await createRig({
+      tasks: { a: { content: "HANG" } },
+      config: { provider: "mine", providers: { mine }, attempts: 1, review: false },
+    });
+    const running = rig.start();
+    const worktree = await eventually(
+      () => /^worktree (.*\/data\/.*)$/m.exec(rig.git("worktree", "list", "--porcelain"))[1],
+    );
+    const requests = () => readIn(worktree, "requests.jsonl");
+    await eventually(() => expect(requests()).toContain("session/prompt"));
+    await rig.weft("tell", "a", "PONDER this.");
+    await eventually(() => expect(requests()).toContain("PONDER"));
+    await kill(running);
+
+    writeFiles(worktree, { "answer-now": "" });
+    const { code, json } = await rig.weft("resume", "--json");
+    expect([code, json.messages[0].attempts]).toEqual([0, ["a2"]]);
+    expect(
+      rig.read("requests.jsonl").match(/session\/(new|load)|earlier try\. It|PONDER/g),
+    ).toEqual(["session/new", "PONDER", "session/new", "earlier try. It", "PONDER"]);
+    expect((await rig.weft("logs", "a")).stdout).toContain("Message received: PONDER");
   });
 
   test("after the agent finished: a message that it never got sends it on", async () => {

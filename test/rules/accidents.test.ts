@@ -43,6 +43,18 @@ test("a night without a connection spends no attempt, and no fallback's money", 
   );
 });
 
+test("accidents that take turns are bounded as one kind alone is", () => {
+  const model = started("a");
+  const began = model.now;
+  for (let nth = 0; nth < 100 && model.run.liveAttempts.length > 0; nth += 1) {
+    const end = { kind: "overloaded", message: "No.", isCutOff: nth % 2 === 1 || undefined };
+    model.now = model.end("a", agentEnding(end)).wakeAt ?? model.now;
+    model.decide();
+  }
+  expect([phases(model), model.run.attempts.size]).toEqual([["failed"], 15]);
+  expect((model.now - began) / MINUTE).toBeGreaterThan(60);
+});
+
 test("empty credit moves to the fallback, and waits for a person when nobody can pay", () => {
   const model = started("a", { fallback: ["codex"] });
   const broke = agentEnding({ kind: "login", message: "Empty.", fix: "Top up.", isCredit: true });

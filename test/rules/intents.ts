@@ -181,6 +181,7 @@ export const REPORTS = {
     placement: { worktree: "/w", base: "base", head: "base", conflicts: [] },
   }),
   "open-session": liveAttempt({ session: "s" }),
+  "hand-over-messages": liveAttempt({}),
   "report-usage": (world) =>
     liveAttempt({ usage: { inputTokens: world.run.seq, outputTokens: null, costUsd: 0.5 } })(world),
   "report-setup": ({ random, run }) => ({

@@ -141,7 +141,9 @@ function checkMessages(event, run, log, check: Check) {
   );
   for (const { type, message, to } of provider === null ? [] : since) {
     if (type !== "message-sent" || (to.work !== work && to.role !== role)) continue;
-    const times = since.filter((e) => e.message === message && e.attempt === id).length;
+    const times = since.filter(
+      (e) => e.type === "message-delivered" && e.message === message && e.attempt === id,
+    ).length;
     check("told", times === 1, `${id} got ${message} ${times} times`);
   }
 }

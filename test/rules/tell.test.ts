@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lettersFor, messagesToBuilders } from "@/lib/run/attempts/messages";
+import { lettersFor, messagesToBuilders, sessionToGoOnIn } from "@/lib/run/attempts/messages";
 import { runStatus } from "@/lib/view/status";
 import { agentEnding, Model, saying, task } from "./model";
 
@@ -58,7 +59,61 @@ test("a later attempt gets it as a repeat, and knows which session holds it", ()
   deliver(model, "a");
   model.end("a", agentEnding({ kind: "stopped" }));
   expect(lettersFor(model.run, model.attemptOn("a"))).toEqual([
-    { id: "m1", text: "Use tabs.", isRepeat: true, sessions: ["s1"] },
+    { id: "m1", text: "Use tabs.", hasArrived: true, isRepeat: true, sessions: ["s1"] },
+  ]);
+});
+
+const KILLED = { kind: "interrupted", why: "Its driver ended." };
+
+test("wherever the driver is killed, the session that goes on holds each message once", () => {
+  /** An attempt that dies after so many steps, and gives the messages that its session holds. */
+  function play(model, sessions: Map<string, string[]>, steps: number): string[] {
+    const attempt = model.attemptOn("a");
+    const before = model.run.attempts.get(model.run.work.get("a").attempts.at(-2));
+    const session = (before && sessionToGoOnIn(before)) ?? `session of ${attempt.id}`;
+    const held = sessions.get(session) ?? [];
+    sessions.set(session, held);
+    model.send({ type: "open-session", attempt: attempt.id, session });
+    const due = lettersFor(model.run, attempt).filter((each) => !each.sessions.includes(session));
+    const all = [
+      () => model.send({ type: "hand-over-messages", attempt: attempt.id }),
+      ...due.flatMap(({ id }) => [() => held.push(id), () => deliver(model, "a", id)]),
+    ];
+    for (const step of all.slice(0, steps)) step();
+    model.end("a", KILLED);
+    return held;
+  }
+  const lives = fc.array(fc.record({ isTold: fc.boolean(), steps: fc.nat(6) }), { maxLength: 6 });
+  fc.assert(
+    fc.property(lives, (all) => {
+      const model = started([task("a")]);
+      const sessions = new Map();
+      for (const { isTold, steps } of all) {
+        if (isTold) tell(model, { work: "a" });
+        play(model, sessions, steps);
+      }
+      expect(play(model, sessions, Infinity)).toEqual(model.run.messages.map(({ id }) => id));
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  ["a kill before the message was handed over", false, KILLED, "s1"],
+  ["a stop, which Weft sees to its end", true, agentEnding({ kind: "stopped" }), "s1"],
+  ["a kill", true, KILLED, null],
+  ["a lost worker", true, { ...KILLED, isLost: true }, null],
+  ["a result that was saved before a kill", true, saying(), null],
+])("with a message on its way, the session after %s", (_name, isHanded, ending, session) => {
+  const model = started([task("a")]);
+  model.send({ type: "open-session", attempt: "a1", session: "s1" });
+  tell(model, { work: "a" });
+  if (isHanded) model.send({ type: "hand-over-messages", attempt: "a1" });
+  model.end("a", ending);
+
+  expect(sessionToGoOnIn(model.run.attempts.get("a1"))).toBe(session);
+  expect(lettersFor(model.run, model.attemptOn("a"))).toMatchObject([
+    { hasArrived: false, isRepeat: session === null },
   ]);
 });
 

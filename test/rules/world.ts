@@ -187,6 +187,7 @@ export class World {
 
   /** Messages usually reach an agent before it ends, and word of that may come twice. */
   endAgent(attempt) {
+    this.model.send({ type: "hand-over-messages", attempt: attempt.id });
     for (const { id: message } of lettersFor(this.run, attempt)) {
       for (let times = this.goesWrong(0.4) ? this.random.pick([0, 2]) : 1; times > 0; times -= 1) {
         this.model.send({ type: "deliver-message", message, attempt: attempt.id });

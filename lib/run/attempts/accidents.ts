@@ -6,6 +6,7 @@ import type { Attempt, Interruption, Outcome, ProviderPause, Run } from "@/lib/r
 import { firstLine } from "@/lib/words";
 import { activePause, builtInOf, preferredAgent, runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
+import { hasUnconfirmedMessage } from "./messages";
 
 export interface Judgement {
   outcome: Outcome;
@@ -26,13 +27,20 @@ const MOST_BACKOFFS = { overloaded: 7, unreachable: 50 };
 const LONGEST_OUTAGE = 30 * MINUTE;
 /** The next job that loses its worker is taken to be the cause. */
 export const MOST_LOST_WORKERS = 2;
+const RETRIED_SOON: (Interruption | null)[] = ["overloaded", "unreachable", "outage", "lost"];
 
 export function failed(failure: Failure): Judgement {
   return { outcome: { kind: "failed", failure }, events: [] };
 }
 
-export function interrupted(cause: Interruption, why: string, ...events: RunEvent[]): Judgement {
+function interrupted(cause: Interruption, why: string, ...events: RunEvent[]): Judgement {
   return { outcome: { kind: "interrupted", cause, why }, events };
+}
+
+/** For an attempt whose agent may have done more than Weft heard of. */
+export function cutShort(run: Run, attempt: Attempt, cause: Interruption, why: string): Judgement {
+  if (!hasUnconfirmedMessage(run, attempt)) return interrupted(cause, why);
+  return { outcome: { kind: "interrupted", cause, why, isInDoubt: true }, events: [] };
 }
 
 function paused({ provider }: Attempt, pause: ProviderPause, ...more: RunEvent[]): Judgement {
@@ -40,15 +48,16 @@ function paused({ provider }: Attempt, pause: ProviderPause, ...more: RunEvent[]
   return interrupted(pause.reason, pause.message, ...pausing, ...more);
 }
 
-function causeOf(outcome: Outcome): string {
-  if (outcome.kind === "interrupted") return outcome.cause;
-  return outcome.kind === "failed" ? outcome.failure.reason : outcome.kind;
-}
-
-/** How many of the work's attempts just before this one ended for the same cause. */
+/**
+ * How often this cause is among the accidents that lead up to the attempt. One of another kind does
+ * not end the row, or two that took turns would be retried for ever.
+ */
 function inARow(run: Run, attempt: Attempt, cause: Interruption): number {
-  const outcomes = attemptsOf(run, workOf(run, attempt.work)).flatMap((each) => each.outcome ?? []);
-  return outcomes.length - 1 - outcomes.findLastIndex((outcome) => causeOf(outcome) !== cause);
+  const causes = attemptsOf(run, workOf(run, attempt.work))
+    .flatMap(({ outcome }) => outcome ?? [])
+    .map((outcome) => (outcome.kind === "interrupted" ? outcome.cause : null));
+  const start = causes.findLastIndex((each) => !RETRIED_SOON.includes(each)) + 1;
+  return causes.slice(start).filter((each) => each === cause).length;
 }
 
 function backoff(earlier: number): number {
@@ -148,7 +157,7 @@ function onLogin(run: Run, attempt: Attempt, end: End<"login">, now: number): Ju
 
 export function judgeLostWorker(run: Run, attempt: Attempt, why: string): Judgement {
   const earlier = inARow(run, attempt, "lost");
-  if (earlier < MOST_LOST_WORKERS) return interrupted("lost", why);
+  if (earlier < MOST_LOST_WORKERS) return cutShort(run, attempt, "lost", why);
   return failed({ reason: "lost", times: earlier + 1 });
 }
 

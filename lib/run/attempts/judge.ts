@@ -8,7 +8,7 @@ import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/report
 import type { Attempt, Edits, Outcome, Run, Work } from "@/lib/run/state";
 import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine, listed } from "@/lib/words";
-import { failed, interrupted, type Judgement, judgeLostWorker, judgeUnfinished } from "./accidents";
+import { cutShort, failed, type Judgement, judgeLostWorker, judgeUnfinished } from "./accidents";
 import { runsCommand } from "./agent-choice";
 import type { Failure } from "./failure";
 import { hasUnheardMessage } from "./messages";
@@ -175,14 +175,15 @@ export function judge(
     case "interrupted":
       return ending.isLost
         ? judgeLostWorker(run, attempt, ending.why)
-        : interrupted("stopped", ending.why);
+        : cutShort(run, attempt, "stopped", ending.why);
     case "reported":
       return judgeSaid(run, attempt, { reading: ending.reading, tail: "" }, snapshot);
     case "agent": {
       const { end, tail, commands } = ending.report;
       if (end.kind !== "finished") return judgeUnfinished(run, attempt, { end, tail }, now);
       if (hasUnheardMessage(run, attempt)) {
-        return interrupted("stopped", "A message came as it finished, so it goes on with that.");
+        const why = "A message came as it finished, so it goes on with that.";
+        return cutShort(run, attempt, "stopped", why);
       }
       const reading = readFinalText(run, attempt, end.text);
       return judgeSaid(run, attempt, { reading, tail, commands }, snapshot);

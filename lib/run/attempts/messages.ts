@@ -22,6 +22,7 @@ import { onlyReports, ROLE_TRAITS } from "./roles";
 /** A word to an agent, which leaves its task's text as it is. */
 export type MessageIntent =
   | { type: "tell"; to: Addressee; text: string }
+  | { type: "hand-over-messages"; attempt: AttemptId }
   | { type: "deliver-message"; message: string; attempt: AttemptId };
 
 export function isAddressed(run: Run, to: Addressee, work: Work, role: Role): boolean {
@@ -52,13 +53,39 @@ export function messagesToBuilders(run: Run, attempt: Attempt): Message[] {
 }
 
 export function lettersFor(run: Run, attempt: Attempt): Letter[] {
-  return messagesTo(run, attempt).map(({ id, text, deliveredTo }) => {
-    const earlier = deliveredTo
+  const earlier = (ids: readonly AttemptId[]): Attempt[] =>
+    ids
       .map((each) => attemptOf(run, each))
       .filter((each) => each.work === attempt.work && each.id !== attempt.id);
-    const sessions = earlier.flatMap(({ session }) => session ?? []);
-    return { id, text, isRepeat: earlier.length > 0, sessions };
+  return messagesTo(run, attempt).map(({ id, text, handedTo, deliveredTo }) => {
+    const holders = earlier(deliveredTo);
+    const hasArrived = holders.length > 0;
+    const isRepeat = hasArrived || earlier(handedTo).some(isInDoubt);
+    const sessions = holders.flatMap(({ session }) => session ?? []);
+    return { id, text, hasArrived, isRepeat, sessions };
   });
+}
+
+export function messagesToHandOver(run: Run, attempt: Attempt): Message[] {
+  return messagesTo(run, attempt).filter(({ handedTo }) => !handedTo.includes(attempt.id));
+}
+
+/** It was handed a message, and neither it nor its session is known to have got that. */
+export function hasUnconfirmedMessage(run: Run, { id, session }: Attempt): boolean {
+  const confirms = (other: AttemptId): boolean =>
+    other === id || (session !== null && attemptOf(run, other).session === session);
+  return run.messages.some(
+    ({ handedTo, deliveredTo }) => handedTo.includes(id) && !deliveredTo.some(confirms),
+  );
+}
+
+function isInDoubt({ outcome }: Attempt): boolean {
+  return outcome?.kind === "interrupted" && outcome.isInDoubt === true;
+}
+
+/** In a session that may or may not hold a message, that would be either lost or said twice. */
+export function sessionToGoOnIn(attempt: Attempt): string | null {
+  return isInDoubt(attempt) ? null : attempt.session;
 }
 
 /** A message was sent while it worked, and has not reached it. */
@@ -125,6 +152,15 @@ export const messageAcceptors: Acceptors<MessageIntent> = {
       ? (refusalForRole(run) ?? send(run, to, text))
       : withWork(run, to.work, (work) => refusalForWork(work) ?? send(run, to, text)),
 
+  "hand-over-messages"(run, { attempt }) {
+    if (!run.liveAttempts.includes(attempt)) return stale(`Attempt ${attempt}`);
+    return emit(
+      ...messagesToHandOver(run, attemptOf(run, attempt)).map(
+        ({ id }): MessageEvent => ({ type: "message-handed-over", message: id, attempt }),
+      ),
+    );
+  },
+
   "deliver-message"(run, { message: id, attempt }) {
     const message = run.messages.find((each) => each.id === id);
     if (!message || !run.liveAttempts.includes(attempt)) return stale(`Attempt ${attempt}`);
@@ -136,7 +172,13 @@ export const messageAcceptors: Acceptors<MessageIntent> = {
 
 export const messageReducers: Reducers<MessageEvent> = {
   "message-sent"({ run }, { message: id, to, text, during, at }) {
-    run.messages = [...run.messages, { id, to, text, at, sentDuring: during, deliveredTo: [] }];
+    const message = { id, to, text, at, sentDuring: during, handedTo: [], deliveredTo: [] };
+    run.messages = [...run.messages, message];
+  },
+  "message-handed-over"({ run }, { message: id, attempt }) {
+    run.messages = run.messages.map((message) =>
+      message.id === id ? { ...message, handedTo: [...message.handedTo, attempt] } : message,
+    );
   },
   "message-delivered"({ run }, { message: id, attempt }) {
     run.messages = run.messages.map((message) =>

@@ -10,7 +10,7 @@ import type { AttemptOrder } from "@/server/workshop/attempt-job";
 import type { GateRequest } from "@/server/workshop/gate-job";
 
 /** Raised with any change to this file's shapes, or to those they hold. */
-const PROTOCOL = 4;
+const PROTOCOL = 5;
 
 /** Each version has queues of its own, so no worker ever takes a job that it would misread. */
 export const VERSION = `${version}+${PROTOCOL}`;

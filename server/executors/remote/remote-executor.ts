@@ -4,13 +4,13 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, Refused, refusalOf } from "@/lib/refusal";
 import type { Ending } from "@/lib/run/attempts/judge";
-import { lettersFor } from "@/lib/run/attempts/messages";
 import { laneOf } from "@/lib/run/fleet/fleet";
 import { fold, record } from "@/lib/run/fold";
 import { attemptOf, attemptRef, attemptsOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Edits, Gate, GateResult } from "@/lib/run/state";
 import { saveReport } from "@/server/agents/saved-report";
 import type { AttemptResult, Executor } from "@/server/executors/executor";
+import { handOverLetters } from "@/server/executors/letters";
 import { noQueueUrl } from "@/server/executors/queue-choice";
 import { appendNotice } from "@/server/process/transcript";
 import { logFolder } from "@/server/store/files";
@@ -126,7 +126,7 @@ export class RemoteExecutor implements Executor {
   private postLetters(attempt: Attempt): () => Promise<void> {
     let posted = 0;
     return repeat(POST_MS, async () => {
-      const letters = lettersFor(this.log.read(), attempt);
+      const letters = handOverLetters(this.log, attempt);
       if (letters.length > posted) await this.connected.dispatcher.post(attempt.id, letters);
       posted = letters.length;
     });
@@ -226,7 +226,7 @@ export class RemoteExecutor implements Executor {
         kind: "attempt",
         order: orderFor(run, attempt, point),
         desk: { ...desk, files, port },
-        letters: lettersFor(run, attempt),
+        letters: handOverLetters(this.log, attempt),
       },
     };
   }
