@@ -1,6 +1,7 @@
 import type { Refusal } from "@/lib/refusal";
 import type { BatchEvent, ItemEvent } from "./events";
 import { leftOutText } from "./items";
+import { featuresOf, isJoined, isJoint, jointOf } from "./joint";
 import { type BaseCheck, type Batch, type Item, MOST_ITEMS, type NewItem } from "./state";
 
 type ItemIntent = { item: number } & (
@@ -11,12 +12,14 @@ type ItemIntent = { item: number } & (
   | { type: "fail"; fault: Refusal }
   | { type: "withdraw"; why: string }
   | { type: "reinstate" }
+  | { type: "leave-out"; why: string }
   | { type: "see-pull-request"; state: Item["pullRequest"] }
 );
 
 export type Resumption = Pick<Batch, "limits" | "recipe" | "delivery" | "authority"> & {
   wake: number[];
   retry: number[];
+  leaveOut?: { item: number; why: string }[];
 };
 
 export type BatchIntent =
@@ -24,6 +27,7 @@ export type BatchIntent =
   /** With `again`, even those that another batch has. */
   | { type: "add-items"; items: NewItem[]; again?: boolean }
   | { type: "record-base-check"; key: string; check: BaseCheck }
+  | { type: "finish-step"; step: string }
   /** `waitMs` is how long the forge itself asked to be left alone. */
   | { type: "report-outage"; message: string; waitMs: number }
   | { type: "report-answer" }
@@ -63,7 +67,7 @@ function addItems(batch: Batch, wanted: NewItem[], others: readonly Batch[]): Ba
     if (known.has(identity(added))) continue;
     const holder = holderOf(added, others);
     if (holder) remarks.push(leftOutText(added, holder.id));
-    else if (known.size >= MOST_ITEMS)
+    else if (known.size >= MOST_ITEMS && !isJoint(added))
       remarks.push(`A batch holds at most ${MOST_ITEMS} items. Start another for the rest.`);
     else {
       known.add(identity(added));
@@ -71,6 +75,16 @@ function addItems(batch: Batch, wanted: NewItem[], others: readonly Batch[]): Ba
     }
   }
   return [...events, ...noticed(batch, remarks)];
+}
+
+/** The joint run is made of the features that are finished, and nothing changes which those are. */
+function upsetsJoint(batch: Batch, known: Item, { type }: ItemIntent): boolean {
+  const joint = jointOf(batch);
+  if (!joint) return type === "leave-out";
+  if (type === "reinstate") return known.leftOut || joint.run !== null;
+  if (type === "withdraw" || type === "leave-out") return isJoint(known) || isJoined(batch);
+  const isDue = ({ finished, withdrawn }: Item): boolean => !finished && withdrawn === null;
+  return type === "name-run" && isJoint(known) && featuresOf(batch).some(isDue);
 }
 
 function aboutItem(known: Item, intent: ItemIntent, moment: Moment): (ItemEvent | false)[] {
@@ -104,6 +118,10 @@ function aboutItem(known: Item, intent: ItemIntent, moment: Moment): (ItemEvent 
       const isFree = (): boolean => known.run !== null || !holderOf(known, moment.others());
       return [known.withdrawn !== null && isFree() && { type: "item-reinstated", item }];
     }
+    case "leave-out":
+      return [
+        !known.leftOut && { type: "item-left-out", item, why: known.withdrawn ?? intent.why },
+      ];
     case "see-pull-request": {
       const { state } = intent;
       return [known.pullRequest !== state && { type: "pull-request-seen", item, state }];
@@ -125,13 +143,19 @@ function outageAfter(batch: Batch, message: string, waitMs: number, now: number)
 export function acceptForBatch(batch: Batch, intent: BatchIntent, moment: Moment): BatchEvent[] {
   if ("item" in intent) {
     const known = batch.items[intent.item - 1];
-    return known ? aboutItem(known, intent, moment).filter((event) => event !== false) : [];
+    if (!known || upsetsJoint(batch, known, intent)) return [];
+    return aboutItem(known, intent, moment).filter((event) => event !== false);
   }
   switch (intent.type) {
     case "add-items":
+      if (jointOf(batch)) return [];
       return addItems(batch, intent.items, intent.again ? [] : moment.others());
     case "record-base-check":
       return [{ type: "base-checked", key: intent.key, check: intent.check }];
+    case "finish-step":
+      return batch.stepsDone.includes(intent.step)
+        ? []
+        : [{ type: "step-done", step: intent.step }];
     case "report-outage":
       return [outageAfter(batch, intent.message, intent.waitMs, moment.now)];
     case "report-answer":
@@ -145,11 +169,14 @@ export function acceptForBatch(batch: Batch, intent: BatchIntent, moment: Moment
     case "stop":
       return batch.stopRequested ? [] : [{ type: "stop-requested" }];
     case "resume": {
-      const { limits, recipe, delivery, authority, wake, retry } = intent;
+      const { limits, recipe, delivery, authority, wake, retry, leaveOut = [] } = intent;
       return [
         { type: "batch-resumed", limits, recipe, delivery, authority },
         ...wake.map((item): BatchEvent => ({ type: "wake-asked", item })),
         ...retry.map((item): BatchEvent => ({ type: "retry-asked", item })),
+        ...leaveOut.flatMap((each) =>
+          acceptForBatch(batch, { type: "leave-out", ...each }, moment),
+        ),
       ];
     }
   }

@@ -3,6 +3,7 @@ import { type Refusal, refusalOf } from "@/lib/refusal";
 import { firstLine } from "@/lib/words";
 import type { BatchIntent } from "./accept";
 import { issueItem, type Sifted, withoutThoseHeld } from "./items";
+import { featuresOf, isGivenUp, isJoint, whyLeftOut } from "./joint";
 import { hasOpenPullRequest, isMended, isPastItsIssue } from "./queries";
 import type { Action, ItemAction } from "./schedule";
 import type { Sights } from "./sight";
@@ -32,6 +33,8 @@ export interface BatchEffects {
   stop(item: StartedItem): Promise<void>;
   /** Opens the run's pull request, or finds it. */
   publish(item: StartedItem): Promise<void>;
+  /** Does a step of the batch's way of delivery, which it may have done before. */
+  deliver(item: Item, step: string): Promise<void>;
   /** With `takesFeedback`, new comments and failed checks go to the run's fixer. */
   lookAtPullRequest(
     item: StartedItem,
@@ -79,11 +82,21 @@ async function isStillWanted(item: Item, effects: BatchEffects): Promise<boolean
   return why === null;
 }
 
+function leaveOutDropped(effects: BatchEffects): void {
+  const sights = effects.sights();
+  for (const item of featuresOf(effects.read())) {
+    const sight = sights.get(item.number);
+    if (isGivenUp(item, sight))
+      effects.send({ type: "leave-out", item: item.number, why: whyLeftOut(item, sight) });
+  }
+}
+
 async function start(item: Item, effects: BatchEffects): Promise<void> {
   if (!(await isStillWanted(item, effects))) return;
+  if (isJoint(item)) leaveOutDropped(effects);
   const named = effects.send({ type: "name-run", item: item.number, run: effects.newRunId() });
   const { withdrawn, run } = named.items[item.number - 1] ?? item;
-  if (withdrawn !== null) return;
+  if (withdrawn !== null || run === null) return;
   await effects.start(withRun({ ...item, run }));
   effects.send({ type: "see-run", item: item.number });
   if (item.source.kind === "issue") effects.send({ type: "report-answer" });
@@ -101,6 +114,11 @@ async function publish(item: Item, effects: BatchEffects): Promise<void> {
   });
   effects.send({ type: "see-pull-request", item: item.number, state: "open" });
   effects.send({ type: "report-answer" });
+}
+
+async function deliver(item: Item, step: string, effects: BatchEffects): Promise<void> {
+  await effects.deliver(item, step);
+  effects.send({ type: "finish-step", step });
 }
 
 async function forItem(type: ItemAction["type"], item: Item, effects: BatchEffects): Promise<void> {
@@ -222,6 +240,7 @@ export async function carryOut(action: Action, effects: BatchEffects): Promise<v
   const item = "item" in action ? effects.read().items[action.item - 1] : undefined;
   try {
     if (action.type === "look") await look(effects);
+    else if (action.type === "deliver") await deliver(withRun(item), action.step, effects);
     else if (item) await forItem(action.type, item, effects);
   } catch (error) {
     if (effects.isStopping()) return;

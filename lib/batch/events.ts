@@ -14,6 +14,7 @@ export type ItemEvent = { item: number } & (
   | { type: "item-mended" }
   | { type: "item-withdrawn"; why: string }
   | { type: "item-reinstated" }
+  | { type: "item-left-out"; why: string }
   | { type: "pull-request-seen"; state: Item["pullRequest"] }
 );
 
@@ -22,6 +23,7 @@ export type BatchEvent =
   | { type: "batch-started"; facts: BatchFacts }
   | { type: "item-added"; added: NewItem }
   | { type: "base-checked"; key: string; check: BaseCheck }
+  | { type: "step-done"; step: string }
   | { type: "forge-failed"; outage: Outage }
   | { type: "forge-answered" }
   | { type: "noticed"; text: string }
@@ -58,6 +60,8 @@ function itemChange(item: Item, event: ItemEvent): Partial<Item> {
       return { withdrawn: event.why, due: "stop" };
     case "item-reinstated":
       return { withdrawn: null, due: "wake" };
+    case "item-left-out":
+      return { withdrawn: event.why, leftOut: true, due: "stop" };
     case "pull-request-seen":
       return { pullRequest: event.state };
   }
@@ -71,6 +75,7 @@ const UNTOUCHED = {
   restarts: 0,
   fault: null,
   withdrawn: null,
+  leftOut: false,
   costUsd: null,
   pullRequest: null,
 } satisfies Partial<Item>;
@@ -90,6 +95,8 @@ function change(batch: Batch, event: BatchEvent): Partial<Batch> {
       };
     case "base-checked":
       return { baseChecks: { ...batch.baseChecks, [event.key]: event.check } };
+    case "step-done":
+      return { stepsDone: [...batch.stepsDone, event.step] };
     case "forge-failed":
       return { outage: event.outage };
     case "forge-answered":
@@ -118,6 +125,7 @@ function blank(event: RecordedBatchEvent): Batch {
     updatedAt: event.at,
     items: [],
     baseChecks: {},
+    stepsDone: [],
     outage: null,
     notices: [],
     driverPid: null,

@@ -1,13 +1,6 @@
-import { slugOf } from "@/lib/view/feature-branch";
 import type { Sight, Sights } from "./sight";
-import { BATCH_PREFIX, type Batch, type Item } from "./state";
-
-/** Part of the batch's id is in it, so that no other branch has the name. */
-export function targetOf({ id }: Pick<Batch, "id">, { source, number, title }: Item): string {
-  const name = source.kind === "issue" ? `issue-${source.number}` : String(number);
-  const topic = [...slugOf(title)].slice(0, 40).join("").replace(/-$/, "");
-  return `${BATCH_PREFIX}${id.split("-").at(-1)}/${topic ? `${name}-${topic}` : name}`;
-}
+import type { Batch, Item } from "./state";
+import { wayOf } from "./ways";
 
 /** Null while no agent has reported a cost. */
 export function costOfItem(item: Item, sight: Sight | undefined): number | null {
@@ -63,8 +56,13 @@ export function openPullRequests(batch: Batch, sights: Sights): number {
   return batch.items.filter((item) => hasOpenPullRequest(item, sights.get(item.number))).length;
 }
 
-export function lacksPullRequest(batch: Batch, item: Item, sight: Sight | undefined): boolean {
-  if (!batch.delivery.pullRequests || !sight?.hasResult || sight.pullRequest) return false;
+export function getsPullRequest(batch: Batch, item: Item, sights: Sights): boolean {
+  return batch.delivery.pullRequests && wayOf(batch).proposes(batch, item, sights);
+}
+
+export function lacksPullRequest(batch: Batch, item: Item, sights: Sights): boolean {
+  const sight = sights.get(item.number);
+  if (!getsPullRequest(batch, item, sights) || !sight?.hasResult || sight.pullRequest) return false;
   return item.fault === null && (item.withdrawn === null || item.pullRequest === "asked");
 }
 

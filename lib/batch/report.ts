@@ -1,10 +1,17 @@
 import { webLink } from "@/lib/forge/forge";
 import { inert, table } from "@/lib/forge/markdown";
 import { dollars, shortSha } from "@/lib/words";
+import { isJoint } from "./joint";
 import type { BatchStatus, ItemStatus } from "./status";
 
-export function stateWord({ state, withdrawn }: Pick<ItemStatus, "state" | "withdrawn">): string {
-  if (withdrawn !== null) return "withdrawn";
+/** Its items, and then the run that joins them. */
+export function rowsOf({ items, joint }: Pick<BatchStatus, "items" | "joint">): ItemStatus[] {
+  return joint ? [...items, joint] : items;
+}
+
+export function stateWord(item: Pick<ItemStatus, "state" | "withdrawn" | "leftOut">): string {
+  const { state, withdrawn, leftOut } = item;
+  if (withdrawn !== null) return leftOut ? "left out" : "withdrawn";
   return state === "pending" ? "not started" : state;
 }
 
@@ -29,17 +36,21 @@ function titleOf({ title, source }: ItemStatus): string {
 /** `details` holds the report of each item that has a run, as Markdown, by the item's number. */
 export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, string>): string {
   const cost = status.costUsd === null ? "" : ` It cost ${dollars(status.costUsd)}.`;
-  const rows = status.items.map((item) => [
-    String(item.number),
+  const rows = rowsOf(status).map((item) => [
+    isJoint(item) ? "" : String(item.number),
     titleOf(item),
     stateWord(item),
     resultOf(item),
     item.costUsd === null ? "" : dollars(item.costUsd),
   ]);
-  const needs = status.items.filter(needsSomeone).map((item) => {
-    const { message, next } = askOf(item);
-    return `- **${titleOf(item)}**: ${inert(message)}${next ? ` Next: \`${next}\`` : ""}`;
-  });
+  const needs = rowsOf(status)
+    .filter(needsSomeone)
+    .map((item) => {
+      const { message, next } = askOf(item);
+      return `- **${titleOf(item)}**: ${inert(message)}${next ? ` Next: \`${next}\`` : ""}`;
+    });
+  const { joint } = status;
+  if (joint?.leaveOut) needs.push(`- Or go on without what failed: \`${joint.leaveOut}\``);
   const remarks = [
     ...status.items.flatMap((item) =>
       item.withdrawn === null ? [] : `${titleOf(item)}: ${inert(item.withdrawn)}`,
@@ -54,7 +65,9 @@ export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, 
     rows.length > 0 && `## Items\n\n${table(["", "Item", "State", "Result", "Cost"], rows)}`,
     remarks.length > 0 &&
       `## Left out and remarks\n\n${remarks.map((text) => `- ${text}`).join("\n")}`,
-    ...status.items.flatMap(({ number }) => details.get(number)?.trim() ?? []),
+    ...[joint ?? [], status.items]
+      .flat()
+      .flatMap(({ number }) => details.get(number)?.trim() ?? []),
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -1,4 +1,6 @@
+import { featuresDue, featuresToJoin, isGivenUp, isJoint, jointOf } from "./joint";
 import {
+  getsPullRequest,
   hasOpenPullRequest,
   hasRoomForPullRequest,
   isBudgetSpent,
@@ -9,6 +11,7 @@ import {
 } from "./queries";
 import type { Sight, Sights } from "./sight";
 import type { Batch, Item } from "./state";
+import { wayOf } from "./ways";
 
 export type ItemAction = {
   type: "start" | "wake" | "retry" | "restart" | "stop" | "publish" | "record" | "serve";
@@ -16,7 +19,11 @@ export type ItemAction = {
 };
 
 /** `look` asks the forge about the batch's issues and pull requests. */
-export type Action = ItemAction | { type: "look" };
+export type Action =
+  | ItemAction
+  | { type: "look" }
+  /** A step of the batch's way of delivery, on behalf of its joint item. */
+  | { type: "deliver"; item: number; step: string };
 
 /** What the batch's log cannot tell. */
 export interface World {
@@ -29,7 +36,7 @@ export interface World {
 }
 
 /** Why an item that is wanted does not start. */
-export type Holdback = "budget" | "login" | "pull-requests" | "forge" | "places";
+export type Holdback = "features" | "budget" | "login" | "pull-requests" | "forge" | "places";
 
 export interface BatchSchedule {
   actions: Action[];
@@ -67,7 +74,8 @@ function needOf(item: Item, sight: Sight | undefined): ItemAction["type"] | null
   if (item.due === null) return isCutOff(sight) ? "restart" : null;
   // A run that is leaving, or stopping, would not notice the request.
   if (sight.isDriven) return sight.state === "running" && !sight.isStopped ? "serve" : null;
-  if (sight.state === "failed") return item.due === "retry" && !sight.isDropped ? "retry" : "serve";
+  if (sight.state === "failed")
+    return item.due === "retry" && !isGivenUp(item, sight) ? "retry" : "serve";
   return sight.state === "done" ? "serve" : "wake";
 }
 
@@ -97,7 +105,8 @@ class Room {
       this.places += isAboutToMove ? 1 : (sight?.places ?? 0);
       this.runs += Number(moves);
       const goesOn = isWanted(item) && (moves || (sight !== undefined && isCutOff(sight)));
-      const willAsk = (goesOn && !sight?.pullRequest) || lacksPullRequest(batch, item, sight);
+      const isOnItsWay = goesOn && !sight?.pullRequest && getsPullRequest(batch, item, sights);
+      const willAsk = isOnItsWay || lacksPullRequest(batch, item, sights);
       this.pullRequests += Number(willAsk || hasOpenPullRequest(item, sight));
       needsLogin ||= isWanted(item) && sight?.waitingFor === "login";
     }
@@ -111,12 +120,14 @@ class Room {
     return this.places < concurrency && this.runs < RUNS_PER_PLACE * concurrency;
   }
 
-  holdbackOf({ source }: Item): Holdback | null {
-    const { limits, delivery } = this.batch;
+  holdbackOf(item: Item): Holdback | null {
+    const { batch } = this;
+    const { sights } = this.world;
+    if (isJoint(item) && !isTimeToJoin(batch, sights)) return "features";
     if (this.general) return this.general;
-    if (delivery.pullRequests && this.pullRequests >= (limits.maxOpen ?? Infinity))
-      return "pull-requests";
-    if (source.kind === "issue" && isForgeLeftAlone(this.batch, this.world)) return "forge";
+    const isFull = this.pullRequests >= (batch.limits.maxOpen ?? Infinity);
+    if (isFull && getsPullRequest(batch, item, sights)) return "pull-requests";
+    if (item.source.kind === "issue" && isForgeLeftAlone(this.batch, this.world)) return "forge";
     return this.hasPlace ? null : "places";
   }
 
@@ -125,6 +136,19 @@ class Room {
     this.runs += 1;
     this.pullRequests += 1;
   }
+}
+
+function isTimeToJoin(batch: Batch, sights: Sights): boolean {
+  return featuresDue(batch, sights).length === 0 && featuresToJoin(batch, sights).length > 0;
+}
+
+function stepAction(batch: Batch, { sights, underWay }: World): Action | null {
+  const joint = jointOf(batch);
+  if (!joint || !isWanted(joint) || needOf(joint, sights.get(joint.number)) !== null) return null;
+  if (underWay.some((action) => "item" in action && action.item === joint.number)) return null;
+  const step = wayOf(batch).stepDue(batch, sights);
+  if (step === null || batch.stepsDone.includes(step)) return null;
+  return { type: "deliver", item: joint.number, step };
 }
 
 function isForgeLeftAlone({ outage }: Batch, { now }: World): boolean {
@@ -158,11 +182,14 @@ function forgeAction(batch: Batch, world: World, publishable: Item[]): Action | 
 /** Runs that have begun go on before new items start, and both in the items' order. */
 export function scheduleBatch(batch: Batch, world: World): BatchSchedule {
   const { now, sights, underWay } = world;
-  const busy = new Set(underWay.flatMap((action) => ("item" in action ? action.item : [])));
+  const step = stepAction(batch, world);
+  const actions: Action[] = step ? [step] : [];
+  const busy = new Set(
+    [...underWay, ...actions].flatMap((action) => ("item" in action ? action.item : [])),
+  );
   const idle = batch.items.filter(({ number }) => !busy.has(number));
   const needs = idle.map((item) => ({ item, type: needOf(item, sights.get(item.number)) }));
   const room = new Room(batch, world);
-  const actions: Action[] = [];
   let isDeferring = false;
 
   for (const { item, type } of needs) {
@@ -192,7 +219,7 @@ export function scheduleBatch(batch: Batch, world: World): BatchSchedule {
     .filter(
       ({ item, type }) =>
         type === null &&
-        lacksPullRequest(batch, item, sights.get(item.number)) &&
+        lacksPullRequest(batch, item, sights) &&
         hasRoomForPullRequest(batch, item, sights),
     )
     .map(({ item }) => item);
@@ -223,7 +250,7 @@ export function itemsToResume(
   const found = { wake: [] as number[], retry: [] as number[] };
   for (const item of batch.items.filter(({ withdrawn }) => withdrawn === null)) {
     const sight = sights.get(item.number);
-    if (item.fault !== null || (sight?.state === "failed" && !sight.isDropped)) {
+    if (item.fault !== null || (sight?.state === "failed" && !isGivenUp(item, sight))) {
       if (asked(item)) found.retry.push(item.number);
     } else if (
       sight?.state === "interrupted" ||

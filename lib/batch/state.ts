@@ -16,10 +16,13 @@ export function isBatchId(id: string | undefined): id is `${typeof BATCH_PREFIX}
 }
 
 export type Source =
-  | { kind: "plan"; path: string }
+  /** With a `spec`, that takes the place of the batch's and of the plan's own. */
+  | { kind: "plan"; path: string; spec?: string }
   | { kind: "text"; text: string }
   /** With a `label`, it is wanted only while it has that label. */
-  | { kind: "issue"; number: number; url: string; label: string | null };
+  | { kind: "issue"; number: number; url: string; label: string | null }
+  /** The results of all the other items. */
+  | { kind: "joint" };
 
 /** Where an item is built. */
 export interface Home {
@@ -54,16 +57,19 @@ export interface Item extends NewItem {
   fault: Refusal | null;
   /** Why it is no longer wanted, such as "Its issue was closed." */
   withdrawn: string | null;
+  /** It was withdrawn for good, so that the others could be joined without it. */
+  leftOut: boolean;
   costUsd: number | null;
   /** From `asked` on the forge may have it, though its answer was lost. */
   pullRequest: "asked" | "open" | "merged" | "closed" | null;
 }
 
-/** How the items' results are delivered. `apart` gives each a branch of its own. */
-export interface Delivery {
-  way: "apart";
-  pullRequests: boolean;
-}
+/** How the items' results are delivered. */
+export type Delivery = { pullRequests: boolean } & (
+  | { way: "apart" }
+  /** One run joins them. `into` is its target, if one was named. */
+  | { way: "together"; into: string | null }
+);
 
 /** What a resume may change. */
 export interface Limits {
@@ -125,6 +131,8 @@ export interface Batch extends BatchFacts {
   items: readonly Item[];
   /** By a key that covers the base and every setting that the outcome depends on. */
   baseChecks: Readonly<Record<string, BaseCheck>>;
+  /** The steps of its way of delivery that are behind it. */
+  stepsDone: readonly string[];
   outage: Outage | null;
   notices: readonly string[];
   /** The last driver to start. Whether it is alive is for its lock to say. */

@@ -1,5 +1,7 @@
 import type { RunState, WaitingFor } from "@/lib/run/standing";
 import { counted, dollars } from "@/lib/words";
+import { featuresOf, featuresToJoin, isGivenUp, isJoint } from "./joint";
+import { type JointFacts, jointFacts, jointRemark, waitForFeatures } from "./joint-status";
 import {
   costOfBatch,
   costOfItem,
@@ -14,6 +16,7 @@ import {
 import { type Holdback, scheduleBatch } from "./schedule";
 import type { ItemNeed, Sight, Sights } from "./sight";
 import type { Batch, Delivery, Item, Limits, Source } from "./state";
+import { wayOf } from "./ways";
 
 /** An item that was withdrawn before it started is `cancelled`. */
 export type ItemState = RunState | "pending" | "cancelled";
@@ -38,7 +41,11 @@ export interface ItemStatus {
   costUsd: number | null;
   /** Why it is no longer wanted. It then has no part in the batch's state. */
   withdrawn: string | null;
+  /** It was withdrawn so that the others could be joined without it. */
+  leftOut: boolean;
 }
+
+export type JointStatus = ItemStatus & JointFacts;
 
 /** What `weft status BATCH --json` prints. Scripts rely on it, so fields are only ever added. */
 export interface BatchStatus extends Limits {
@@ -62,6 +69,8 @@ export interface BatchStatus extends Limits {
   updatedAt: string;
   notices: string[];
   items: ItemStatus[];
+  /** The run that joins the items; null if they are delivered apart. */
+  joint: JointStatus | null;
 }
 
 export interface BatchObserved {
@@ -73,7 +82,7 @@ export interface BatchObserved {
 type Words = Pick<ItemStatus, "state" | "message"> &
   Partial<Pick<ItemStatus, "next" | "waitingFor">>;
 
-const HOLDBACKS: Record<Holdback, string> = {
+const HOLDBACKS: Record<Exclude<Holdback, "features">, string> = {
   budget: "The batch's budget is spent.",
   login: "It waits until another item's agent can log in.",
   "pull-requests": "It waits until one of the batch's pull requests is merged or closed.",
@@ -108,13 +117,20 @@ function isInLine(
 }
 
 function ofRun(batch: Batch, item: Item, sight: Sight, observed: BatchObserved): Words {
-  if (lacksPullRequest(batch, item, sight)) return beforePullRequest(batch, item, observed);
+  if (lacksPullRequest(batch, item, observed.sights))
+    return beforePullRequest(batch, item, observed);
   const { state, message, next, waitingFor } = sight;
   if (isInLine(item, sight, observed))
     return { state: "waiting", message: "It goes on when it is its turn." };
   if (waitingFor !== "budget") return { state, message, next, waitingFor };
   const flag = isBudgetSpent(batch, observed.sights) ? " --budget USD" : " --item-budget USD";
   return { state, message, waitingFor, next: resumeCommand(batch, flag) };
+}
+
+function beforeJoining(batch: Batch, sights: Sights): Words {
+  return featuresToJoin(batch, sights).length === 0
+    ? { state: "cancelled", message: "No feature is left to join." }
+    : { state: "pending", message: waitForFeatures(batch, sights) };
 }
 
 function wordsFor(batch: Batch, item: Item, observed: BatchObserved, holdback?: Holdback): Words {
@@ -126,6 +142,7 @@ function wordsFor(batch: Batch, item: Item, observed: BatchObserved, holdback?: 
   if (sight) return ofRun(batch, item, sight, observed);
   if (isUnstarted(item, sight)) {
     if (item.withdrawn !== null) return { state: "cancelled", message: item.withdrawn };
+    if (holdback === "features") return beforeJoining(batch, observed.sights);
     const otherwise = observed.driverAlive ? "Starting." : "It has not started.";
     return { state: "pending", message: holdback ? HOLDBACKS[holdback] : otherwise };
   }
@@ -149,7 +166,7 @@ function itemStatus(
   const { number, title, repository, source } = item;
   const sight = observed.sights.get(number);
   const words = wordsFor(batch, item, observed, holdback);
-  const given = sight?.isDropped ? "Its run was dropped." : item.withdrawn;
+  const given = isGivenUp(item, sight) ? "Its run was dropped." : item.withdrawn;
   const withdrawn = item.pullRequest === "merged" ? null : given;
   return {
     number,
@@ -167,6 +184,8 @@ function itemStatus(
     pullRequestState: pullRequestStateOf(item, sight),
     costUsd: costOfItem(item, sight),
     withdrawn,
+    leftOut: item.leftOut,
+    ...wayOf(batch).shownAs?.(batch, item, observed.sights),
   };
 }
 
@@ -180,14 +199,18 @@ const TALLIES: [ItemState, string][] = [
 ];
 
 /** "3 done, 1 failed, 2 withdrawn." */
-export function tallyOf(items: readonly Pick<ItemStatus, "state" | "withdrawn">[]): string {
+export function tallyOf(
+  items: readonly Pick<ItemStatus, "state" | "withdrawn" | "leftOut">[],
+): string {
   const wanted = items.filter(({ withdrawn }) => withdrawn === null);
+  const leftOut = items.filter((item) => item.leftOut).length;
   const counts: [number, string][] = [
     ...TALLIES.map(([state, word]): [number, string] => [
       wanted.filter((item) => item.state === state).length,
       word,
     ]),
-    [items.length - wanted.length, "withdrawn"],
+    [items.length - wanted.length - leftOut, "withdrawn"],
+    [leftOut, "left out"],
   ];
   const parts = counts.filter(([count]) => count > 0).map((part) => part.join(" "));
   return parts.length > 0 ? `${parts.join(", ")}.` : "No items yet.";
@@ -262,8 +285,9 @@ function verdictOf(
   };
 }
 
-export function batchTitle({ label, items }: Batch): string {
-  if (label !== null) return `Issues labelled ${label}`;
+export function batchTitle(batch: Batch): string {
+  if (batch.label !== null) return `Issues labelled ${batch.label}`;
+  const items = featuresOf(batch);
   const more = items.length > 1 ? ` and ${items.length - 1} more` : "";
   return `${items[0]?.title ?? ""}${more}`;
 }
@@ -271,10 +295,14 @@ export function batchTitle({ label, items }: Batch): string {
 export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus {
   const { now, sights, driverAlive } = observed;
   const { holdbacks, canRest } = scheduleBatch(batch, { now, sights, underWay: [], lookedAt: now });
-  const items = batch.items.map((item) =>
+  const all = batch.items.map((item) =>
     itemStatus(batch, item, observed, holdbacks.get(item.number)),
   );
-  const { state, why, next = null } = verdictOf(batch, items, observed, canRest);
+  const { state, why, next = null } = verdictOf(batch, all, observed, canRest);
+  const items = all.filter((item) => !isJoint(item));
+  const last = all.find(isJoint);
+  const joint = last ? { ...last, ...jointFacts(batch, items, sights) } : null;
+  const remark = [joint && jointRemark(joint, items), why].filter(Boolean).join(" ") || null;
   const updatedAt = Math.max(
     batch.updatedAt,
     ...[...sights.values()].map((sight) => sight.updatedAt),
@@ -284,8 +312,8 @@ export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus 
     kind: "batch",
     title: batchTitle(batch),
     state,
-    message: [tallyOf(items), why ?? []].flat().join(" "),
-    remark: why ?? null,
+    message: [tallyOf(items), remark ?? []].flat().join(" "),
+    remark,
     next,
     costUsd: costOfBatch(batch, sights),
     ...batch.limits,
@@ -299,5 +327,6 @@ export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus 
     updatedAt: new Date(updatedAt).toISOString(),
     notices: [...batch.notices],
     items,
+    joint,
   };
 }

@@ -65,14 +65,23 @@ function graph(tasks: Work[]): string[] {
     : [collapsed("The graph of tasks", fenced(chart, "mermaid"))];
 }
 
+/** A joint spec holds its features' own, each of which may name an issue. */
+function issuesClosed({ origin, inputs }: Run, forgeUrl: string): number[] {
+  const spec = inputs.spec?.text ?? "";
+  if (!origin.joint) return [origin.request?.issue ?? issueClosedBy(spec, forgeUrl) ?? []].flat();
+  const asked = origin.joint.features.flatMap(({ issue }) => issue ?? []);
+  const named = spec.split("\n").flatMap((line) => issueClosedBy(line, forgeUrl) ?? []);
+  return [...new Set([...asked, ...named])];
+}
+
 /** What was asked, and the run's report. The same run always gives the same text. */
 export function pullRequestBody(run: Run, forgeUrl: string, gathered: Gathered = {}): string {
-  const issue = run.origin.request?.issue ?? issueClosedBy(run.inputs.spec?.text ?? "", forgeUrl);
+  const closings = issuesClosed(run, forgeUrl).map((issue) => `Closes #${issue}`);
   const report = runReport(run, { now: run.updatedAt, driverAlive: true }, gathered);
   let body = "";
   for (const most of LINE_BUDGETS) {
     const blocks = [
-      issue === null ? "" : `Closes #${issue}`,
+      closings.join("\n"),
       summaryMarkdown(report),
       ...asked(run, most),
       ...graph(userTasks(run)),

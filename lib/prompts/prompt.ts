@@ -24,6 +24,7 @@ import { listed } from "@/lib/words";
 import { decisionsView, rejectedMessage, tasksBeside } from "./briefing";
 import { fenced } from "./fenced";
 import fixer from "./fixer.md";
+import { jointView } from "./joint";
 import commitStyle from "./parts/commit-style.md";
 import decisions from "./parts/decisions.md";
 import editFields from "./parts/edit-fields.md";
@@ -32,6 +33,8 @@ import finding from "./parts/finding.md";
 import findingFields from "./parts/finding-fields.md";
 import history from "./parts/history.md";
 import instructions from "./parts/instructions.md";
+import jointTask from "./parts/joint-task.md";
+import jointWhole from "./parts/joint-whole.md";
 import result from "./parts/result.md";
 import verdicts from "./parts/verdicts.md";
 import worktree from "./parts/worktree.md";
@@ -53,6 +56,8 @@ const PARTS = {
   "finding-fields": findingFields,
   history,
   instructions,
+  "joint-task": jointTask,
+  "joint-whole": jointWhole,
   result,
   verdicts,
   worktree,
@@ -278,6 +283,7 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
     ...materials,
     ...(isOfOneTask ? taskView(run, work, materials) : wholeView(run, attempt, materials)),
     ...decisionsView(run),
+    ...jointView(run, work),
     beside: tasksBeside(run, attempt).map(({ task }) => task),
     earlierSummary: attempt.role === "resolver" ? null : work.summary,
     gate: isReadOnly(work, attempt.role) ? [] : gateCommandsOf(run, work),

@@ -8,10 +8,11 @@ import { deliveryText } from "@/lib/view/messages";
 import { counted, listed } from "@/lib/words";
 import { caseLines, gateOnResult, reportingAttempt } from "./evidence";
 import { unfixedFindings } from "./findings";
+import { jointGaps } from "./joint";
 import { DETAILS, type Gathered, type Line, line, sourceOf, titleOf } from "./line";
 import { proofGaps } from "./proof";
 
-function skippedTasks(run: Run): Line[] {
+export function skippedTasks(run: Run): Line[] {
   return userTasks(run)
     .filter(({ phase }) => phase === "cancelled")
     .map((work) =>
@@ -123,6 +124,7 @@ const WORST_FIRST = ["bad", "warning", "plain", "good"];
 export function gaps(run: Run, gathered: Gathered): Line[] {
   const lines = [
     ...unfixedFindings(run),
+    ...jointGaps(run),
     ...missingGates(run),
     ...proofGaps(run),
     ...caseLines(run, ["blocked"], gathered),

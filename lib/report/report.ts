@@ -9,6 +9,7 @@ import { counted, duration } from "@/lib/words";
 import { approvalLines, checkLines, gateLines, sandboxLines } from "./evidence";
 import { fixedFindings } from "./findings";
 import { caveatsOf, gaps } from "./gaps";
+import { featureLines } from "./joint";
 import { leftForYou } from "./left";
 import { DETAILS, type Diffstat, diffstatText, type Gathered, type Line, line } from "./line";
 import { decisionLines, followUpLines } from "./notes";
@@ -61,6 +62,7 @@ const SECTIONS: (Omit<Section, "lines"> & { linesOf(facts: Facts): Line[] })[] =
     isPrivate: true,
     linesOf: ({ run, stands, now }) => leftForYou(run, stands, now),
   },
+  { id: "features", title: "Features", linesOf: ({ run }) => featureLines(run) },
   { id: "built", title: "What was built", linesOf: ({ run, gathered }) => built(run, gathered) },
   {
     id: "unfinished",

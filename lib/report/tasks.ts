@@ -2,6 +2,7 @@ import { headline } from "@/lib/run/attempts/failure";
 import {
   commitOf,
   destinationOf,
+  hasBegun,
   isSettled,
   lastAttemptOf,
   userTasks,
@@ -58,10 +59,10 @@ export function unfinished(run: Run, { state }: Standing, now: number): Line[] {
     }
     const isIdle = state === "interrupted" || run.dropped;
     const wait = isIdle ? waitForResume(work) : waitOf(run, work, now);
-    const label = work.attempts.length === 0 ? "Not started" : isIdle ? "Stopped" : "Under way";
+    const label = !hasBegun(work) ? "Not started" : isIdle ? "Stopped" : "Under way";
     return line("plain", label, title, source, { facts: wait ? [wait] : [] });
   };
-  const untouchedLast = (work: Work): number => Number(work.attempts.length === 0);
+  const untouchedLast = (work: Work): number => Number(!hasBegun(work));
   return userTasks(run)
     .filter((work) => !isSettled(work))
     .sort((a, b) => untouchedLast(a) - untouchedLast(b))

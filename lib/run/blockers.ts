@@ -9,6 +9,7 @@ import type { Ceiling } from "./pool/types";
 import {
   dependenciesOf,
   destinationOf,
+  hasBegun,
   hasDependenciesDone,
   holdOf,
   isSettled,
@@ -136,8 +137,7 @@ function onAgent(run: Run, work: Work, now: number): Blocker | null {
     other.phase === "pending" &&
     !availableAgent(run, other, now).agent &&
     !blockerToBegin(run, other);
-  const rival =
-    work.attempts.length === 0 && rivalOf(run, work, claimHolders(run).filter(isPaused));
+  const rival = !hasBegun(work) && rivalOf(run, work, claimHolders(run).filter(isPaused));
   if (rival) return { on: "files", work: rival };
   return hasFreeAgent(run) ? onLimit(run.ceilings.agents, ownLiveAttempts(run)) : { on: "agent" };
 }

@@ -85,7 +85,16 @@ export type GraphEvent =
   | { type: "task-reread"; work: TaskId; planned: Task | null }
   /** A landed task goes by another name, so that a new task can have its own. */
   | { type: "task-renamed"; work: TaskId; to: TaskId }
-  | { type: "task-joined"; work: TaskId };
+  | { type: "task-joined"; work: TaskId }
+  /** The task's edits were made elsewhere, and go to the train as if its agent had finished. */
+  | {
+      type: "edits-brought";
+      work: TaskId;
+      edits: Edits;
+      message: string;
+      summary: string | null;
+      decisions: string[];
+    };
 
 export type WorkEvent =
   /** Its edits as they are go to the gate again, with fresh attempts for a repair. */

@@ -24,9 +24,13 @@ export function workWhere(run: Run, matches: (work: Work) => boolean): Work[] {
   return found;
 }
 
+/** Someone has worked on it, here or before it was brought. */
+export function hasBegun({ attempts, brought }: Work): boolean {
+  return attempts.length > 0 || brought !== undefined;
+}
+
 function isUnderWay(work: Work): boolean {
-  const isUntouched =
-    work.kind === "task" && work.phase === "pending" && work.attempts.length === 0;
+  const isUntouched = work.kind === "task" && work.phase === "pending" && !hasBegun(work);
   return !isUntouched && !isSettled(work);
 }
 

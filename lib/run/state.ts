@@ -8,6 +8,7 @@ import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
 import type { AttemptId, FindingId, GateId, Sha } from "./ids";
+import type { Joint } from "./joint/types";
 import type { Notes } from "./notes/types";
 import type { Planning, Request } from "./planning/types";
 import type { Ceilings } from "./pool/types";
@@ -50,6 +51,10 @@ export interface Origin {
   request?: Request;
   /** Its pull request is opened once the result is applied. */
   opensPullRequest?: boolean;
+  /** For a run that joins the results of others. */
+  joint?: Joint;
+  /** Its result goes into a joint run, which is where a person has their say. */
+  isPart?: true;
 }
 
 /**
@@ -110,6 +115,8 @@ export interface Work {
   spent: Partial<Record<Role, number>>;
   /** The latest edits, from which the next attempt or the train goes on. */
   saved: Edits | null;
+  /** It arrived with its edits made, and with these words about them. */
+  brought?: { message: string; decisions: string[] };
   /** Why the last try did not land. */
   setback: Failure | null;
   /** The paths a resolver must settle; empty when none is needed. */

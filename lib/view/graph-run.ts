@@ -6,6 +6,7 @@ import { isUngated } from "@/lib/run/policy";
 import {
   currentRound,
   dependenciesOf,
+  hasBegun,
   isApplied,
   isSerious,
   lastAttemptOf,
@@ -99,7 +100,7 @@ function pendingFace(run: Run, work: Work): Face {
 
 function doneDetail(work: Work): string {
   if (work.commit) return `Landed ${shortSha(work.commit)}`;
-  return work.attempts.length > 0 ? "Done, nothing to land" : "Already done";
+  return hasBegun(work) ? "Done, nothing to land" : "Already done";
 }
 
 function workFace(run: Run, work: Work): Face {

@@ -1,10 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { rowsOf } from "@/lib/batch/report";
 import type { BatchStatus } from "@/lib/batch/status";
 import { printable } from "@/lib/printable";
 import { Refused, refusalOf } from "@/lib/refusal";
 import { counted, shortSha } from "@/lib/words";
 import { ensureBatchDriver } from "@/server/driver/background";
 import { driveBatch } from "@/server/operations/batches/driver";
+import type { GivenItem } from "@/server/operations/batches/gather-items";
 import {
   batchReport,
   batchStatusOperation,
@@ -29,12 +31,14 @@ export interface BatchFlags {
   watch?: boolean;
   poll?: number;
   maxOpen?: number;
+  leaveOut?: number[];
 }
 
 export interface BatchOptions extends Omit<StartOptions, "issue">, BatchFlags {
   file?: string[];
   issue?: number[];
   issueLabel?: string;
+  together?: boolean;
 }
 
 const FOLLOW_MS = 500;
@@ -53,11 +57,11 @@ async function followDuring(
   const paint = colorsFor(stream);
   const say = (text: string): boolean =>
     stream.write(`${new Date().toTimeString().slice(0, 8)} ${text}\n`);
-  const shown = new Map(handle.status().items.map((item) => [item.number, newsKey(item)]));
+  const shown = new Map(rowsOf(handle.status()).map((item) => [item.number, newsKey(item)]));
   const said = new Set<string>();
   const show = (): void => {
-    const { items, notices, remark } = handle.status();
-    for (const item of items.filter((each) => shown.get(each.number) !== newsKey(each))) {
+    const { notices, remark, ...status } = handle.status();
+    for (const item of rowsOf(status).filter((each) => shown.get(each.number) !== newsKey(each))) {
       shown.set(item.number, newsKey(item));
       if (item.state !== "pending") say(itemLine(paint, item));
     }
@@ -125,20 +129,20 @@ async function inForeground(
 }
 
 function termsIn(options: BatchOptions) {
-  const { into, spec, queue, ...shared } = sharedInput({ ...options, issue: undefined });
-  if (into !== undefined || options.fromTarget) {
-    const message = "Each item of a batch gets a branch of its own, so there is no target to name.";
-    throw new Refused("usage", message, "Switch to the branch that the items should start from.");
-  }
+  const { spec, queue, ...shared } = sharedInput({ ...options, issue: undefined });
   const { itemBudget: itemBudgetUsd, watch, poll: pollSeconds, maxOpen } = options;
   return { terms: { ...shared, itemBudgetUsd, watch, pollSeconds, maxOpen }, spec, queue };
 }
 
 export async function start(plans: string[], options: BatchOptions): Promise<void> {
+  await startItems(await itemsNamed(plans, options), options);
+}
+
+export async function startItems(items: GivenItem[], options: BatchOptions): Promise<void> {
   const { terms, ...shared } = termsIn(options);
-  const items = await itemsNamed(plans, options);
+  const { issueLabel: label, together, fromTarget } = options;
   const ofItems = { selection: selectionOf(options), noPlan: options.plan === false };
-  const input = { ...terms, ...shared, ...ofItems, items, label: options.issueLabel };
+  const input = { ...terms, ...shared, ...ofItems, items, label, together, fromTarget };
   await inForeground(options, (context) => perform(startBatchHere, input, context));
 }
 
@@ -148,7 +152,8 @@ export async function resume(batch: string, options: Omit<BatchOptions, "issue">
     const message = "A batch keeps the spec and the queue that it began with.";
     throw new Refused("usage", message, "To change them for one item, resume its run.");
   }
-  await inForeground(options, (context) => perform(resumeBatchHere, { ...terms, batch }, context));
+  const input = { ...terms, batch, leaveOut: options.leaveOut };
+  await inForeground(options, (context) => perform(resumeBatchHere, input, context));
 }
 
 export async function drive(batch: string): Promise<void> {

@@ -26,6 +26,8 @@ export interface Context {
   checkFile?(file: string): Promise<void>;
   /** Lets the runs of a batch share one check of their base. */
   baseChecks?: BaseChecks;
+  /** A run that it starts is one part of what a joint run delivers. */
+  startsPart?: boolean;
 }
 
 export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {

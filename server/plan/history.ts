@@ -105,8 +105,24 @@ function isSamePlan({ planPath, checkout }: Start["origin"], path: string): bool
   return isWithin(earlier, path) || isWithin(path, earlier);
 }
 
+/** The run that has applied all of this one's commits, together with those of others. */
+function jointRunWith(repository: Repository, { id }: Run): Run | null {
+  for (const log of runLogs(repository)) {
+    const [first] = log.eventsAfter(0, 1);
+    if (first?.type !== "run-started") continue;
+    const feature = first.origin.joint?.features.find(({ run }) => run === id);
+    if (!feature) continue;
+    const joint = log.read();
+    const isWhole = feature.tasks.every((task) => joint.work.get(task)?.phase === "done");
+    return isWhole && joint.applied?.mode !== "none" ? joint : null;
+  }
+  return null;
+}
+
 async function holdsResult(repository: Repository, run: Run, revision: string): Promise<boolean> {
   if (!run.applied) return false;
+  const joint = run.origin.isPart && jointRunWith(repository, run);
+  if (joint && (await holdsResult(repository, joint, revision))) return true;
   // Git has no record of a result that was left uncommitted.
   if (run.applied.mode === "uncommitted") return (await currentBranch(repository)) === run.target;
   const ancestry = await tryGit(repository, [

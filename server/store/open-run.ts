@@ -1,8 +1,12 @@
 import path from "node:path";
+import { jointOf } from "@/lib/batch/joint";
+import { isBatchId } from "@/lib/batch/state";
+import { Refused } from "@/lib/refusal";
 import type { Observed } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { type RunStatus, runStatus } from "@/lib/view/status";
 import { openRepository, type Repository, seenFrom } from "@/server/git/repository";
+import { findBatchLog } from "./batch-log";
 import { driverLockFile } from "./files";
 import { isLocked } from "./lock";
 import type { RunLog } from "./run-log";
@@ -14,9 +18,21 @@ export interface RunHandle {
   log: RunLog;
 }
 
+/** Where a batch's result is one run, the batch's id stands for that. */
+function jointRunOf(batch: string): string {
+  const joint = jointOf(findBatchLog(batch).read());
+  if (joint?.run && joint.begun) return joint.run;
+  const message = joint
+    ? `The features of ${batch} have not been joined yet.`
+    : `${batch} is a batch, and each of its items has a run of its own.`;
+  throw new Refused("unknown-run", message, `Name one of the runs in \`weft report ${batch}\`.`);
+}
+
 /** The named run of the repository around `folder`, or its latest. */
-export async function openRun(folder: string, id?: string): Promise<RunHandle> {
+export async function openRun(folder: string, named?: string): Promise<RunHandle> {
   const repository = await openRepository(folder);
+  const isOfBatch = isBatchId(named) && !runLogs(repository).some((log) => log.id === named);
+  const id = isOfBatch ? jointRunOf(named) : named;
   // A command given inside one of a run's worktrees is about that run, and outlives the worktree.
   const around = runLogs(repository).find(
     (log) => log.id === path.basename(path.dirname(repository.cwd)),

@@ -153,14 +153,23 @@ function resultRef(run: Run): string {
   return attemptRef(run, "result");
 }
 
+export async function removeRunBranch(
+  repository: Repository,
+  run: Run,
+  at?: string,
+): Promise<void> {
+  const ref = branchRef(run.branch);
+  const tip = at ?? (await resolveCommit(repository, ref));
+  if (tip === null) return;
+  await setRef(repository, resultRef(run), tip);
+  await git(repository, ["update-ref", "-d", ref, tip]);
+}
+
 async function branch(repository: Repository, run: Run): Promise<Leftover[]> {
   const ref = branchRef(run.branch);
   const tip = await resolveCommit(repository, ref);
   if (tip === null || (await checkoutOf(repository, run.branch)) !== null) return [];
-  const remove = async (): Promise<void> => {
-    await setRef(repository, resultRef(run), tip);
-    await git(repository, ["update-ref", "-d", ref, tip]);
-  };
+  const remove = (): Promise<void> => removeRunBranch(repository, run, tip);
   const precious = await whyBranchStays(repository, run, tip);
   return [{ kind: "branch", name: run.branch, bytes: 0, precious, remove }];
 }

@@ -31,9 +31,9 @@ export async function confinePathInputs(
   if (typeof reviewersFile === "string") await confine(root, reviewersFile.trim());
   for (const [name, value] of Object.entries(input)) {
     if (!paths.includes(name)) continue;
-    // Each of a batch's items may name a plan.
+    // Each of a batch's items may name a plan and a spec.
     for (const item of Array.isArray(value) ? value : [])
-      await confinePathInputs(root, { paths: ["plan"] }, item);
+      await confinePathInputs(root, { paths: ["plan", "spec"] }, item);
     if (typeof value !== "string") continue;
     await confine(root, value);
     if (name === "plan") await confinePlanFolder(root, value);

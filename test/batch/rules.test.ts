@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { acceptForBatch } from "@/lib/batch/accept";
 import { carryOut } from "@/lib/batch/carry-out";
 import { issueItem, textItem, textsInList } from "@/lib/batch/items";
-import { targetOf } from "@/lib/batch/queries";
 import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
+import { ownBranchOf } from "@/lib/batch/ways";
 import { seeded } from "../rig/random";
 import { BatchWorld } from "./world";
 
@@ -79,7 +79,7 @@ test("a stranger's title stays text, in a branch's name and in the report", () =
     type: "add-items",
     items: [textItem(world.batch.home, title)],
   }).items;
-  expect(targetOf({ id: "batch-20260314-9f2c1a" }, item)).toBe("batch-9f2c1a/1-x-a-http-x-test");
+  expect(ownBranchOf({ id: "batch-20260314-9f2c1a" }, item)).toBe("batch-9f2c1a/1-x-a-http-x-test");
   const row = batchMarkdown(world.status(), new Map()).split("\n").at(-1);
   expect(row).toContain("\\| !\\[a\\](`http://x.test/a.png)` `@owner.lock` | not started |");
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { MOST_RESTARTS } from "@/lib/batch/carry-out";
 import { foldBatch } from "@/lib/batch/events";
+import { featuresOf, jointOf } from "@/lib/batch/joint";
 import { isBudgetSpent } from "@/lib/batch/queries";
 import { type Random, seeded } from "../rig/random";
 import { BatchWorld, type ModelRun } from "./world";
@@ -28,7 +29,18 @@ function movesOf(world: BatchWorld, random: Random): [weight: number, move: () =
   };
   const dies = (run: ModelRun) => Object.assign(run, { isDriven: false });
   const outcomes = ["working", "done", "done", "done", "failed", "asking"] as const;
+  const ofJoining: ReturnType<typeof movesOf> = [
+    [0.5, () => world.leaveOut(random.pick(featuresOf(world.batch)).number)],
+    [
+      0.5,
+      someRun(
+        (run) => run.phase === "failed",
+        (run) => (run.isDropped = true),
+      ),
+    ],
+  ];
   return [
+    ...(jointOf(world.batch) ? ofJoining : []),
     [40, () => world.gates.splice(random.below(world.gates.length), 1)[0]?.()],
     [20, () => world.tick()],
     [8, () => (world.now += 2000)],
@@ -83,6 +95,21 @@ function movesOf(world: BatchWorld, random: Random): [weight: number, move: () =
   ];
 }
 
+function checkJoint(world: BatchWorld) {
+  const joint = jointOf(world.batch);
+  if (!joint) return [];
+  const { joined } = world.runOf(joint.number) ?? {};
+  const gaps = joined ? world.status().joint.gaps.map(({ number }) => number) : [];
+  const isToldWrong = ({ number }) =>
+    joined.some(([item]) => item === number) === gaps.includes(number);
+  return [
+    joined?.some(([, phase]) => phase !== "done") && "an unfinished feature was joined",
+    joined && featuresOf(world.batch).some(isToldWrong) && "the gaps are not what is missing",
+    world.requests.some(({ key }) => key !== joint.key) && "a feature got a pull request",
+    world.steps.some((phase) => phase !== "done") && "branches were removed too early",
+  ];
+}
+
 function checkAlways(world: BatchWorld) {
   const runs = [...world.runs.values()];
   const twice = (all) => all.length - new Set(all.map(({ key }) => key)).size;
@@ -91,6 +118,7 @@ function checkAlways(world: BatchWorld) {
     ({ source }) => source.kind === "issue" && !world.issues[source.number - 1].wasEverTrusted,
   );
   return [
+    ...checkJoint(world),
     twice(world.batch.items) > 0 && "an item was added twice",
     twice(runs) > 0 && "an item was started twice",
     twice(world.requests) > 0 && "a pull request was opened twice",
@@ -140,18 +168,19 @@ async function finish(world: BatchWorld) {
   }
 }
 
-test("through kills, polls, failures and a forge that is down, no item or pull request comes twice, and every cap holds", async () => {
+/** Plays each history to its end, and gives the kinds of event and of fault that came up. */
+async function playAll(way: "apart" | "together", histories: number) {
   const seen = new Set<string>();
-  for (let seed = 1; seed <= HISTORIES; seed++) {
+  for (let seed = 1; seed <= histories; seed++) {
     const random = seeded(seed);
     const limits = {
       concurrency: 1 + random.below(3),
       budgetUsd: random.chance(0.4) ? 2 + random.below(8) : null,
       maxOpen: random.chance(0.7) ? 1 + random.below(3) : null,
-      watch: random.chance(0.8),
+      watch: random.chance(0.8) && way === "apart",
       pollSeconds: 3,
     };
-    const world = new BatchWorld(random, limits, random.below(5));
+    const world = new BatchWorld(random, limits, random.below(way === "apart" ? 5 : 3), way);
     const faults = [];
     const tick = world.tick.bind(world);
     world.tick = () => faults.push(...checkStarts(world, tick()));
@@ -164,20 +193,29 @@ test("through kills, polls, failures and a forge that is down, no item or pull r
     await finish(world);
     expect([...faults, ...checkAlways(world)], `seed ${seed}`).toEqual([]);
 
-    const { state, items, costUsd } = world.status();
+    const { state, items, joint, costUsd } = world.status();
     const built = items.filter(({ withdrawn }) => withdrawn === null);
-    const lacking = built.filter(
-      (item) => (item.pullRequest !== null) !== world.batch.delivery.pullRequests,
+    const delivered = joint && built.length > 0 ? [joint] : built;
+    const lacking = delivered.filter(
+      (item) =>
+        item.state !== "done" || (item.pullRequest !== null) !== world.batch.delivery.pullRequests,
     );
     const spent = [...world.runs.values()].reduce((sum, run) => sum + run.costUsd, 0);
-    expect({ state, lacking, spent: costUsd ?? 0 }, `seed ${seed}`).toEqual({
+    const isTidy = world.steps.length > 0;
+    expect({ state, lacking, spent: costUsd ?? 0, isTidy }, `seed ${seed}`).toEqual({
       state: "done",
       lacking: [],
       spent,
+      isTidy: joint?.state === "done",
     });
     expect(foldBatch(null, JSON.parse(JSON.stringify(world.log)))).toEqual(world.batch);
     for (const { type, fault } of world.log) seen.add(fault?.code ?? type);
   }
+  return seen;
+}
+
+test("through kills, polls, failures and a forge that is down, no item or pull request comes twice, and every cap holds", async () => {
+  const seen = await playAll("apart", HISTORIES);
   const rare = [
     "keeps-dying",
     "item-reinstated",
@@ -186,5 +224,11 @@ test("through kills, polls, failures and a forge that is down, no item or pull r
     "retry-asked",
     "driver-rested",
   ];
+  expect(rare.filter((type) => !seen.has(type))).toEqual([]);
+});
+
+test("through the same, only finished features are joined, once, and every other is named as a gap", async () => {
+  const seen = await playAll("together", HISTORIES);
+  const rare = ["item-left-out", "item-withdrawn", "item-reinstated", "retry-asked", "step-done"];
   expect(rare.filter((type) => !seen.has(type))).toEqual([]);
 });

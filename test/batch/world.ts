@@ -1,7 +1,8 @@
 import { acceptForBatch } from "@/lib/batch/accept";
 import { type BatchEffects, carryOut } from "@/lib/batch/carry-out";
 import { foldBatch, numbered } from "@/lib/batch/events";
-import { textItem } from "@/lib/batch/items";
+import { issueItem, textItem } from "@/lib/batch/items";
+import { featuresOf, jointItem, leaveOutFault } from "@/lib/batch/joint";
 import { isBudgetSpent } from "@/lib/batch/queries";
 import { itemsToResume, scheduleBatch } from "@/lib/batch/schedule";
 import type { Sight } from "@/lib/batch/sight";
@@ -27,6 +28,9 @@ export interface ModelRun {
   phase: "working" | "asking" | "over-budget" | "failed" | "done";
   isDriven: boolean;
   isStopped: boolean;
+  isDropped?: boolean;
+  /** For a joint run: the items that it took, each with how its run stood then. */
+  joined?: [item: number, phase: string][];
   costUsd: number;
   /** How often it was given fresh attempts. */
   retries: number;
@@ -49,6 +53,8 @@ export class BatchWorld {
   readonly requests: ModelRequest[] = [];
   /** How often a person asked for each item to be tried again. */
   readonly asked = new Map<number, number>();
+  /** How the joint run stood at each step of the delivery. */
+  readonly steps: string[] = [];
   isForgeDown = false;
   /** No effect fails for good, and no answer is lost. */
   isCalm = false;
@@ -61,13 +67,18 @@ export class BatchWorld {
     private readonly random: Random,
     limits: Limits,
     texts: number,
+    way: "apart" | "together" = "apart",
   ) {
     const facts = {
       id: "batch-1",
       home: HOME,
       request: "",
       label: LABEL,
-      delivery: { way: "apart", pullRequests: random.chance(0.8) },
+      delivery: {
+        way,
+        pullRequests: random.chance(0.8),
+        ...(way === "together" && { into: null }),
+      },
       limits,
       recipe: { settings: {}, selection: {}, noPlan: false, queue: false },
       authority: { by: "person", commands: null },
@@ -75,6 +86,23 @@ export class BatchWorld {
     this.append([{ type: "batch-started", facts }]);
     const items = Array.from({ length: texts }, (_, index) => textItem(HOME, `Text ${index}`));
     this.send({ type: "add-items", items: [...items, ...items.slice(0, 1)] });
+    if (way === "together") this.addIssueAndJoint();
+  }
+
+  private addIssueAndJoint() {
+    this.issues.push({ number: 1, open: true, labelledBy: "writer", wasEverTrusted: true });
+    const issue = issueItem(HOME, { number: 1, title: "Issue 1", url: "", author: "" }, LABEL);
+    this.send({ type: "add-items", items: [issue, jointItem(this.batch.id, HOME)] });
+  }
+
+  runOf(item: number) {
+    return [...this.runs.values()].find((run) => run.item === item);
+  }
+
+  private featuresNow(): ModelRun["joined"] {
+    return featuresOf(this.batch)
+      .filter(({ withdrawn }) => withdrawn === null)
+      .map(({ number }) => [number, this.runOf(number)?.phase]);
   }
 
   private append(events) {
@@ -98,7 +126,7 @@ export class BatchWorld {
       needs: [],
       isDriven: run.isDriven,
       isStopped: run.isStopped,
-      isDropped: false,
+      isDropped: run.isDropped ?? false,
       places: Number(run.isDriven),
       hasResult: run.phase === "done",
       target: run.key,
@@ -182,6 +210,7 @@ export class BatchWorld {
               phase: "working",
               costUsd: 0,
               retries: 0,
+              ...(source.kind === "joint" && { joined: this.featuresNow() }),
               pullRequest: null,
             });
           }
@@ -191,6 +220,7 @@ export class BatchWorld {
       retry: ({ run }) =>
         slowly(() => {
           this.runs.get(run).retries += 1;
+          this.runs.get(run).isDropped = false;
           this.drive(this.runs.get(run), "working");
         }),
       stop: ({ run }) => slowly(() => this.stopRun(this.runs.get(run))),
@@ -204,6 +234,11 @@ export class BatchWorld {
         });
         this.runs.get(run).pullRequest = request;
       },
+      deliver: ({ run }) =>
+        slowly(() => {
+          refuseSometimes();
+          this.steps.push(this.runs.get(run).phase);
+        }),
       lookAtPullRequest: ({ run }) => ofForge(() => this.runs.get(run).pullRequest.state),
       holderOf: () => null,
       tracker: async () => tracker,
@@ -261,6 +296,14 @@ export class BatchWorld {
       limits: { ...this.batch.limits, ...limits },
       ...items,
     });
+    this.startDriver();
+  }
+
+  /** As `weft resume --leave-out` does, unless that is refused. */
+  leaveOut(item: number) {
+    if (leaveOutFault(this.batch, this.sights(), [item])) return;
+    const leaveOut = [{ item, why: "Left out." }];
+    this.send({ type: "resume", ...this.batch, wake: [], retry: [], leaveOut });
     this.startDriver();
   }
 }

@@ -8,7 +8,12 @@ import { eventually, type Rig } from "./rig";
  * whose arguments match a shell pattern. A `git` on PATH holds the driver there, so the product
  * needs no hook for it.
  */
-export async function killAtGitCall(rig: Rig, moment: "before" | "after", pattern: string) {
+export async function killAtGitCall(
+  rig: Rig,
+  moment: "before" | "after",
+  pattern: string,
+  { args = ["tasks"], afterKill = async () => {} } = {},
+) {
   const folder = path.join(rig.folder, "trap");
   const reached = path.join(folder, "reached");
   const git = `"${which.sync("git")}" "$@"`;
@@ -23,11 +28,14 @@ exec ${git}
 `;
   mkdirSync(folder);
   writeFileSync(path.join(folder, "git"), script, { mode: 0o755 });
-  const running = rig.spawn(["tasks"], { env: { PATH: `${folder}:${rig.env.PATH}` } });
+  const running = rig.spawn(args, { env: { PATH: `${folder}:${rig.env.PATH}` } });
   await eventually(() => {
     if (!existsSync(reached)) throw new Error(`No git call matched ${pattern}`);
   });
   running.child.kill("SIGKILL");
   await running.ended;
+  await afterKill();
+  // A process that outlives the kill must not run into the trap again.
+  rmSync(path.join(folder, "git"));
   rmSync(reached);
 }

@@ -38,6 +38,21 @@ function newTask(world) {
   return task(id, { ...place, ...(random.chance(0.2) && { validate: ["true"] }) });
 }
 
+/** Commits that were made elsewhere, one on the other. Some the run may have already. */
+export function broughtChain(world, name = `b${world.random.pick([0, world.run.seq])}`) {
+  const { random, run } = world;
+  let base = random.pick(["base", run.tip]);
+  const brought = Array.from({ length: 1 + random.below(3) }, (_, index) => {
+    const id = `${name}/${index}`;
+    const edits = { base, head: world.commit(base, [id]), files: [`f${random.below(3)}`] };
+    base = edits.head;
+    const dependencies = index > 0 ? [`${name}/${index - 1}`] : [];
+    const said = { message: `Build ${id}`, summary: null, decisions: [] };
+    return { task: task(id, { dependencies }), edits, ...said };
+  });
+  return { brought };
+}
+
 /** The user's files as they might be on disk by now. */
 function rereading(world) {
   const { random, run } = world;
@@ -172,6 +187,7 @@ export const REPORTS = {
   "record-base-gate": () => ({ result: { kind: "passed", flaky: false, warnings: [] } }),
   "load-plan": () => ({ tasks: [] }),
   "request-plan": () => ({ unseen: true }),
+  "bring-edits": broughtChain,
   notice: () => ({ text: "Something happened.", work: null }),
   "place-hold": ({ random }) => ({
     hold: { kind: random.pick(["branch", "signing"]), message: "Held.", hint: "Mend it." },

@@ -37,6 +37,8 @@ const NAMES = {
   own: "a reviewer judges its own findings, and none of them blocks below its blocking level",
   message:
     "a commit lands only with a message that passed the check, and a new message costs no attempt and changes no file",
+  brought:
+    "edits that were brought get an agent only if they fail, conflict or are asked to change",
   contained: "a failure holds back only what depends on it",
   flagged:
     "a weakened test, or an old test that fails, reaches the target only with a finding or a notice",
@@ -63,10 +65,19 @@ const ancestorsOf = (run, id) => {
     : [parent, ...ancestorsOf(run, parent)];
 };
 
+function checkBrought({ model }: World, event, run, check: Check) {
+  const { brought, attempts } = run.work.get(event.work);
+  if (!brought || attempts.length > 0 || event.holder !== null) return;
+  const causes = ["car-ejected", "work-outdated", "work-reopened", "answered"];
+  const hasCause = model.log.some(({ type, work }) => work === event.work && causes.includes(type));
+  check("brought", hasCause, `${event.work} got an agent for nothing`);
+}
+
 function checkStart(world: World, event, run, check: Check) {
   // Nothing is built in an attempt that only gives a new commit message.
   if (run.work.get(event.work).rewording && event.holder === null) return;
   const { head } = world.startingPoint(event);
+  checkBrought(world, event, run, check);
   const isEarly = run.work.get(event.work).kind === "task" && run.planning?.stage !== "accepted";
   check("planned", !run.planning || !isEarly, `${event.work} began unapproved`);
   for (const id of run.work.get(event.work).task.dependencies) {
@@ -520,6 +531,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "hung job",
         "car-ejected:fault",
         "task-joined",
+        "edits-brought",
         "message-rejected:message-rejected",
         "squash-planned",
         "follow-up-taken",

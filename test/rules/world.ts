@@ -8,7 +8,7 @@ import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
 import { effectsOf, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
-import { ACTORS, forgeNews, REPORTS, REQUESTS } from "./intents";
+import { ACTORS, broughtChain, forgeNews, REPORTS, REQUESTS } from "./intents";
 import { agentEnding, Model, saying, snapshotOf } from "./model";
 import { randomSettings, randomTasks } from "./random-runs";
 
@@ -45,9 +45,12 @@ export class World {
       : [];
     const policy = this.random.chance(0.4) ? "open" : "sealed";
     const isPlanned = policy === "sealed" && this.random.chance(0.3);
-    const tasks = isPlanned ? null : randomTasks(this.random);
+    const isJoint = policy === "sealed" && !isPlanned && this.random.chance(0.2);
+    const tasks = isPlanned ? null : isJoint ? [] : randomTasks(this.random);
     const origin = { opensPullRequest: policy === "sealed" && this.random.chance(0.2) };
     this.model = new Model(tasks, randomSettings(this.random), cases, policy, origin);
+    for (const name of isJoint ? ["one", "two"] : [])
+      this.model.send({ type: "bring-edits", ...broughtChain(this, name) });
   }
 
   get run() {

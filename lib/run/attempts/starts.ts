@@ -6,6 +6,7 @@ import {
   chainLengthOf,
   dependenciesOf,
   destinationOf,
+  hasBegun,
   hasDependenciesDone,
   tipOf,
   workWhere,
@@ -19,7 +20,7 @@ import { roleOf } from "./roles";
  * order.
  */
 export function inStartingOrder(run: Run): Work[] {
-  const isRepair = (work: Work): number => Number(work.attempts.length > 0 || work.kind !== "task");
+  const isRepair = (work: Work): number => Number(hasBegun(work) || work.kind !== "task");
   return workWhere(run, (work) => work.phase === "pending" && hasDependenciesDone(run, work)).sort(
     (a, b) => isRepair(b) - isRepair(a) || chainLengthOf(run, b) - chainLengthOf(run, a),
   );

@@ -9,12 +9,14 @@ import {
   ancestorsOf,
   awaitsApply,
   destinationOf,
+  hasBegun,
   nameOf,
   userTasks,
   workOf,
 } from "@/lib/run/queries";
 import { AUTOMATIC, type Control, type Run, type Work } from "@/lib/run/state";
 import { shellWord, shortSha } from "@/lib/words";
+import { type Brought, bringEdits } from "./brought";
 import { join } from "./join";
 import { ifSound, replacing } from "./soundness";
 import {
@@ -30,6 +32,7 @@ export type GraphIntent =
   /** The tasks of the plan that the run begins with. */
   | { type: "load-plan"; tasks: Task[] }
   | { type: "add-tasks"; tasks: Task[]; control: Control }
+  | { type: "bring-edits"; brought: Brought[] }
   /** `note` follows the task's name, in a notice that the reviewers see too. */
   | { type: "edit-task"; work: TaskId; changes: TaskChanges; note?: string }
   | { type: "join-tasks"; work: TaskId; other: TaskId }
@@ -77,13 +80,13 @@ function followUp(run: Run, work: Work, commit: string, note: string | null): De
     parent: destinationOf(run, work) ?? undefined,
   };
   const waiters = userTasks(run)
-    .filter(({ phase, attempts }) => phase === "pending" && attempts.length === 0)
+    .filter((other) => other.phase === "pending" && !hasBegun(other))
     .filter((other) => other.task.dependencies.includes(work.id))
     .map((other) => ({ ...other.task, dependencies: [...other.task.dependencies, task.id] }))
     // A subtask starts from its parent's edits, and a parent that has begun will never have this.
     .filter((waiter) =>
       ancestorsOf(run, workOf(run, waiter.id)).every(
-        (above) => above.attempts.length === 0 || ancestorsOf(run, work).includes(above),
+        (above) => !hasBegun(above) || ancestorsOf(run, work).includes(above),
       ),
     );
   const text = `${nameOf(work)} was reopened, and goes on as task ${task.id}.`;
@@ -147,6 +150,8 @@ export const graphAcceptors: Acceptors<GraphIntent> = {
       : emit({ type: "tasks-added", tasks, control: AUTOMATIC }),
 
   "add-tasks": (run, { tasks, control }) => addTasks(run, tasks, control),
+
+  "bring-edits": (run, { brought }) => bringEdits(run, brought),
 
   "join-tasks": (run, { work, other }) =>
     withTask(run, work, (one) => withTask(run, other, (two) => join(run, one, two))),

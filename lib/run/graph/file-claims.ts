@@ -3,6 +3,7 @@ import type { Task } from "@/lib/plan/plan";
 import {
   ancestorsOf,
   destinationOf,
+  hasBegun,
   hasDependenciesDone,
   isSettled,
   joinedTo,
@@ -35,7 +36,7 @@ export function touches(work: Work, paths: string[]): boolean {
 
 /** A claim lasts from the first start until the task lands, fails, blocks or is cancelled. */
 export function holdsClaim(work: Work): boolean {
-  if (work.phase === "pending") return work.attempts.length > 0 && work.control.starts === "auto";
+  if (work.phase === "pending") return hasBegun(work) && work.control.starts === "auto";
   return work.phase === "running" || work.phase === "ready" || work.phase === "landing";
 }
 
@@ -75,8 +76,7 @@ export function landsAfter(run: Run, work: Work): Work | null {
 function isStalled(run: Run, work: Work): boolean {
   if (work.phase === "failed" || work.phase === "blocked") return true;
   if (isSettled(work) || work.phase === "running") return false;
-  const hasStarted = work.attempts.length > 0;
-  if (hasStarted && !hasDependenciesDone(run, work)) return true;
+  if (hasBegun(work) && !hasDependenciesDone(run, work)) return true;
   return subtasksOf(run, work).some((subtask) => isStalled(run, subtask));
 }
 

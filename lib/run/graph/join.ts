@@ -4,6 +4,7 @@ import type { RunEvent } from "@/lib/run/events";
 import {
   dependenciesOf,
   destinationOf,
+  hasBegun,
   isSettled,
   joinedTo,
   lastAttemptOf,
@@ -62,7 +63,7 @@ export function join(run: Run, one: Work, other: Work): Decision {
   const hostLacks = dependenciesOf(run, guest).some(
     (needed) => needed !== host && !dependenciesOf(run, host).includes(needed),
   );
-  const mustCatchUp = hostLacks && guest.saved === null && host.attempts.length > 0;
+  const mustCatchUp = hostLacks && guest.saved === null && hasBegun(host);
   const control: Control = { ...guest.control, lands: "auto" };
   const text = `Tasks ${one.id} and ${other.id} were joined, and land as one commit.`;
   return ifSound(

@@ -51,4 +51,9 @@ export const graphReducers: Reducers<GraphEvent> = {
   "task-joined"(draft, { work }) {
     draft.work(work, { joined: true });
   },
+  "edits-brought"(draft, { work, edits, message, summary, decisions }) {
+    const proposal = message === "" ? null : { text: message, attempt: null };
+    const brought = { message, decisions };
+    draft.work(work, { phase: "ready", saved: edits, summary, proposal, brought });
+  },
 };

@@ -4,7 +4,7 @@ import type { Task, TaskId } from "@/lib/plan/plan";
 import { ok, type Result, refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
-import { ancestorsOf, isSettled, subtasksOf, userTasks, workOf } from "@/lib/run/queries";
+import { ancestorsOf, hasBegun, isSettled, subtasksOf, userTasks, workOf } from "@/lib/run/queries";
 import { AUTOMATIC, type Inputs, type Origin, type Run, type Work } from "@/lib/run/state";
 import { shortSha } from "@/lib/words";
 import { strandedBy } from "./stranded";
@@ -111,13 +111,10 @@ export function planChanges(run: Run, tasks: Task[]): Result<PlanChange[]> {
   });
   const graph = [...known.map(({ task }) => task), ...added];
   const moved = known.filter(
-    ({ work, task }) => work.attempts.length > 0 && work.task.parent !== task.parent,
+    ({ work, task }) => hasBegun(work) && work.task.parent !== task.parent,
   );
   const emptied = known.filter(
-    ({ work, task }) =>
-      task.done &&
-      work.phase !== "done" &&
-      subtasksOf(run, work).some(({ attempts }) => attempts.length > 0),
+    ({ work, task }) => task.done && work.phase !== "done" && subtasksOf(run, work).some(hasBegun),
   );
   const faults = [
     ...known.flatMap(({ work, task }) => lateDependency(run, work, task) ?? []),

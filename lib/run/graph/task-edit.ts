@@ -1,6 +1,6 @@
 import type { Task } from "@/lib/plan/plan";
 import type { RunEvent } from "@/lib/run/events";
-import { ancestorsOf } from "@/lib/run/queries";
+import { ancestorsOf, hasBegun } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 
 /** An absent field stays as it is, and null removes one. */
@@ -33,7 +33,7 @@ export function withChanges(task: Task, changes: TaskChanges): Task {
 export function editEvents(work: Work, task: Task): RunEvent[] {
   const keys = changedKeys(work.task, task);
   const edited: RunEvent = { type: "task-edited", task };
-  if (work.phase === "cancelled" || work.attempts.length === 0) return [edited];
+  if (work.phase === "cancelled" || !hasBegun(work)) return [edited];
   const isStuck = work.phase === "failed" || work.phase === "blocked";
   if (keys.some((key) => BRIEF.includes(key))) {
     return [edited, { type: "work-outdated", work: work.id }];
@@ -46,7 +46,7 @@ export function editEvents(work: Work, task: Task): RunEvent[] {
 /** A subtask builds on its parent's edits, which lack whatever the parent did not wait for. */
 export function lateDependency(run: Run, work: Work, task: Task): string | null {
   const [parent] = ancestorsOf(run, work);
-  if (!parent || parent.phase === "done" || parent.attempts.length === 0) return null;
+  if (!parent || parent.phase === "done" || !hasBegun(parent)) return null;
   const isInFamily = (id: string): boolean => {
     const other = run.work.get(id);
     return other !== undefined && [other, ...ancestorsOf(run, other)].includes(parent);

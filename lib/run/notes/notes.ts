@@ -2,7 +2,7 @@ import type { TaskId } from "@/lib/plan/plan";
 import type { ResultBlock } from "@/lib/run/attempts/result-block";
 import type { Reducers } from "@/lib/run/draft";
 import type { RunEvent } from "@/lib/run/events";
-import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
+import { attemptOf, nameOf, workOf, workWhere } from "@/lib/run/queries";
 import type { Attempt, Outcome, Run, Work } from "@/lib/run/state";
 import { firstLine, shortened } from "@/lib/words";
 import type { FollowUp, NoteEvent } from "./types";
@@ -43,9 +43,14 @@ export const noteReducers: Reducers<NoteEvent> = {
 
 /** What skipped work decided is in nobody's code, so it is left out. */
 export function decisionsOf(run: Run): TaskDecision[] {
-  return run.notes.decisions
-    .map(({ attempt, text }) => ({ task: attemptOf(run, attempt).work, text }))
-    .filter(({ task }) => workOf(run, task).phase !== "cancelled");
+  const brought = workWhere(run, (work) => work.brought !== undefined).flatMap(
+    ({ id, brought }) => brought?.decisions.map((text) => ({ task: id, text })) ?? [],
+  );
+  const own = run.notes.decisions.map(({ attempt, text }) => ({
+    task: attemptOf(run, attempt).work,
+    text,
+  }));
+  return [...brought, ...own].filter(({ task }) => workOf(run, task).phase !== "cancelled");
 }
 
 export function followUpsOf(run: Run): TaskFollowUp[] {

@@ -5,6 +5,7 @@ import { isPlanOpen } from "@/lib/run/planning/queries";
 import { isReviewWanted } from "@/lib/run/policy";
 import {
   currentRound,
+  hasBegun,
   isSettled,
   nextFindingId,
   nextWorkId,
@@ -54,7 +55,9 @@ export function blockedMustCases(run: Run, round: Round): string[] {
 
 function needsPerson(run: Run, round: Round): boolean {
   if (run.settings.humanReview || run.awaitsApproval) return true;
-  if (round.couldNotRun !== null || blockedMustCases(run, round).length > 0) return true;
+  const isUntried = round.couldNotRun !== null || blockedMustCases(run, round).length > 0;
+  // The joint round tries the same cases, and may have what they lacked here.
+  if (isUntried && !run.origin.isPart) return true;
   return [...run.findings.values()].some(
     ({ source, state, held }) =>
       (held && state === "open") || (source === "human" && state === "fixed"),
@@ -62,8 +65,8 @@ function needsPerson(run: Run, round: Round): boolean {
 }
 
 function hasAgentsWork(run: Run): boolean {
-  const wasBuilt = ({ kind, phase, attempts }: Work): boolean =>
-    kind !== "plan" && phase === "done" && attempts.length > 0;
+  const wasBuilt = (work: Work): boolean =>
+    work.kind !== "plan" && work.phase === "done" && hasBegun(work);
   return workWhere(run, wasBuilt).length > 0;
 }
 

@@ -17,7 +17,8 @@ type Rejection = Extract<Failure, { reason: "message-rejected" }>;
 export function rejection(run: Run, work: Work, failure: Rejection): RunEvent {
   const { proposal } = work;
   const author = proposal ? run.attempts.get(proposal.attempt ?? "") : lastAttemptOf(run, work);
-  const isByHand = author ? author.by !== "agent" : proposal !== null;
+  const isAnswer = proposal !== null && proposal.text !== work.brought?.message;
+  const isByHand = author ? author.by !== "agent" : isAnswer;
   return {
     type: "message-rejected",
     work: work.id,

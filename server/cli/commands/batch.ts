@@ -9,6 +9,7 @@ const EXAMPLES = `
 Examples:
   weft batch plans/export plans/search           two plans, each on a branch of its own
   weft batch --file TODO.md --budget 20          each item of a list, for $20 in all
+  weft batch plans/* --together --pr             reviewed as a whole, in one pull request
   weft batch --issue-label weft --pr --watch     labelled issues become pull requests
 
 Exit codes: 130 if interrupted, 1 if an item failed, else 3 if one waits, else 0.`;
@@ -33,6 +34,25 @@ export function addBatchOptions(command: Command): Command {
     .optionsGroup("Options:");
 }
 
+export function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+export function addLeaveOutOption(command: Command): Command {
+  const numbers = (text: string, earlier: number[] = []): number[] => [
+    ...earlier,
+    ...text.split(",").map(positive("whole number")),
+  ];
+  return command
+    .optionsGroup("For a batch:")
+    .option(
+      "--leave-out <n>",
+      "join the features without the one of this number; repeatable",
+      numbers,
+    )
+    .optionsGroup("Options:");
+}
+
 type AboutRun = (id: string | undefined, options: RunOption) => Promise<void>;
 
 /** For a command that takes a batch's id in place of a run's. */
@@ -53,7 +73,6 @@ export function registerBatch(program: Command): void {
     ...earlier,
     positive("whole number")(text.replace(/^#/, "")),
   ];
-  const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
   const batch = program
     .command("batch")
     .summary("build several plans, sentences or issues, each on its own branch")
@@ -69,16 +88,18 @@ export function registerBatch(program: Command): void {
     .option("--issue <number>", "this issue on origin; repeatable", issue)
     .option("--issue-label <name>", "the open issues to which a writer gave this label")
     .option("--no-plan", "make each sentence or issue one task, with no planner")
-    .option("--pr", "open a pull request for each item")
+    .option("--together", "join the results, review them as a whole, and apply them once")
+    .option("--pr", "open a pull request for each item; with --together, one for all")
     .addOption(new Option("-y, --yes").hideHelp())
-    .addOption(new Option("--from-target").hideHelp())
+    .addOption(new Option("--from-target", "with --together, start from the --into branch"))
     .addHelpText("after", EXAMPLES);
   addPlanOptions(addRunOptions(addBatchOptions(batch)))
     .option("--no-spec", "use no spec, even if there is one beside the plan")
     .action(async (plans: string[], options: BatchOptions) =>
       (await import("../batch")).start(plans, options),
     );
-  batch.options.find(({ long }) => long === "--into")?.hideHelp();
+  const into = batch.options.find(({ long }) => long === "--into");
+  if (into) into.description = `with --together, ${into.description}`;
 
   program
     .command("drive-batch <batch>", { hidden: true })

@@ -14,6 +14,7 @@ import { registerReview } from "./review";
 import { registerRun } from "./run";
 import { registerSandbox } from "./sandbox";
 import { registerSteer } from "./steer";
+import { registerSuite } from "./suite";
 import { registerTask } from "./task";
 import { registerTry } from "./try";
 import { registerUpkeep } from "./upkeep";
@@ -30,6 +31,7 @@ export function registerCommands(program: Command): void {
   program.commandsGroup("Every day:");
   registerRun(program);
   registerBatch(program);
+  registerSuite(program);
   registerInspect(program);
   registerTry(program);
   registerReview(program);

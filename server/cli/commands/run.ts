@@ -13,7 +13,7 @@ import {
   type StartOptions,
   sharedInput,
 } from "../start-options";
-import { addBatchOptions } from "./batch";
+import { addBatchOptions, addLeaveOutOption } from "./batch";
 
 const EXAMPLES = `
 Examples:
@@ -41,9 +41,11 @@ export async function start(plan: string, options: StartOptions): Promise<void> 
 }
 
 export async function resume(run: string | undefined, options: ResumeOptions): Promise<void> {
-  if (isBatchId(run)) return (await import("../batch")).resume(run, options);
-  if ((options.itemBudget ?? options.watch ?? options.poll ?? options.maxOpen) !== undefined) {
-    const message = "--item-budget, --watch, --poll and --max-open are for a batch.";
+  const batch = run ?? (await (await import("../latest-suite")).suiteOfLatestRun());
+  if (isBatchId(batch)) return (await import("../batch")).resume(batch, options);
+  const { itemBudget, watch, poll, maxOpen, leaveOut } = options;
+  if ((itemBudget ?? watch ?? poll ?? maxOpen ?? leaveOut) !== undefined) {
+    const message = "--item-budget, --watch, --poll, --max-open and --leave-out are for a batch.";
     throw new Refused("usage", message, "Name one. `weft list --batches` lists them.");
   }
   const { runInForeground } = await import("../foreground");
@@ -161,10 +163,13 @@ export function registerRun(program: Command): void {
     .description(
       "Goes on with a run, and gives its tasks fresh attempts. The plan, the spec and the settings are read again. If the run is still going, this shows its progress. For a batch, its failed items are tried again.",
     )
-    .argument("[run]", "a run or a batch; by default the latest run")
+    .argument(
+      "[run]",
+      "a run or a batch; by default the latest run, or the suite that it is part of",
+    )
     .option("--run <run>", "the same as the argument")
     .option("--again", "resume even if another run is building its tasks, or has applied them");
-  addBatchOptions(addRunOptions(addVerdictOptions(resumeCommand)))
+  addLeaveOutOption(addBatchOptions(addRunOptions(addVerdictOptions(resumeCommand))))
     .optionsGroup("Where the result goes:")
     .option("--pr", "open the pull request once the result is applied")
     .option("--no-pr", "end without the pull request that was asked for")

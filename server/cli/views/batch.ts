@@ -1,4 +1,5 @@
-import { askOf, needsSomeone, stateWord } from "@/lib/batch/report";
+import { isJoint } from "@/lib/batch/joint";
+import { askOf, needsSomeone, rowsOf, stateWord } from "@/lib/batch/report";
 import type { BatchStatus, ItemStatus } from "@/lib/batch/status";
 import { dollars, firstLine } from "@/lib/words";
 import { type Colors, colorsFor, indented, mark, oneLine, widest } from "./style";
@@ -31,11 +32,16 @@ export function itemLine(paint: Colors, item: ItemStatus, width = 0): string {
 }
 
 export function batchText(paint: Colors, status: BatchStatus): string {
-  const { id, state, message, costUsd, items, notices, next } = status;
-  const width = widest(items.map(nameOf), TITLE_WIDTH);
-  const lines = items.flatMap((item) => {
+  const { id, state, message, costUsd, items, joint, notices, next } = status;
+  const width = widest(rowsOf(status).map(nameOf), TITLE_WIDTH);
+  // `--leave-out` names a feature by its number.
+  const numberOf = (item: ItemStatus): string =>
+    joint
+      ? `${(isJoint(item) ? "" : String(item.number)).padStart(String(items.length).length)} `
+      : "";
+  const lines = rowsOf(status).flatMap((item) => {
     const step = needsSomeone(item) ? askOf(item).next : null;
-    const line = itemLine(paint, item, width);
+    const line = numberOf(item) + itemLine(paint, item, width);
     return step === null || step === next ? line : [line, paint.dim(indented(step, 4))];
   });
   const cost = costUsd === null ? "" : ` It has cost ${dollars(costUsd)}.`;
@@ -45,6 +51,9 @@ export function batchText(paint: Colors, status: BatchStatus): string {
     [
       `${paint.bold(`${id}: ${state}.`)} ${oneLine(message)}${cost}`,
       ...(next ? [`Next: ${oneLine(next)}`] : []),
+      ...(joint?.leaveOut
+        ? [`${next ? "Or" : "To leave out what failed"}: ${joint.leaveOut}`]
+        : []),
     ].join("\n"),
   ];
   return parts.filter(Boolean).join("\n\n");

@@ -100,7 +100,7 @@ export class Branch {
     const landing = this.announce(id);
     if (!landing) return;
     const run = this.log.read();
-    const ref = attemptRef(run, `${workOf(run, id).attempts.at(-1)}-landed`);
+    const ref = attemptRef(run, `${workOf(run, id).attempts.at(-1) ?? landing.commit}-landed`);
     const fault = await setRef(this.repository, ref, landing.commit).then(() => null, jobFault);
     send(this.log, { type: "conclude-landing", landed: fault === null });
     if (fault === null) return;

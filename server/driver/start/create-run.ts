@@ -197,7 +197,7 @@ export async function checkBaseAhead(
 export async function createRun(
   repository: Repository,
   given: RunStarted,
-  plan: Task[] | Extract<Intent, { type: "request-plan" }>,
+  plan: Task[] | Extract<Intent, { type: "request-plan" | "bring-edits" }>,
   watcher: Starter,
   queue: Pick<Fleet, "elastic"> | null = null,
 ): Promise<RunHandle> {

@@ -7,7 +7,7 @@ import {
   type Limits,
 } from "@/lib/batch/state";
 import type { Settings } from "@/lib/config/settings";
-import { type Refusal, refuseFaults } from "@/lib/refusal";
+import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
 import { forbidden } from "@/lib/run/actors";
 import type { RunCommand } from "@/lib/run/commands";
 import { agentBehind, noteRefusal } from "@/server/operations/actor";
@@ -23,7 +23,11 @@ export const termFields = {
     .prefault({})
     .describe("For each item's run. `concurrency` and `budgetUsd` are for the whole batch."),
   itemBudgetUsd: z.number().positive().nullish().describe("Pause an item at this cost."),
-  pr: z.boolean().optional().describe("Open a pull request for each item. Only a person may ask."),
+  into: z.string().min(1).optional().describe("The target of items that are delivered together."),
+  pr: z
+    .boolean()
+    .optional()
+    .describe("Open a pull request for each item, or one for all together. Only a person may ask."),
   watch: z
     .boolean()
     .optional()
@@ -45,6 +49,19 @@ export interface Terms {
   settings: Partial<Settings>;
 }
 
+function deliveryOf({ pr, into }: GivenTerms, before: Delivery): Delivery {
+  const delivery = { ...before, pullRequests: pr ?? before.pullRequests };
+  if (into === undefined) return delivery;
+  if (delivery.way === "together") return { ...delivery, into };
+  throw noTargetToName();
+}
+
+export function noTargetToName(): Refused {
+  const message = "Each item of a batch gets a branch of its own, so there is no target to name.";
+  const hint = "Switch to the branch that the items should start from, or start with --together.";
+  return new Refused("usage", message, hint);
+}
+
 /** Lays what was given over what a batch has, or would have by default. */
 export function termsOf(given: GivenTerms, before: Pick<Batch, "limits" | "delivery">): Terms {
   const { budgetUsd = before.limits.budgetUsd, ...ofItems } = given.settings;
@@ -58,7 +75,7 @@ export function termsOf(given: GivenTerms, before: Pick<Batch, "limits" | "deliv
   const maxOpen = named ?? (watch ? DEFAULT_MAX_OPEN : null);
   return {
     limits: { concurrency, budgetUsd, maxOpen, watch, pollSeconds },
-    delivery: { ...before.delivery, pullRequests: given.pr ?? before.delivery.pullRequests },
+    delivery: deliveryOf(given, before.delivery),
     settings: { ...ofItems, ...(itemBudgetUsd !== undefined && { budgetUsd: itemBudgetUsd }) },
   };
 }
@@ -77,8 +94,15 @@ export function termFaults(
     message: "There is nothing to watch: the batch has no label, and opens no pull requests.",
     hint: "Pass --issue-label NAME or --pr.",
   };
+  const neverComplete = {
+    code: "bad-input",
+    message: "Items that are delivered together are chosen at the start, so no label is watched.",
+    hint: "Leave out --watch. Later, `weft pr sync --watch` looks after the pull request.",
+  };
+  const isApart = delivery.way === "apart";
   return [
-    settings.apply === "uncommitted" ? uncommitted : null,
+    isApart && settings.apply === "uncommitted" ? uncommitted : null,
+    !isApart && limits.watch && label !== null ? neverComplete : null,
     limits.watch && label === null && !delivery.pullRequests ? nothingToWatch : null,
   ];
 }

@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import { holderOf } from "@/lib/batch/accept";
 import type { BatchEffects, IssueTracker, StartedItem } from "@/lib/batch/carry-out";
-import { targetOf } from "@/lib/batch/queries";
-import type { BaseCheck, Batch, NewItem, Source } from "@/lib/batch/state";
+import { isJoint, jointOf } from "@/lib/batch/joint";
+import type { BaseCheck, Batch, Item, NewItem, Source } from "@/lib/batch/state";
+import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { addsCommands } from "@/lib/run/commands";
 import { loadSettings } from "@/server/config/load";
@@ -28,6 +29,7 @@ import { runsOfRequest } from "@/server/plan/history";
 import { type BatchLog, batchLogs } from "@/server/store/batch-log";
 import type { BatchHandle } from "@/server/store/open-batch";
 import { isDriverAlive, openRun } from "@/server/store/open-run";
+import { wayEffectsOf } from "./ways";
 
 // What a batch does to runs and forges, each through the operation that a person would use.
 
@@ -48,7 +50,7 @@ export function whoHas(repository: Repository, item: NewItem): string | null {
     batchLogs().map((log) => log.read()),
   );
   const { source } = item;
-  if (batch || source.kind === "plan") return batch?.id ?? null;
+  if (batch || source.kind === "plan" || source.kind === "joint") return batch?.id ?? null;
   const request =
     source.kind === "text"
       ? { text: source.text, issue: null }
@@ -89,28 +91,39 @@ function contextFor(batch: Batch, cwd: string, signal: AbortSignal): Context {
   return { cwd, actor, signal, progress: () => {}, ...guardsOf(batch, cwd) };
 }
 
-async function start(batch: Batch, item: StartedItem, context: Context): Promise<void> {
+/** A joint run executes what was built for its features, so it is confined as the strictest of them. */
+async function overridesFor(batch: Batch, item: StartedItem): Promise<Partial<Settings>> {
+  const isOfIssue = ({ source, withdrawn }: Item): boolean =>
+    source.kind === "issue" && withdrawn === null;
+  const like = (isJoint(item) && batch.items.find(isOfIssue)) || item;
+  return {
+    ...(await settingsFor(like, batch.recipe.settings)),
+    ...wayOf(batch).settingsOf(item),
+    group: { name: batch.id, agents: batch.limits.concurrency },
+  };
+}
+
+async function start(handle: BatchHandle, item: StartedItem, context: Context): Promise<void> {
+  const batch = handle.log.read();
   const { selection, spec, noPlan, queue } = batch.recipe;
-  const group = { name: batch.id, agents: batch.limits.concurrency };
-  // They came in through the schema that they now go back to.
-  const settings = { ...(await settingsFor(item, batch.recipe.settings)), group } as z.input<
-    typeof overridesSchema
-  >;
   const shared = {
     id: item.run,
     base: item.base,
     baseBranch: item.baseBranch,
-    into: targetOf(batch, item),
-    spec,
+    into: wayOf(batch).targetOf(batch, item),
     queue,
-    settings,
+    // They came in through the schema that they now go back to.
+    settings: (await overridesFor(batch, item)) as z.input<typeof overridesSchema>,
   };
   const { source } = item;
+  if (source.kind === "joint") return wayEffectsOf(batch).startJoint(handle, item, shared, context);
+  const asPart = { ...context, startsPart: jointOf(batch) !== null };
   if (source.kind === "plan") {
-    await perform(startRun, { ...shared, plan: source.path, selection }, context);
+    const plan = { plan: source.path, spec: source.spec ?? spec, selection };
+    await perform(startRun, { ...shared, ...plan }, asPart);
   } else {
     const request = source.kind === "text" ? { text: source.text } : { issue: source.number };
-    await perform(startFromText, { ...shared, ...request, noPlan, yes: true }, context);
+    await perform(startFromText, { ...shared, ...request, spec, noPlan, yes: true }, asPart);
   }
 }
 
@@ -139,7 +152,7 @@ export function effectsFor(handle: BatchHandle, signal: AbortSignal): BatchEffec
     send: (intent) => log.send(intent),
     sights: () => handle.sights(),
     newRunId,
-    start: (item) => start(log.read(), item, contextOf(item.repository)),
+    start: (item) => start(handle, item, contextOf(item.repository)),
     wake: async ({ repository, run }) => ensureDriver(await openRun(repository, run)),
     async retry({ repository, run }) {
       await perform(resumeRun, { run }, contextOf(repository));
@@ -150,6 +163,8 @@ export function effectsFor(handle: BatchHandle, signal: AbortSignal): BatchEffec
     async publish({ repository, run }) {
       await perform(pullRequestCreate, { run }, contextOf(repository));
     },
+    deliver: ({ repository }, step) =>
+      wayEffectsOf(log.read()).deliver(handle, step, contextOf(repository)),
     async lookAtPullRequest({ repository, run }, takesFeedback) {
       const context = contextOf(repository);
       if (takesFeedback) return (await perform(pullRequestLook, { run }, context)).state;

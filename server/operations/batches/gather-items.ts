@@ -20,7 +20,10 @@ import { readForStart } from "@/server/operations/runs/start-run";
 
 export const givenItem = z.union(
   [
-    z.strictObject({ plan: z.string().min(1).describe("A task folder or a plan file.") }),
+    z.strictObject({
+      plan: z.string().min(1).describe("A task folder or a plan file."),
+      spec: z.string().min(1).optional().describe("A spec for this plan alone."),
+    }),
     z.strictObject({ text: taskFields.content.describe("What to build, for a planner.") }),
     z.strictObject({ issue: z.int().positive().describe("An open issue on origin.") }),
   ],
@@ -56,23 +59,27 @@ class Gathering {
     return this.project;
   }
 
-  private async plan(named: string): Promise<NewItem> {
+  private async plan({
+    plan: named,
+    spec: namedSpec,
+  }: Extract<GivenItem, { plan: string }>): Promise<NewItem> {
     const { repository, recipe, home, context } = this;
     const file = path.resolve(context.cwd, named);
     const { found, settings, plan } = await readForStart(repository, file, recipe, this.queue);
-    const specPath = recipe.spec === undefined ? found.specPath : recipe.spec;
+    const ownSpec = namedSpec && path.resolve(context.cwd, namedSpec);
+    const specPath = ownSpec ?? (recipe.spec === undefined ? found.specPath : recipe.spec);
     const { spec } = await readInputs(repository.cwd, specPath, plan.cases, context);
     for (const warning of plan.warnings) context.progress(`${named}: ${warning}`);
     this.found.plans.push({ settings, tasks: plan.tasks });
     const name = path.relative(repository.cwd, file) || ".";
     // One spec for all the plans would give them all one title.
-    const heading = recipe.spec === undefined ? headingOf(spec?.text ?? "") : undefined;
+    const heading = ownSpec || recipe.spec === undefined ? headingOf(spec?.text ?? "") : undefined;
     const key = `plan ${name} ${digest(plan.tasks)}`;
     return {
       ...home,
       key,
       title: firstLine(heading ?? name),
-      source: { kind: "plan", path: file },
+      source: { kind: "plan", path: file, ...(ownSpec && { spec: ownSpec }) },
     };
   }
 
@@ -88,7 +95,7 @@ class Gathering {
   async add(given: GivenItem): Promise<Refusal | null> {
     try {
       if ("text" in given) this.found.items.push(textItem(this.home, given.text));
-      else if ("plan" in given) this.found.items.push(await this.plan(given.plan));
+      else if ("plan" in given) this.found.items.push(await this.plan(given));
       else this.found.items.push(await this.issue(given.issue));
       return null;
     } catch (error) {

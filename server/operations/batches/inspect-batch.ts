@@ -63,6 +63,7 @@ export const batchReport = defineOperation({
     return {
       ...status,
       items: status.items.map((item) => ({ ...item, report: reports.get(item.number) ?? null })),
+      joint: status.joint && { ...status.joint, report: reports.get(status.joint.number) ?? null },
       markdown: batchMarkdown(status, new Map(details)),
     };
   },

@@ -1,11 +1,14 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
+import { featuresOf, isJoint, leaveOutFault, whyLeftOut } from "@/lib/batch/joint";
 import { itemsToResume } from "@/lib/batch/schedule";
 import type { Item } from "@/lib/batch/state";
+import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { Refused, refuseFaults } from "@/lib/refusal";
+import { isApplied } from "@/lib/run/queries";
 import { ensureBatchDriver } from "@/server/driver/background";
-import { setupFaults } from "@/server/driver/start/preflight";
+import { branchFault, setupFaults } from "@/server/driver/start/preflight";
 import { hasQueueUrl, noQueueNamed } from "@/server/executors/queue-choice";
 import { openRepository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
@@ -27,16 +30,26 @@ import {
 /** The runs that are not finished take up new settings, and get no fresh attempts by it. */
 async function passOn(
   handle: BatchHandle,
-  settings: Partial<Settings>,
+  changes: { settings: Partial<Settings>; into?: string },
   context: Context,
 ): Promise<void> {
   const sights = handle.sights();
   for (const [item, { repository, log }] of handle.runs()) {
     const run = log.read();
+    const settings = { ...changes.settings, ...wayOf(handle.log.read()).settingsOf(item) };
+    const into = (isJoint(item) && changes.into) || run.target;
     const has = ([name, value]: [string, unknown]): boolean =>
       JSON.stringify(run.origin.overrides[name as keyof Settings]) === JSON.stringify(value);
-    if (sights.get(item.number)?.state === "done" || Object.entries(settings).every(has)) continue;
-    const { isLimited: _, ...reread } = await rereadRun(repository, run, { settings }, context);
+    const isUpToDate = into === run.target && Object.entries(settings).every(has);
+    // A joint result that was left on its branch is applied when a resume asks for that after all.
+    const isOver = sights.get(item.number)?.state === "done" && (!isJoint(item) || isApplied(run));
+    if (isOver || isUpToDate) continue;
+    const { isLimited: _, ...reread } = await rereadRun(
+      repository,
+      run,
+      { settings, into },
+      context,
+    );
     ask(log, context.actor, [{ type: "refresh", reread }]);
   }
 }
@@ -44,7 +57,7 @@ async function passOn(
 /** `isRetried` says which of the failed items are tried again. */
 export async function reopenBatch(
   handle: BatchHandle,
-  given: GivenTerms,
+  { leaveOut = [], ...given }: GivenTerms & { leaveOut?: number[] },
   context: Context,
   isRetried: (item: Item) => boolean,
 ): Promise<BatchHandle> {
@@ -69,17 +82,26 @@ export async function reopenBatch(
     ...(await setupFaults(repository, withBudgetOf(limits, settings), [], {
       onQueue: recipe.queue,
     })),
+    leaveOutFault(batch, handle.sights(), leaveOut),
+    given.into === undefined ? null : await branchFault(repository, given.into),
     given.pr ? await pullRequestFault(repository, context) : null,
   ]);
   const group = { name: batch.id, agents: limits.concurrency };
-  await passOn(handle, { ...changes, group }, context);
+  await passOn(handle, { settings: { ...changes, group }, into: given.into }, context);
 
   // A person at a terminal agrees to all that the repository asks. Anyone else changes nothing in that.
   const isAtTerminal = context.actor.kind === "person" && !context.consent;
   const by = context.actor.kind === "person" ? "person" : batch.authority.by;
   const authority = { by, commands: isAtTerminal ? null : batch.authority.commands };
-  const items = itemsToResume(batch, handle.sights(), isRetried);
-  log.send({ type: "resume", limits, delivery, recipe, authority, ...items });
+  const sights = handle.sights();
+  const leftOut = batch.items
+    .filter(({ number }) => leaveOut.includes(number))
+    .map((item) => ({ item: item.number, why: whyLeftOut(item, sights.get(item.number)) }));
+  const isWanted = (item: Item): boolean => isRetried(item) && !leaveOut.includes(item.number);
+  const items = { ...itemsToResume(batch, sights, isWanted), leaveOut: leftOut };
+  const resumed = log.send({ type: "resume", limits, delivery, recipe, authority, ...items });
+  // The features may have been joined while this was being checked.
+  refuseFaults([leaveOutFault(resumed, sights, leaveOut)]);
   return handle;
 }
 
@@ -89,6 +111,10 @@ const input = z.strictObject({
     .array(z.int().positive())
     .optional()
     .describe("The numbers of the failed items to try again; by default all of them."),
+  leaveOut: z
+    .array(z.int().positive())
+    .default([])
+    .describe("The numbers of the items to go on without, of those that are delivered together."),
   ...termFields,
 });
 
@@ -98,8 +124,11 @@ async function resume(
 ): Promise<BatchHandle> {
   const handle = await openBatch(batch);
   await refuseAgents(handle.log.read(), "resume");
-  const { length } = handle.log.read().items;
-  const unknown = items?.find((number) => number > length);
+  const all = handle.log.read().items;
+  const { length } = featuresOf({ items: all });
+  const unknown =
+    items?.find((number) => number > all.length) ??
+    given.leaveOut.find((number) => number > length);
   if (unknown !== undefined)
     throw new Refused("bad-input", `${batch} has no item ${unknown}.`, `It has ${length}.`);
   return reopenBatch(handle, given, context, ({ number }) => items?.includes(number) ?? true);

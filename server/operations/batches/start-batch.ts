@@ -1,7 +1,8 @@
 import path from "node:path";
 import { z } from "zod";
 import type { BatchIntent } from "@/lib/batch/accept";
-import { withoutThoseHeld } from "@/lib/batch/items";
+import { type Sifted, withoutThoseHeld } from "@/lib/batch/items";
+import { jointItem } from "@/lib/batch/joint";
 import {
   BATCH_PREFIX,
   type BatchFacts,
@@ -10,20 +11,21 @@ import {
   MOST_ITEMS,
   type Recipe,
 } from "@/lib/batch/state";
+import { jointTargetOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
-import { Refused, refuseFaults } from "@/lib/refusal";
+import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
 import { commandsOf } from "@/lib/run/commands";
 import { ensureBatchDriver } from "@/server/driver/background";
 import { checkBaseAhead, newRunId } from "@/server/driver/start/create-run";
 import { setupFaults } from "@/server/driver/start/preflight";
-import { routeOf } from "@/server/driver/start/route";
+import { routeFaults, routeOf } from "@/server/driver/start/route";
 import { surveyFolders } from "@/server/driver/start/survey";
 import type { QueueLook } from "@/server/executors/executor";
 import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { startingSettings } from "@/server/operations/runs/begin-run";
+import { startFields, startingSettings } from "@/server/operations/runs/begin-run";
 import {
   pullRequestFault,
   selectionSchema,
@@ -34,7 +36,14 @@ import { batchLogs, beginBatch } from "@/server/store/batch-log";
 import { recordsFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import { type BatchHandle, openBatch } from "@/server/store/open-batch";
-import { authorityOf, termFaults, termFields, termsOf, withBudgetOf } from "./batch-input";
+import {
+  authorityOf,
+  noTargetToName,
+  termFaults,
+  termFields,
+  termsOf,
+  withBudgetOf,
+} from "./batch-input";
 import { settingsFor, whoHas } from "./effects";
 import { digest, type Gathered, gatherItems, givenItem } from "./gather-items";
 import { reopenBatch } from "./resume-batch";
@@ -56,6 +65,11 @@ const input = z.strictObject({
     .boolean()
     .default(false)
     .describe("A text or an issue is one task, and no planner runs."),
+  together: z
+    .boolean()
+    .default(false)
+    .describe("Join the items' results, review them as a whole, and apply them once."),
+  fromTarget: startFields.fromTarget,
   queue: usesQueue,
   ...termFields,
 });
@@ -133,7 +147,10 @@ async function factsOf(
   given: Given,
   context: Context,
 ): Promise<BatchFacts> {
-  const { base, startBranch } = await routeOf(repository, {});
+  const { together, into, fromTarget } = given;
+  if (fromTarget && !together) throw noTargetToName();
+  const route = await routeOf(repository, together ? { into, fromTarget } : {});
+  const { base, startBranch } = route;
   const home: Home = { repository: repository.cwd, base, baseBranch: startBranch };
   const { label = null, selection, noPlan } = given;
   const { loaded } = await startingSettings(repository, {}, null);
@@ -146,13 +163,22 @@ async function factsOf(
       watch: false,
       pollSeconds: DEFAULT_POLL_SECONDS,
     },
-    delivery: { way: "apart", pullRequests: false },
+    delivery: {
+      ...(together ? { way: "together", into: null } : { way: "apart" }),
+      pullRequests: false,
+    },
   });
+  const id = BATCH_PREFIX + newRunId();
+  const { delivery } = terms;
+  const target = delivery.pullRequests ? jointTargetOf({ id, home, delivery }) : route.target;
+  const settings = { ...loaded.settings, ...terms.settings };
   refuseFaults([
     ...termFaults(terms, label),
+    ...(together ? await routeFaults(repository, id, { ...route, target }, settings) : []),
     terms.delivery.pullRequests ? await pullRequestFault(repository, context) : null,
     ...(surveyFolders(repository).faults ?? []),
   ]);
+  for (const note of route.notes) context.progress(note);
   const spec = given.spec === undefined ? undefined : specPathOf(given.spec, null, context);
   const queue = given.queue ?? isQueueTheDefault();
   const recipe: Recipe = { settings: terms.settings, selection, spec, noPlan, queue };
@@ -160,15 +186,30 @@ async function factsOf(
     "plan" in item ? path.resolve(context.cwd, item.plan) : item,
   );
   return {
-    id: BATCH_PREFIX + newRunId(),
+    id,
     home,
-    request: digest([repository.cwd, named, label]),
+    request: digest([repository.cwd, named, label, ...(together ? ["together"] : [])]),
     label,
     delivery: terms.delivery,
     limits: terms.limits,
     recipe,
     authority: authorityOf(context, []),
   };
+}
+
+/** What is delivered together would lack an item that is left out here, and nobody asked for that. */
+function incompleteFault(gathered: Gathered, fresh: Sifted): Refusal | null {
+  const keys = gathered.items.map(({ key }) => key);
+  const twice = gathered.items.find(
+    ({ key, source }, index) => source.kind === "plan" && keys.indexOf(key) < index,
+  );
+  if (twice) {
+    const message = `The plan of "${twice.title}" is named twice.`;
+    return { code: "bad-input", message, hint: "Give each feature a plan of its own." };
+  }
+  if (fresh.remarks.length === 0) return null;
+  const message = ["These cannot all be delivered together.", ...fresh.remarks].join("\n");
+  return { code: "already-built", message, hint: AGAIN };
 }
 
 async function create(
@@ -209,14 +250,17 @@ async function create(
     throw new Refused("nothing-to-do", [cause, ...remarks].join("\n"), hint);
   }
 
+  if (given.together) refuseFaults([incompleteFault(gathered, fresh)]);
+
   const prospects = await prospectsOf(repository, facts, { ...gathered, ...fresh }, queue);
   const checks = await checkAhead(repository, facts, prospects, context, { onQueue: recipe.queue });
   const commands = prospects.flatMap(({ settings, tasks }) => commandsOf(settings, tasks));
   const distinct = [...new Map(commands.map((each) => [digest(each), each])).values()];
+  const joint = given.together ? [jointItem(facts.id, home)] : [];
   const log = beginBatch({ ...facts, authority: authorityOf(context, distinct) }, [
     ...checks,
     ...remarks.map((text): BatchIntent => ({ type: "notice", text })),
-    { type: "add-items", items: fresh.items, again },
+    { type: "add-items", items: [...fresh.items, ...joint], again },
   ]);
   return openBatch(log.id);
 }
@@ -238,7 +282,7 @@ export const startBatch = defineOperation({
   mcp: "start_batch",
   paths: ["items", "spec"],
   description:
-    "Builds several plans, texts or issues in the background, each as a run with a branch of its own. What another batch has is left out, and the same request again goes on with its batch.",
+    "Builds several plans, texts or issues in the background, each as a run with a branch of its own; `together` then joins them and applies them once. What another batch has is left out, and the same request again goes on with its batch.",
   scope: "repository",
   readOnly: false,
   input,

@@ -5,7 +5,8 @@ import type { Joining } from "@/lib/plan/same-tasks";
 import { type Refusal, refuseFaults } from "@/lib/refusal";
 import { commandsOf } from "@/lib/run/commands";
 import type { RunStarted } from "@/lib/run/events";
-import type { Origin } from "@/lib/run/state";
+import type { Brought } from "@/lib/run/graph/brought";
+import type { Inputs, Origin } from "@/lib/run/state";
 import { type LoadedSettings, loadSettings } from "@/server/config/load";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { headOf, providerFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
@@ -62,11 +63,15 @@ export interface StartingSettings {
 /** All that a new run begins with. */
 export interface NewRun extends StartingSettings {
   how: "create";
-  origin: Pick<Origin, "planPath" | "specPath" | "selection" | "request">;
+  origin: Pick<Origin, "planPath" | "specPath" | "selection" | "request" | "joint">;
   route: Route;
   plan: Plan;
   /** A planner writes the plan. Until then, the tasks of `plan` only stand for its own. */
   planner?: { unseen: boolean };
+  /** The tasks of `plan`, if they come with their edits. */
+  brought?: Brought[];
+  /** A spec that is in no file. */
+  spec?: Inputs["spec"];
 }
 
 /** A run that has the same work already, and what a resume of it is given. */
@@ -113,8 +118,9 @@ async function create(
   queue: QueueLook | null,
   context: Context,
 ): Promise<RunHandle> {
-  const { loaded, settings, plan, planner, route } = chosen;
-  const inputs = await readInputs(repository.cwd, origin.specPath, plan.cases, context);
+  const { loaded, settings, plan, planner, brought, route } = chosen;
+  const read = await readInputs(repository.cwd, origin.specPath, plan.cases, context);
+  const inputs = { ...read, spec: chosen.spec ?? read.spec };
   context.consent?.(commandsOf(settings, plan.tasks));
   refuseFaults([
     ...(await faultsOf(repository, id, chosen, { onQueue: queue !== null })),
@@ -134,7 +140,8 @@ async function create(
     target: route.target ?? branch,
   };
   const fleet = queue && { elastic: !loaded.isLimited };
-  const first = planner ? ({ type: "request-plan", ...planner } as const) : plan.tasks;
+  const built = brought ? ({ type: "bring-edits", brought } as const) : plan.tasks;
+  const first = planner ? ({ type: "request-plan", ...planner } as const) : built;
   return createRun(repository, started, first, context, fleet);
 }
 
@@ -165,6 +172,7 @@ export async function beginRun(given: Given, context: Context, choose: Choose): 
       format: plan.format,
       overrides: given.settings,
       ...(given.pr && { opensPullRequest: true }),
+      ...(context.startsPart && { isPart: true }),
     };
     const start = { id, origin, target: route.target, tasks: planner ? [] : plan.tasks };
     return { ...chosen, start, announced: announce(repository, start) };

@@ -1,0 +1,69 @@
+import type { Settings } from "@/lib/config/settings";
+import { slugOf } from "@/lib/view/feature-branch";
+import { isJoint, jointOf } from "./joint";
+import type { Sight, Sights } from "./sight";
+import { BATCH_PREFIX, type Batch, type Delivery, type Item } from "./state";
+
+/** What sets one way of delivery apart from the others. */
+export interface Way {
+  /** The branch that the item's run is for. */
+  targetOf(batch: Batch, item: Item): string;
+  /** What its run is given, whatever the user has set. */
+  settingsOf(item: Item): Partial<Settings>;
+  /** Whether it is to have a pull request of its own now, if the batch opens any. */
+  proposes(batch: Batch, item: Item, sights: Sights): boolean;
+  /** The name of what the batch has to do beside its runs. Each step is done once. */
+  stepDue(batch: Batch, sights: Sights): string | null;
+  /** What is said of the item, where its run no longer knows best. */
+  shownAs?(batch: Batch, item: Item, sights: Sights): Partial<Pick<Sight, "message" | "target">>;
+}
+
+/** Part of the batch's id is in it, so that no other branch has the name. */
+function branchOf({ id }: Pick<Batch, "id">, name: string): string {
+  return `${BATCH_PREFIX}${id.split("-").at(-1)}/${name}`;
+}
+
+export function ownBranchOf(batch: Pick<Batch, "id">, { source, number, title }: Item): string {
+  const name = source.kind === "issue" ? `issue-${source.number}` : String(number);
+  const topic = [...slugOf(title)].slice(0, 40).join("").replace(/-$/, "");
+  return branchOf(batch, topic ? `${name}-${topic}` : name);
+}
+
+/** As for a run: the branch that was named, else a new one for a pull request, else the current one. */
+export function jointTargetOf(batch: Pick<Batch, "id" | "home" | "delivery">): string {
+  const { delivery, home } = batch;
+  const named = delivery.way === "together" ? delivery.into : null;
+  return named ?? (delivery.pullRequests ? null : home.baseBranch) ?? branchOf(batch, "together");
+}
+
+const APART: Way = {
+  targetOf: ownBranchOf,
+  settingsOf: () => ({}),
+  proposes: () => true,
+  stepDue: () => null,
+};
+
+const TIDY = "tidy";
+
+function jointSight(batch: Batch, sights: Sights): Sight | undefined {
+  return sights.get(jointOf(batch)?.number ?? 0);
+}
+
+const TOGETHER: Way = {
+  targetOf: (batch, item) => (isJoint(item) ? jointTargetOf(batch) : ownBranchOf(batch, item)),
+  settingsOf: (item) => (isJoint(item) ? {} : { humanReview: false, apply: "commits" }),
+  proposes: (_batch, item) => isJoint(item),
+  stepDue: (batch, sights) => (jointSight(batch, sights)?.state === "done" ? TIDY : null),
+  shownAs(batch, item, sights) {
+    const joint = jointSight(batch, sights);
+    const isIn = !isJoint(item) && item.withdrawn === null && batch.stepsDone.includes(TIDY);
+    if (!joint || !isIn || sights.get(item.number)?.state !== "done") return {};
+    return { message: "Joined with the others.", target: joint.target };
+  },
+};
+
+const WAYS: Record<Delivery["way"], Way> = { apart: APART, together: TOGETHER };
+
+export function wayOf({ delivery }: Pick<Batch, "delivery">): Way {
+  return WAYS[delivery.way];
+}

@@ -1,0 +1,27 @@
+import type { StartedItem } from "@/lib/batch/carry-out";
+import type { Batch, Delivery } from "@/lib/batch/state";
+import type { Context } from "@/server/operations/define";
+import type { BatchHandle } from "@/server/store/open-batch";
+import { type ItemStart, startJoint, tidy } from "./together";
+
+/** What a way of delivery does, beside running its items. Each may be asked again after a kill. */
+export interface WayEffects {
+  /** Makes the joint run with the id in `start`, unless that exists, and sees that it has a process. */
+  startJoint(
+    handle: BatchHandle,
+    item: StartedItem,
+    start: ItemStart,
+    context: Context,
+  ): Promise<void>;
+  /** Does a step that the way's `stepDue` has named. */
+  deliver(handle: BatchHandle, step: string, context: Context): Promise<void>;
+}
+
+const WAY_EFFECTS: Record<Exclude<Delivery["way"], "apart">, WayEffects> = {
+  together: { startJoint, deliver: tidy },
+};
+
+export function wayEffectsOf({ id, delivery }: Batch): WayEffects {
+  if (delivery.way === "apart") throw new Error(`${id} has no joint run.`);
+  return WAY_EFFECTS[delivery.way];
+}
