@@ -80,13 +80,27 @@ function gateOf(run: Run, work: Work): Pick<Task, "validate"> {
   return isUsual ? {} : { validate: commands };
 }
 
+/** It may differ from the spec for this reason. The joint spec goes into a pull request, so it is not there. */
+function toldTo(run: Run, works: Work[]): string[] {
+  const attempts = works.flatMap((work) => work.attempts);
+  const heard = run.messages.filter(({ deliveredTo }) =>
+    deliveredTo.some((id) => attempts.includes(id)),
+  );
+  const answers = works.flatMap((work) => work.answers);
+  const texts = [
+    ...heard.map(({ text }) => text),
+    ...answers.map(({ question, answer }) => (question ? `To "${question}": ${answer}` : answer)),
+  ];
+  return texts.length > 0 ? ["### What the user said while it was built", ...texts] : [];
+}
+
 function fromTask(run: Run, work: Work): Pick<Brought, "summary" | "decisions"> & { task: Task } {
   const inside = userTasks(run).filter(
     (each) => each.phase === "done" && ancestorsOf(run, each).includes(work),
   );
   const parts = inside.map(({ id, task }) => `### Task ${id} is part of it\n\n${task.content}`);
   const { id, title, provider, model } = work.task;
-  const content = [work.task.content, ...parts].join("\n\n");
+  const content = [work.task.content, ...parts, ...toldTo(run, [work, ...inside])].join("\n\n");
   const task = { id, title, content, dependencies: [], done: false, provider, model };
   const ids = [work, ...inside].map((each) => each.id);
   const decisions = decisionsOf(run).flatMap((each) => (ids.includes(each.task) ? each.text : []));

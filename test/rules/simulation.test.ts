@@ -146,7 +146,7 @@ function checkTurns(event, before, after, company: Map<string, string[]>, check:
 }
 
 function checkMessages(event, run, log, check: Check) {
-  const { id, work, role, provider } = run.attempts.get(event.attempt);
+  const { id, work, role, provider, rewords } = run.attempts.get(event.attempt);
   const since = log.slice(
     log.findLastIndex((e) => e.type === "attempt-started" && e.attempt === id),
   );
@@ -155,7 +155,8 @@ function checkMessages(event, run, log, check: Check) {
     const times = since.filter(
       (e) => e.type === "message-delivered" && e.message === message && e.attempt === id,
     ).length;
-    check("told", times === 1, `${id} got ${message} ${times} times`);
+    // One that only rewords a commit could act on none, so the message must stay undelivered.
+    check("told", times === (rewords ? 0 : 1), `${id} got ${message} ${times} times`);
   }
 }
 

@@ -63,7 +63,8 @@ export function join(run: Run, one: Work, other: Work): Decision {
   const hostLacks = dependenciesOf(run, guest).some(
     (needed) => needed !== host && !dependenciesOf(run, host).includes(needed),
   );
-  const mustCatchUp = hostLacks && guest.saved === null && hasBegun(host);
+  const startsFromHost = guest.saved === null || guest.outdated;
+  const mustCatchUp = hostLacks && startsFromHost && hasBegun(host);
   const control: Control = { ...guest.control, lands: "auto" };
   const text = `Tasks ${one.id} and ${other.id} were joined, and land as one commit.`;
   return ifSound(

@@ -3,6 +3,7 @@ import { newWork } from "@/lib/run/attempts/reducers";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { GraphEvent } from "@/lib/run/events";
 import { workOf } from "@/lib/run/queries";
+import type { Message } from "@/lib/run/state";
 
 function rename(draft: Draft, id: TaskId, to: TaskId): void {
   const { run } = draft;
@@ -18,9 +19,12 @@ function rename(draft: Draft, id: TaskId, to: TaskId): void {
   });
   for (const attempt of old.attempts) draft.attempt(attempt, { work: to });
   for (const gate of run.gates.values()) if (gate.work === id) draft.gate(gate.id, { work: to });
-  run.messages = run.messages.map((message) =>
-    "work" in message.to && message.to.work === id ? { ...message, to: { work: to } } : message,
-  );
+  const isForIt = (message: Message): boolean => "work" in message.to && message.to.work === id;
+  if (run.messages.some(isForIt)) {
+    run.messages = run.messages.map((each) =>
+      isForIt(each) ? { ...each, to: { work: to } } : each,
+    );
+  }
   run.landings = run.landings.map((landing) => ({ ...landing, work: renamed(landing.work) }));
 }
 
