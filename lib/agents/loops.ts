@@ -28,9 +28,18 @@ export class LoopWatch {
   /** The calls of the cycle, in words, once there is one. */
   found: string | null = null;
   readonly #open = new Map<string, Omit<Step, "output">>();
+  readonly #mostRounds: typeof MOST_ROUNDS | null;
   #steps: Step[] = [];
 
+  /** `detection` is the setting `loopDetection`. */
+  constructor(detection: boolean | number = true) {
+    if (typeof detection === "number") this.#mostRounds = { unchanged: detection, any: detection };
+    else this.#mostRounds = detection ? MOST_ROUNDS : null;
+  }
+
   see(entry: TranscriptEntry): void {
+    const most = this.#mostRounds;
+    if (!most) return;
     if (entry.type === "tool-call") {
       const label = firstLine(`${entry.name} ${entry.summary}`, 80);
       this.#open.set(entry.id, { label, call: `${entry.name} ${entry.summary} ${entry.input}` });
@@ -40,11 +49,11 @@ export class LoopWatch {
     this.#open.delete(entry.id);
     const step = { ...call, output: abridged(entry.output, COMPARED_CHARACTERS) };
     const earlier = WAITING.test(call.call) ? [] : this.#steps;
-    this.#steps = [...earlier, step].slice(-LONGEST_CYCLE * MOST_ROUNDS.any);
+    this.#steps = [...earlier, step].slice(-LONGEST_CYCLE * most.any);
     for (let length = 1; length <= LONGEST_CYCLE && this.found === null; length += 1) {
       const isLoop =
-        goesRound(this.#steps, length, MOST_ROUNDS.unchanged, ["call", "output"]) ||
-        goesRound(this.#steps, length, MOST_ROUNDS.any, ["call"]);
+        goesRound(this.#steps, length, most.unchanged, ["call", "output"]) ||
+        goesRound(this.#steps, length, most.any, ["call"]);
       const labels = this.#steps.slice(-length).map(({ label }) => label);
       if (isLoop) this.found = labels.join(", then ");
     }

@@ -28,13 +28,18 @@ export class Progress {
   readonly #readEvent: EventReader | null;
   readonly #usedBefore: Usage;
   readonly #countedSteps = new Set<string>();
-  readonly #loops = new LoopWatch();
+  readonly #loops: LoopWatch;
   #refusals = 0;
   #message = new FinalText();
   #line = "";
   #skippingLine = false;
 
-  constructor(readEvent: EventReader | null, usedBefore: Usage = UNKNOWN_USAGE) {
+  constructor(
+    readEvent: EventReader | null,
+    usedBefore: Usage = UNKNOWN_USAGE,
+    loopDetection?: boolean | number,
+  ) {
+    this.#loops = new LoopWatch(loopDetection);
     this.#readEvent = readEvent;
     this.#usedBefore = usedBefore;
   }

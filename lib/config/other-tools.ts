@@ -11,20 +11,12 @@ import { badConfig } from "./weft-json";
 export interface Imported {
   config: Config;
   unused: string[];
+  /** What Weft does in place of some of those. */
+  remarks?: string[];
 }
 
 /** For each key of theirs, the settings that its value stands for, or null for none. */
-type Translations = Record<string, (value: unknown) => JsonObject | null>;
-
-const GRAPH_EXECUTION: Translations = {
-  setup: (setup) => ({ setup: setup ?? [] }),
-  validate: (validate) => ({ validate: validate || [] }),
-  validateAt: (validateAt) => ({ validateAt }),
-  concurrency: (concurrency) => ({ concurrency }),
-  attempts: (attempts) => ({ attempts }),
-  fixPasses: (fixPasses) => ({ fixPasses }),
-  humanReview: (humanReview) => ({ humanReview }),
-};
+export type Translations = Record<string, (value: unknown) => JsonObject | null>;
 
 const RUAH: Translations = {
   executor: (name) =>
@@ -37,15 +29,15 @@ const RUAH: Translations = {
   skipGates: (skip) => (skip === true ? { validate: [], advisory: [] } : {}),
 };
 
-export function fromGraphExecution(file: string, written: JsonObject): Imported {
-  return translated(file, written, GRAPH_EXECUTION);
-}
-
 export function fromRuah(file: string, written: JsonObject): Imported {
   return translated(file, written, RUAH);
 }
 
-function translated(file: string, written: JsonObject, translations: Translations): Imported {
+export function translated(
+  file: string,
+  written: JsonObject,
+  translations: Translations,
+): Imported {
   const config: Config = {};
   const problems: string[] = [];
   const used = new Set(["$schema"]);

@@ -21,7 +21,10 @@ function key<Schema extends z.ZodType>(
 }
 
 // Node's timers overflow a little past 24 days.
-const MOST_SECONDS = 2_000_000;
+export const MOST_SECONDS = 2_000_000;
+export const MOST_LOOP_ROUNDS = 1000;
+
+const LOOP_ERROR = `must be true, false or a whole number from 2 to ${MOST_LOOP_ROUNDS}`;
 
 function timeout(name: keyof Timeouts, description: string): z.ZodOptional<z.ZodNumber> {
   const error = `must be a number of seconds, above 0 and up to ${MOST_SECONDS}`;
@@ -32,6 +35,7 @@ function timeout(name: keyof Timeouts, description: string): z.ZodOptional<z.Zod
 const agentChoice = closedObject({
   provider: key(textSchema, "The agent for this role."),
   model: key(textSchema, "The model for this role."),
+  attempts: key(count(1), "Its tries, in place of `attempts`."),
 }).optional();
 
 const roles = closedObject({
@@ -81,6 +85,15 @@ export const configSchema = closedObject({
     "Gates at once, over all of the repository's runs. By default each run has as many as its concurrency.",
   ),
   attempts: key(count(1), "Tries per task or role, repairs included.", DEFAULTS.attempts),
+  questions: key(flag, "false tells agents to decide by themselves.", DEFAULTS.questions),
+  loopDetection: key(
+    z.union(
+      [z.boolean(), z.int().min(2, LOOP_ERROR).max(MOST_LOOP_ROUNDS, LOOP_ERROR)],
+      LOOP_ERROR,
+    ),
+    "Stop an agent that repeats the same tool calls. A number says after how many rounds.",
+    DEFAULTS.loopDetection,
+  ),
   fixPasses: key(count(0), "Fixer passes per review.", DEFAULTS.fixPasses),
   prRounds: key(
     count(0),
@@ -88,6 +101,11 @@ export const configSchema = closedObject({
     DEFAULTS.prRounds,
   ),
   review: key(flag, "false skips the reviewer and the tester.", DEFAULTS.review),
+  jointReview: key(
+    flag,
+    "false leaves only the gate to check a batch's joined result.",
+    DEFAULTS.jointReview,
+  ),
   reviewers: key(reviewersSchema, "More code reviewers, which work beside the built-in one."),
   humanReview: key(flag, "Pause for a person before apply.", DEFAULTS.humanReview),
   proof: key(flag, "false turns off the two extra gate runs that test the tests.", DEFAULTS.proof),
@@ -110,7 +128,7 @@ export const configSchema = closedObject({
     z.record(z.string(), customProvider, "must be an object"),
     "Any program as an agent.",
   ),
-  roles: key(roles, "Another agent or model for a role."),
+  roles: key(roles, "Another agent, model or number of attempts for a role."),
   fallback: key(
     textsSchema("a provider"),
     "Providers to try at a usage limit, or when credit runs out.",

@@ -68,11 +68,17 @@ export interface Settings extends SandboxSettings {
   /** The runs that name the same group have this many agents between them. */
   group: { name: string; agents: number } | null;
   attempts: number;
+  /** `false` tells agents to decide by themselves. A planner may still ask. */
+  questions: boolean;
+  /** A number stops an agent after that many rounds of the same calls, whatever they gave. */
+  loopDetection: boolean | number;
   fixPasses: number;
   /** How often an agent may be sent to one pull request unasked, in its whole life. */
   prRounds: number;
   /** `false` skips the reviewer and the tester, and keeps the final gate. */
   review: boolean;
+  /** `false` does the same for the round on a batch's joined result only. */
+  jointReview: boolean;
   reviewers: Reviewer[];
   /** The path that `--reviewers` gave. */
   reviewersFile: string | null;
@@ -90,7 +96,7 @@ export interface Settings extends SandboxSettings {
   provider: string | null;
   model: string | null;
   providers: Record<string, CustomProvider>;
-  roles: Partial<Record<Role, AgentChoice>>;
+  roles: Partial<Record<Role, AgentChoice & { attempts?: number }>>;
   /** `full` lifts the agents' own limits. The user sets it; a repository's config cannot. */
   permissions: "narrow" | "full";
   fallback: string[];
@@ -120,9 +126,12 @@ export const DEFAULT_SETTINGS: Settings = {
   sharesGates: false,
   group: null,
   attempts: 3,
+  questions: true,
+  loopDetection: true,
   fixPasses: 3,
   prRounds: 3,
   review: true,
+  jointReview: true,
   reviewers: [],
   reviewersFile: null,
   fileReviewers: null,

@@ -3,7 +3,7 @@ import type { Role } from "@/lib/config/settings";
 import { outcomeText } from "@/lib/proof/wording";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
-import { needsResultBlock } from "@/lib/run/attempts/judge";
+import { mayAsk, needsResultBlock } from "@/lib/run/attempts/judge";
 import { addresseeName, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { takenItemOf } from "@/lib/run/delivery/referral";
@@ -296,6 +296,7 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
     answers: work.answers,
     proposal: work.proposal && fenced(work.proposal.text),
     ...(attempt.rewords && rewordingView(run, attempt)),
+    mayAsk: mayAsk(run, attempt),
     wantsBlock: needsResultBlock(run, attempt),
     request: run.planning && run.origin.request && fenced(run.origin.request.text),
     ...(attempt.role === "planner" && plannersView(run, work)),

@@ -52,7 +52,9 @@ export type Blocker =
   | { on: "ahead" | "conflict-ahead" };
 
 export function isOutOfAttempts(run: Run, work: Work): boolean {
-  return !work.rewording && (work.spent[roleOf(work)] ?? 0) >= run.settings.attempts;
+  const role = roleOf(work);
+  const most = run.settings.roles[role]?.attempts ?? run.settings.attempts;
+  return !work.rewording && (work.spent[role] ?? 0) >= most;
 }
 
 /** After a resume, the gate has the first word. */

@@ -93,7 +93,11 @@ export class AgentProcess {
       return [];
     };
     const readEvent = dialect?.adapter.converse ? hear : dialect?.adapter.readEvent;
-    this.progress = new Progress(readEvent ?? null, request.resume?.usedSoFar);
+    this.progress = new Progress(
+      readEvent ?? null,
+      request.resume?.usedSoFar,
+      request.loopDetection,
+    );
     this.#known = { session: null, usage: this.progress.usage };
   }
 

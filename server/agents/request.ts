@@ -31,6 +31,7 @@ export interface AgentRequest {
   sandbox?: Enclosure;
   /** In seconds. */
   timeouts: { agent: number; idle: number };
+  loopDetection?: boolean | number;
   mailbox?: Mailbox;
   /** Called before each of the agent's processes, with the texts of all the messages for it. */
   onStart?(start: { prompt: string; messages: string[]; isFirst: boolean }): void;

@@ -1,13 +1,10 @@
-import {
-  fromGovernance,
-  fromGraphExecution,
-  fromRuah,
-  type Imported,
-} from "@/lib/config/other-tools";
+import { fromGraphExecution } from "@/lib/config/graph-execution";
+import { fromGovernance, fromRuah, type Imported } from "@/lib/config/other-tools";
 import type { Config } from "@/lib/config/schema";
 import { configObject } from "@/lib/config/weft-json";
-import { isObject, parseJson } from "@/lib/json";
+import { isObject, type JsonObject, parseJson } from "@/lib/json";
 import { listed } from "@/lib/words";
+import { installedAgents } from "@/server/agents/detect";
 import { detectIn, detectPreviewIn, readIfPresent } from "./files";
 
 const GRAPH_EXECUTION_FILE = "graph-execution.config.json";
@@ -25,7 +22,7 @@ export interface FoundConfig {
 /** The settings of a checkout that has no weft.json: other tools' files, then detection. */
 export async function configWithoutWeftJson(root: string): Promise<FoundConfig> {
   const [used, ...ignored] = await settingsFiles(root);
-  const imported = used?.read();
+  const imported = await used?.read();
   const governance = await readIfPresent(root, GOVERNANCE_FILE);
   const gates =
     governance === null || imported?.config.validate
@@ -46,6 +43,7 @@ export async function configWithoutWeftJson(root: string): Promise<FoundConfig> 
     used && `Settings from ${used.file}.`,
     imported?.unused.length &&
       `These keys of ${used?.file} have no effect: ${listed(imported.unused, 30)}.`,
+    ...(imported?.remarks ?? []),
     ...ignored.map(({ file }) => `${file} is not read, because ${used?.file} comes first.`),
     hasGates && `Gates from ${GOVERNANCE_FILE}.`,
   ];
@@ -57,16 +55,25 @@ export async function configWithoutWeftJson(root: string): Promise<FoundConfig> 
   };
 }
 
+interface SettingsFile {
+  file: string;
+  read(): Imported | Promise<Imported>;
+}
+
 /** Other tools' settings files in this checkout, the one that wins first. */
-async function settingsFiles(root: string): Promise<{ file: string; read(): Imported }[]> {
-  const found: { file: string; read(): Imported }[] = [];
-  for (const [file, from] of [
-    [GRAPH_EXECUTION_FILE, fromGraphExecution],
-    [RUAH_FILE, fromRuah],
-  ] as const) {
+async function settingsFiles(root: string): Promise<SettingsFile[]> {
+  const found: SettingsFile[] = [];
+  const look = async (
+    file: string,
+    from: (written: JsonObject) => Imported | Promise<Imported>,
+  ): Promise<void> => {
     const text = await readIfPresent(root, file);
-    if (text !== null) found.push({ file, read: () => from(file, configObject(file, text)) });
-  }
+    if (text !== null) found.push({ file, read: () => from(configObject(file, text)) });
+  };
+  await look(GRAPH_EXECUTION_FILE, async (written) =>
+    fromGraphExecution(GRAPH_EXECUTION_FILE, written, await installedAgents()),
+  );
+  await look(RUAH_FILE, (written) => fromRuah(RUAH_FILE, written));
   const manifest = parseJson((await readIfPresent(root, "package.json").catch(() => null)) ?? "");
   const ruah = manifest.ok && isObject(manifest.value) && manifest.value.ruah;
   if (isObject(ruah))

@@ -136,6 +136,7 @@ async function callAgent(
     marker: job.marker,
     sandbox: job.sandbox.forAgent(slot.worktree, [desk.folder]),
     timeouts: settings.timeouts,
+    loopDetection: settings.loopDetection,
     onSession: host.onSession,
     onUsage: (usage) => meter.note(usage),
     mailbox: host.mailbox,

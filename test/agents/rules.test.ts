@@ -4,8 +4,8 @@ import { isGranted } from "@/lib/agents/permissions";
 import { sandboxMode } from "@/server/agents/adapters/codex";
 
 /** How many calls it takes until a loop is seen; null if 200 are not enough. */
-function callsUntilLoop(step: (nth: number) => [command: string, output: string]) {
-  const watch = new LoopWatch();
+function callsUntilLoop(step: (nth: number) => [command: string, output: string], detection?) {
+  const watch = new LoopWatch(detection);
   for (let nth = 1; nth <= 200; nth += 1) {
     const [summary, output] = step(nth);
     watch.see({ type: "tool-call", id: `${nth}`, name: "Shell", summary, input: "" });
@@ -23,6 +23,12 @@ test.each([
   ["waiting for a long job", (nth) => [nth % 2 ? "sleep 30" : "cat build.log", ""], null],
 ])("going in circles: %s", (_name, step, calls) => {
   expect(callsUntilLoop(step)).toBe(calls);
+});
+
+test("loopDetection sets the number of rounds, whatever the calls gave, or turns it off", () => {
+  expect(callsUntilLoop((nth) => [`cat ${nth % 2}`, `${nth} ms`], 3)).toBe(6);
+  expect(callsUntilLoop(() => ["ls", "a"], 40)).toBe(40);
+  expect(callsUntilLoop(() => ["ls", "a"], false)).toBeNull();
 });
 
 test.each([

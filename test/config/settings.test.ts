@@ -134,6 +134,8 @@ describe("other tools' files", () => {
       notes: [
         "Settings from graph-execution.config.json.",
         "These keys of graph-execution.config.json have no effect: validateParallel, keepRuns.",
+        expect.stringMatching(/^validateParallel: .*in order/),
+        expect.stringMatching(/^keepRuns: Weft keeps every run/),
         ".ruahrc is not read, because graph-execution.config.json comes first.",
       ],
     });

@@ -43,6 +43,7 @@ export function randomSettings(random: Random) {
     gateConcurrency: 1 + random.below(3),
     attempts: 1 + random.below(3),
     fixPasses: random.below(3),
+    questions: random.chance(0.9),
     prRounds: 1,
     review: random.chance(0.8),
     ...randomReviewers(random),

@@ -55,6 +55,11 @@ export function needsResultBlock(run: Run, attempt: Attempt): boolean {
   return provider?.resultBlock ?? true;
 }
 
+/** A planner's question comes before any work is paid for, so no setting takes it away. */
+export function mayAsk(run: Run, attempt: Attempt): boolean {
+  return run.settings.questions || attempt.by !== "agent" || attempt.role === "planner";
+}
+
 function readFinalText(run: Run, attempt: Attempt, text: string): Reading {
   const reading = readResultBlock(
     text,
@@ -90,6 +95,10 @@ function judgeResult(
   const said = block.message || block.summary;
   if (block.status === "error") return failed({ reason: "agent-error", message: said });
   if (block.status === "needs_help") {
+    if (!mayAsk(run, attempt)) {
+      const message = `Questions are turned off in this run, and it asked: ${said}`;
+      return failed({ reason: "agent-error", message });
+    }
     return {
       outcome: { kind: "needs-help", question: said || "(It gave no question.)" },
       events: [],
