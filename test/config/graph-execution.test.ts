@@ -67,7 +67,12 @@ test("no value of a key that Weft once passed over is refused, or dropped withou
 test("without escalation an agent is told to decide, and a question costs it the attempt", () => {
   const model = new Model([task("a")], settingsOf({ escalation: false }));
   model.decide();
-  const prompt = promptFor(model.run, model.attemptOn("a"), { files: [], conflicts: [], findings: [], reports: [] });
+  const prompt = promptFor(model.run, model.attemptOn("a"), {
+    files: [],
+    conflicts: [],
+    findings: [],
+    reports: [],
+  });
   expect(prompt).toContain("You cannot ask the user anything");
   expect(prompt).not.toContain("needs_help");
 

@@ -30,3 +30,17 @@ test.each([
   // Merged the other way round, the edits of the first would look as if they were there already.
   expect(model.run.work.get("second").task.parent).toBe("first");
 });
+
+test("a task that is joined to a read-only one starts from a commit that holds what it needs", () => {
+  const later = task("later", { dependencies: ["first", "reader"] });
+  const model = new Model([task("first"), task("reader", { readOnly: true }), later]);
+  model.decide();
+  model.end("reader", saying({ status: "needs_help" }));
+  land(model, "first");
+  model.send({ type: "join-tasks", work: "later", other: "reader" });
+  model.send({ type: "answer", work: "reader", answer: "Go on." });
+  model.decide();
+  model.end("reader", saying());
+
+  expect(model.attemptOn("later").start).toEqual({ kind: "fresh", base: "first-commit" });
+});

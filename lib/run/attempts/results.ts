@@ -3,12 +3,13 @@ import { type Refusal, refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, stale } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
-import type { AttemptId, Placement, Run, Sha, Work } from "@/lib/run/state";
+import type { Attempt, AttemptId, Placement, Run, Sha, Work } from "@/lib/run/state";
 import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine } from "@/lib/words";
 import { headline } from "./failure";
 import { type Ending, faultInEdits, judge, type Snapshot } from "./judge";
 import type { Reading } from "./result-block";
+import { isReadOnly } from "./roles";
 import { finalUsage, hasRisen } from "./usage";
 
 /** What was found in a held worktree. It holds the work's saved edits up to `includes`. */
@@ -75,6 +76,14 @@ function checkpoint(run: Run, work: Work, attempt: AttemptId, snapshot: Snapshot
   );
 }
 
+/** Read-only work keeps no edits, but its subtasks start from its base, which must move with it. */
+function caughtUp(work: Work, { id, role, start }: Attempt): RunEvent[] {
+  if (work.current !== id || !isReadOnly(work, role) || start.kind !== "merge") return [];
+  if (work.saved?.head !== start.edits.base) return [];
+  const edits = { base: start.onto, head: start.onto, files: [] };
+  return [{ type: "work-checkpointed", work: work.id, edits }];
+}
+
 function finish(
   run: Run,
   id: AttemptId,
@@ -102,7 +111,8 @@ function finish(
   const remarks = (kept?.remarks ?? []).map(
     (remark): RunEvent => ({ type: "noticed", text: `${nameOf(work)}: ${remark}`, work: work.id }),
   );
-  return emit({ type: "attempt-ended", attempt: id, outcome, edits, usage }, ...events, ...remarks);
+  const ended: RunEvent = { type: "attempt-ended", attempt: id, outcome, edits, usage };
+  return emit(...caughtUp(work, attempt), ended, ...events, ...remarks);
 }
 
 export const resultAcceptors: Acceptors<ResultIntent> = {
