@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { gitAmongOthers } from "@/server/git/contention";
 import { copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { redact } from "@/lib/agents/redact";
@@ -172,7 +173,8 @@ export async function fetchBranches(
     const args = [IN_ROOM, ...FETCH, extent, ...filtered, "--", remote.url, ...mirrored];
     await overNetwork(room, args, { action: "fetch", ...remote, waiter });
     if (filter) await adoptPacks(repository, room);
-    await git(repository, [...FETCH, extent, "--", room.cwd, ...inward], {
+    const flags = [...FETCH, extent, "--no-write-fetch-head"];
+    await gitAmongOthers(repository, [...flags, "--", room.cwd, ...inward], {
       env: { GIT_ALLOW_PROTOCOL: "file" },
       config: ["core.alternateRefsCommand=true", "fetch.pruneTags=false"],
       signal: waiter.signal,
@@ -211,5 +213,5 @@ export async function pushCommit(
     await uploadLargeFiles(repository, room, { remote, commit, waiter });
     await overNetwork(room, args, { action: `push ${branch}`, ...remote, waiter });
   });
-  await git(repository, ["update-ref", trackingRef(branch, remote.name), commit]);
+  await gitAmongOthers(repository, ["update-ref", trackingRef(branch, remote.name), commit]);
 }

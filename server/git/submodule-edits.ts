@@ -1,4 +1,5 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { type Change, GITLINK_MODE, PLAIN_DIFF } from "./changes";
@@ -9,7 +10,6 @@ import { withIndexCopy } from "./spare-index";
 import { tryAdd } from "./staging";
 import {
   cloneIn,
-  entriesOf,
   hasSubmodules,
   keptInside,
   type Submodule,
@@ -86,7 +86,7 @@ export async function setSubmoduleEditsAside(
   const edited: string[] = [];
   const queue = await submodulesIn(worktree, await git(worktree, ["write-tree"]));
   for (const submodule of queue) {
-    if (entriesOf(path.join(worktree.cwd, submodule.path)).length === 0) continue;
+    if (namesIn(path.join(worktree.cwd, submodule.path)).length === 0) continue;
     const clone = await cloneIn(worktree, submodule);
     await writePatch(worktree, submodule, { clone, keep, output });
     const patch = readFileSync(output);

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { type Refusal, Refused } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
@@ -7,7 +8,7 @@ import { GITLINK_MODE } from "./changes";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 import { NO_PUSHING } from "./private/config";
 import { disarmedSubmodule } from "./private/submodule";
-import { worktreeListing } from "./worktree-list";
+import { worktreeListing } from "./contention";
 
 export interface Submodule {
   /** From the root of the outermost repository. */
@@ -130,7 +131,7 @@ export async function fillSubmodules(
         throw new Refused(code, message, hint);
       }
       if (source === "absent") {
-        for (const name of entriesOf(place.cwd).filter((each) => !kept.includes(each))) {
+        for (const name of namesIn(place.cwd).filter((each) => !kept.includes(each))) {
           rmSync(path.join(place.cwd, name), { recursive: true, force: true });
         }
         continue;
@@ -140,10 +141,6 @@ export async function fillSubmodules(
     await reset(place, submodule.commit, kept);
     queue.push(...(await submodulesIn(place, submodule.commit, submodule.path)));
   }
-}
-
-export function entriesOf(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
 }
 
 /** What is untracked or modified inside the worktree's submodules, such as by setup. */
@@ -158,7 +155,7 @@ export async function statusOfSubmodules(
     const inside = (name: string): string => `${submodule.path}/${name}`;
     const clone = await cloneIn(worktree, submodule);
     if (!clone) {
-      untracked.push(...entriesOf(path.join(worktree.cwd, submodule.path)).map(inside));
+      untracked.push(...namesIn(path.join(worktree.cwd, submodule.path)).map(inside));
       continue;
     }
     const args = ["ls-files", "-z", "-t", "--modified", "--others", "--directory"];

@@ -1,6 +1,7 @@
 // Git tells of a rebase only in the prose of `git status`, and has no command that names its branch
 // or where it began. So those facts, and no others, are read from the rebase's own files.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { foldersIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
 import { git, type Worktree } from "./git";
@@ -32,9 +33,7 @@ export function beforeRebase({ gitDir }: Worktree): Sha | null {
 
 /** A branch that is being rebased shows as checked out nowhere, yet must not move. */
 export function isBeingRebased({ commonDir }: Repository, branch: string): boolean {
-  const linked = path.join(commonDir, "worktrees");
-  const gitDirs = existsSync(linked) ? readdirSync(linked).map((n) => path.join(linked, n)) : [];
-  return [commonDir, ...gitDirs].some(
+  return [commonDir, ...foldersIn(path.join(commonDir, "worktrees"))].some(
     (gitDir) => rebaseFact(gitDir, "head-name") === branchRef(branch),
   );
 }

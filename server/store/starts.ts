@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
@@ -49,7 +50,7 @@ export function announce(repository: Repository, start: Start): Lock {
 
 export function startsUnderWay(repository: Repository): Start[] {
   const all = startsFolder(repository);
-  return (existsSync(all) ? readdirSync(all) : []).flatMap((id) => {
+  return namesIn(all).flatMap((id) => {
     try {
       const start: Start = JSON.parse(readFileSync(path.join(all, id, "start.json"), "utf8"));
       return isLocked(path.join(all, id, "lock")) ? start : [];

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
@@ -8,7 +7,7 @@ import { counted } from "@/lib/words";
 import { ensureDriver } from "@/server/driver/background";
 import { hasWorkToDo } from "@/server/driver/driver";
 import { runBranch } from "@/server/driver/start/create-run";
-import { foldersIn } from "@/server/files/folders";
+import { changedAt, foldersIn } from "@/server/files/folders";
 import { sizeOf } from "@/server/files/size";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
@@ -179,7 +178,7 @@ async function cleanInstalls(
   options: CleanOptions,
 ): Promise<CleanedItem | null> {
   const name = installsFolder(repository);
-  const unused = foldersIn(name).filter((folder) => isOldEnough(statSync(folder).mtimeMs, options));
+  const unused = foldersIn(name).filter((folder) => isOldEnough(changedAt(folder), options));
   if (options.run !== undefined || unused.length === 0) return null;
   const found = { kind: "installs", name, bytes: await sizeOf(...unused) } as const;
   const remove = async (): Promise<void> => {
@@ -192,7 +191,7 @@ export async function clean(repository: Repository, options: CleanOptions): Prom
   const logs = options.run === undefined ? runLogs(repository) : [findLog(repository, options.run)];
   const orphans = worktreeParents(repository)
     .flatMap(foldersIn)
-    .filter((folder) => isOldEnough(statSync(folder).mtimeMs, options))
+    .filter((folder) => isOldEnough(changedAt(folder), options))
     .map((folder) => path.basename(folder))
     .filter((id) => options.run === undefined && !logs.some((log) => log.id === id));
   const runs: CleanedRun[] = [];

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { TaskId } from "@/lib/plan/plan";
@@ -205,7 +206,7 @@ export async function sweepHeldWorktrees(handle: RunHandle): Promise<void> {
   const run = handle.log.read();
   const pool = worktreesFolder(handle.repository, run.id);
   const claims = [...run.attempts.values()].filter(({ holder }) => holder !== null);
-  for (const name of existsSync(pool) ? readdirSync(pool) : []) {
+  for (const name of namesIn(pool)) {
     const first =
       run.attempts.get(CLAIM_FOLDER.exec(name)?.[1] ?? "") ??
       claims.find(({ placement }) => placement?.worktree === path.join(pool, name));

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Reservations } from "@/lib/run/attempts/agent-session";
 import type { Sha } from "@/lib/run/state";
@@ -50,7 +51,7 @@ export class SlotPool {
   async removeAll(): Promise<void> {
     const isOurs = (name: string): boolean =>
       [FOR_AGENTS, FOR_GATES, THROW_AWAY].some((prefix) => name.startsWith(prefix));
-    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    const names = namesIn(this.folder);
     const slots = new Set(names.filter(isOurs).map((name) => name.replace(/\.json.*$/, "")));
     await Promise.all(
       [...slots].map((name) => Slot.remove(this.repository, path.join(this.folder, name))),

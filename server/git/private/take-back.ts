@@ -1,4 +1,5 @@
 import { cpSync, existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { gitAmongOthers } from "@/server/git/contention";
 import path from "node:path";
 import { refusalOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
@@ -30,7 +31,7 @@ export async function fetchFromJob(
 ): Promise<void> {
   if (own.gitDir === worktree.gitDir || ids.length === 0) return;
   const flags = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
-  await git(worktree, ["fetch", "-q", ...flags, "--stdin", own.gitDir], {
+  await gitAmongOthers(worktree, ["fetch", "-q", ...flags, "--stdin", own.gitDir], {
     input: ids.join("\n"),
     config: ["protocol.version=2", "protocol.file.allow=always", "fetch.writeCommitGraph=false"],
   });

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { isWithin } from "@/lib/sandbox/profile";
 import type { Repository } from "@/server/git/repository";
@@ -7,7 +8,7 @@ import { dataFolder, tokenFolder, worktreeRoots } from "@/server/paths";
 /** Read from git's own records, which spares each process a call to git. */
 export function checkoutsOf({ commonDir }: Repository): string[] {
   const records = path.join(commonDir, "worktrees");
-  const linked = (existsSync(records) ? readdirSync(records) : []).flatMap((name) => {
+  const linked = namesIn(records).flatMap((name) => {
     try {
       const pointer = readFileSync(path.join(records, name, "gitdir"), "utf8").trim();
       return path.dirname(path.resolve(records, name, pointer));

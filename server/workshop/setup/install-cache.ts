@@ -4,13 +4,12 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
-  statSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { foldersIn } from "@/server/files/folders";
+import { changedAt, foldersIn } from "@/server/files/folders";
 import { sizeOf } from "@/server/files/size";
 import { discardFolder } from "@/server/git/worktree";
 import { type Lock, tryLock } from "@/server/store/lock";
@@ -47,12 +46,11 @@ function entryIn(folder: string): Entry | null {
 
 /** Removes what has expired, and then what was used longest ago, until all is within the limit. */
 async function trim(allRepositories: string): Promise<void> {
-  const usedAt = (folder: string): number => statSync(folder).mtimeMs;
   const folders = foldersIn(allRepositories).flatMap(foldersIn);
   let total = 0;
-  for (const folder of folders.sort((a, b) => usedAt(b) - usedAt(a))) {
+  for (const folder of folders.sort((a, b) => changedAt(b) - changedAt(a))) {
     const entry = entryIn(folder);
-    const isBeingWritten = folder.endsWith(".new") && usedAt(folder) > Date.now() - HOUR;
+    const isBeingWritten = folder.endsWith(".new") && changedAt(folder) > Date.now() - HOUR;
     if (isBeingWritten) continue;
     if (entry && total + entry.bytes <= mostBytes()) total += entry.bytes;
     else await discardFolder(folder);
