@@ -133,7 +133,7 @@ function Badges({ thread }: { thread: Thread }): ReactNode {
       {outdated && <Badge title="Its lines have changed since it was written.">Outdated</Badge>}
       {source !== "human" && <Badge tone={stage === "open" ? tone : "neutral"}>{label}</Badge>}
       {(source === "human" || stage !== "open") && (
-        <Badge tone={STAGE_TONES[stage]}>{stageLabel(thread)}</Badge>
+        <Badge tone={thread.unchanged ? "neutral" : STAGE_TONES[stage]}>{stageLabel(thread)}</Badge>
       )}
     </span>
   );

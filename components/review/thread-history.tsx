@@ -64,6 +64,7 @@ function labelOf(thread: Thread, remark: Remark): string {
   if (remarks[remarks.indexOf(remark) - 1]?.kind === "referred") {
     return kind === "fixed" ? "The check passes" : "The check still fails";
   }
+  if (thread.unchanged && kind === "fixed") return remarkLabel(thread, kind);
   const judge = source === "gate" ? "Gate" : source === "tester" ? "Tester" : "Reviewer";
   return `${judge}: ${kind === "fixed" ? "fixed" : "not fixed"}`;
 }

@@ -8,7 +8,7 @@ import { Markdown } from "@/components/ui/markdown";
 import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
-import { outcomeOf } from "@/lib/forge/outcome";
+import { isUnchanged } from "@/lib/forge/outcome";
 import { currentRound, isReferred, isSerious } from "@/lib/run/queries";
 import { checksOf, LIVE_TEST, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
 import {
@@ -137,7 +137,6 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { note, evidence } = standingWords(finding);
   const isWanted = useSearchParams().get("finding") === finding.id;
   const { run } = useRun();
-  const isUnchanged = source === "forge" && outcomeOf(run, finding, []) === "unchanged";
   const Text = source === "gate" ? Output : Prose;
   return (
     <Card ref={isWanted ? scrollTo : null} className={clsx(isWanted && "ring-2 ring-accent")}>
@@ -152,7 +151,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           {state !== "open" &&
             (isDismissed(finding) ? (
               <Badge tone="warning">Dismissed</Badge>
-            ) : isUnchanged ? (
+            ) : isUnchanged(run, finding) ? (
               <Badge>No change</Badge>
             ) : (
               <Badge tone="success">{isJustified(finding) ? "Justified" : "Fixed"}</Badge>

@@ -17,6 +17,13 @@ export type FeedbackOutcome =
   | "still-fails"
   | "set-aside";
 
+/** It was settled by the fixer's answer, and not by a change. No view may call it fixed. */
+export function isUnchanged(run: Run, finding: Finding): boolean {
+  if (finding.state === "open" || isDismissed(finding) || finding.source === "proof") return false;
+  if (finding.source === "forge") return outcomeOf(run, finding, []) === "unchanged";
+  return finding.note !== null && commitFor(run, finding) === null;
+}
+
 /** What became of a finding from the forge. `checks` are those that the forge shows now. */
 export function outcomeOf(
   run: Run,

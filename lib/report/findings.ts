@@ -1,4 +1,4 @@
-import { outcomeOf } from "@/lib/forge/outcome";
+import { isUnchanged } from "@/lib/forge/outcome";
 import { failingParts } from "@/lib/gate/failing-parts";
 import { apartFromOutput } from "@/lib/proof/wording";
 import { isReferred, isSerious } from "@/lib/run/queries";
@@ -92,7 +92,7 @@ export function fixedFindings(run: Run): Line[] {
     .filter((finding) => finding.state !== "open" && !isDismissed(finding) && !isJustified(finding))
     .map((finding) => {
       const { note, evidence } = standingWords(finding);
-      if (finding.source === "forge" && outcomeOf(run, finding, []) === "unchanged") {
+      if (isUnchanged(run, finding)) {
         return findingLine("plain", "No change", finding, [note, evidence]);
       }
       return findingLine("good", "Fixed", finding, [note, evidence]);

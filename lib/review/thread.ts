@@ -27,6 +27,8 @@ export interface Thread extends FollowedFinding {
   stage: ThreadStage;
   /** A person closed it, and nobody had judged it fixed. */
   dismissed: boolean;
+  /** It was settled by the fixer's answer, and not by a change. */
+  unchanged: boolean;
   /** Where it is in the diff that was asked for, if it is there. A null line is the whole file. */
   anchor: { file: string; line: number | null; endLine?: number } | null;
   /** Null until a fix pass for it has ended. */
@@ -56,6 +58,7 @@ const STAGE_LABELS: Record<ThreadStage, string> = {
 
 export function stageLabel(thread: Thread): string {
   if (thread.unjudged) return "Unjudged";
+  if (thread.stage === "fixed" && thread.unchanged) return "No change";
   return thread.stage === "fixed" && isJustified(thread) ? "Justified" : STAGE_LABELS[thread.stage];
 }
 
@@ -70,7 +73,8 @@ const REMARK_LABELS: Record<Remark["kind"], string> = {
 };
 
 /** A finding of the proof is judged justified or not, and only Weft finds it fixed. */
-export function remarkLabel({ proof }: Thread, kind: Remark["kind"]): string {
+export function remarkLabel({ proof, unchanged }: Thread, kind: Remark["kind"]): string {
+  if (unchanged && kind === "fixed") return "Judged to need no change";
   if (proof && kind === "not-fixed") return "Judged not justified";
   if (proof && kind === "fixed") return proof.marks.length > 0 ? "Judged justified" : "Fixed";
   return REMARK_LABELS[kind];

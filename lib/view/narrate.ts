@@ -1,3 +1,4 @@
+import { isUnchanged } from "@/lib/forge/outcome";
 import { isTrial } from "@/lib/proof/types";
 import { outcomeText, TRIAL_TITLES } from "@/lib/proof/wording";
 import { headline } from "@/lib/run/attempts/failure";
@@ -6,7 +7,7 @@ import { isReview } from "@/lib/run/attempts/roles";
 import type { Recorded } from "@/lib/run/events";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import { isJustified } from "@/lib/run/review/outcome";
-import type { Attempt, Finding, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
+import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
 import { counted, duration, firstLine, listed, shortSha } from "@/lib/words";
 import { setupText } from "./setup";
 import { sightingText } from "./workers";
@@ -56,8 +57,10 @@ function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
   return `${gateName(run, gate)} passed${flaky}${warnings}`;
 }
 
-function verdictWord(finding: Finding | undefined, fixed: boolean): string {
+function verdictWord(run: Run, id: string, fixed: boolean): string {
+  const finding = run.findings.get(id);
   if (!fixed) return finding?.source === "proof" ? "not justified" : "still open";
+  if (finding && isUnchanged(run, finding)) return "settled with no change";
   return finding && isJustified(finding) ? "justified" : "fixed";
 }
 
@@ -159,7 +162,7 @@ export function narrate(run: Run, event: Recorded): string | null {
     case "cases-reported":
       return event.couldNotRun ? "The tester could not run the product" : null;
     case "finding-judged":
-      return `Finding ${event.finding} is ${verdictWord(run.findings.get(event.finding), event.fixed)}`;
+      return `Finding ${event.finding} is ${verdictWord(run, event.finding, event.fixed)}`;
     case "finding-resolved":
       return `Finding ${event.finding} was resolved`;
     case "finding-reopened":

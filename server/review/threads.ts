@@ -1,3 +1,4 @@
+import { isUnchanged } from "@/lib/forge/outcome";
 import type { ChangedFile } from "@/lib/review/files";
 import { type Hunk, touches } from "@/lib/review/hunks";
 import { linesAt } from "@/lib/review/place";
@@ -74,6 +75,7 @@ export async function threadsOf(place: GitPlace, run: Run, span: Span): Promise<
       ...(await follower.followToResult(finding, run.tip)),
       stage: stageOf(finding),
       dismissed: isDismissed(finding),
+      unchanged: isUnchanged(run, finding),
       anchor: await anchorIn(follower, span, finding),
       change: await fixChange(follower, run, finding),
       check: results.findLast(({ id }) => id === liveCheckId(finding)) ?? null,
