@@ -1,5 +1,6 @@
 import { hasLabel, type IssueState, type IssueSummary, type Labeller } from "@/lib/forge/forge";
-import { type Refusal, refusalOf } from "@/lib/refusal";
+import { refusalOf } from "@/lib/refusal";
+import { KEEPS_DYING, MOST_RESTARTS } from "@/lib/run/driving/revival";
 import { firstLine } from "@/lib/words";
 import type { BatchIntent } from "./accept";
 import { issueItem, type Sifted, withoutThoseHeld } from "./items";
@@ -32,7 +33,7 @@ export interface BatchEffects {
   retry(item: StartedItem): Promise<void>;
   stop(item: StartedItem): Promise<void>;
   /** Opens the run's pull request, or finds it. */
-  publish(item: StartedItem): Promise<void>;
+  publish(item: StartedItem): Promise<"open" | "merged" | "closed">;
   /** Does a step of the batch's way of delivery, which it may have done before. */
   deliver(item: Item, step: string): Promise<void>;
   /** With `takesFeedback`, new comments and failed checks go to the run's fixer. */
@@ -48,14 +49,6 @@ export interface BatchEffects {
   /** The driver is stopping, so an error now is no fault of an item's. */
   isStopping(): boolean;
 }
-
-export const MOST_RESTARTS = 3;
-
-const KEEPS_DYING: Refusal = {
-  code: "keeps-dying",
-  message: `The process of its run ended unasked ${MOST_RESTARTS + 1} times.`,
-  hint: "Look at the run, and at the machine's memory and disk.",
-};
 
 function withRun(item: Item | undefined): StartedItem {
   if (!item?.run) throw new Error("The item has no run.");
@@ -106,13 +99,13 @@ async function publish(item: Item, effects: BatchEffects): Promise<void> {
   // One that was asked for may be open by now, and must then be found.
   if (item.pullRequest !== "asked" && !(await isStillWanted(item, effects))) return;
   effects.send({ type: "see-pull-request", item: item.number, state: "asked" });
-  await effects.publish(withRun(item)).catch((error: unknown) => {
+  const state = await effects.publish(withRun(item)).catch((error: unknown) => {
     const wasRefused = effects.waitAfter(error) === null && !effects.isStopping();
     if (wasRefused && item.pullRequest === null)
       effects.send({ type: "see-pull-request", item: item.number, state: null });
     throw error;
   });
-  effects.send({ type: "see-pull-request", item: item.number, state: "open" });
+  effects.send({ type: "see-pull-request", item: item.number, state });
   effects.send({ type: "report-answer" });
 }
 

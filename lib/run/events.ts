@@ -52,6 +52,7 @@ export interface RunStarted {
 export type LifeEvent =
   | { type: "driver-started"; pid: number }
   | { type: "driver-failed"; message: string }
+  | { type: "driver-revived" }
   | { type: "stop-requested" }
   /** Gives fresh attempts and fix passes. */
   | { type: "run-resumed" }

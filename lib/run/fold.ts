@@ -68,6 +68,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     spentTokens: 0,
     driverPid: null,
     driverFault: null,
+    revivals: 0,
     stopRequested: false,
   };
 }

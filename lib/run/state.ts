@@ -410,5 +410,7 @@ export interface Run {
   driverPid: number | null;
   /** Why that driver gave up, if it did. */
   driverFault: string | null;
+  /** How often a watch has replaced a driver that died, since the last resume. */
+  revivals: number;
   stopRequested: boolean;
 }

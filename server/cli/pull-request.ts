@@ -71,7 +71,7 @@ export async function openPullRequest(options: OpenOptions): Promise<void> {
   const opened = await perform(pullRequestCreate, input, context());
   const { request, sign } = FORGE_WORDS[opened.forge];
   const name = `${opened.draft ? "draft " : ""}${request} ${sign}${opened.number}`;
-  const outcome = opened.created ? `Opened ${name}` : `Found ${name} open already`;
+  const outcome = opened.created ? `Opened ${name}` : `Found ${name} ${opened.state} already`;
   present(options, opened, ({ head, base, notes, url }) =>
     lines(`${outcome}: ${head} into ${base}.`, ...notes, url),
   );

@@ -56,6 +56,8 @@ export interface IssueClient {
 export interface ProjectClient extends IssueClient {
   /** The open request from this branch of ours, whatever its base. */
   findOpen(head: string): Promise<RemotePullRequest | null>;
+  /** Every request from it, also those that were merged or closed. */
+  requestsFrom(head: string): Promise<RemotePullRequest[]>;
   create(request: NewPullRequest): Promise<RemotePullRequest>;
   update(existing: RemotePullRequest, text: PullRequestText): Promise<RemotePullRequest>;
   pullRequest(number: number): Promise<RemotePullRequest>;

@@ -51,19 +51,18 @@ function project(octokit: Octokit, fullName: string, source = fullName): Project
   const where = whereIs(fullName);
   const from = whereIs(source);
   const { pulls, actions } = octokit.rest;
+  async function list(head: string, state: "open" | "all"): Promise<RemotePullRequest[]> {
+    const query = { ...where, state, head: `${from.owner}:${head}` };
+    const listed = await allPages((page) => pulls.list({ ...query, ...page }));
+    // A filter that GitHub does not understand is ignored, and a fork may have the same branch.
+    const isOurs = (pull: PullReply): boolean =>
+      pull.head.ref === head && pull.head.repo?.full_name.toLowerCase() === source.toLowerCase();
+    return listed.filter(isOurs).map(toPullRequest);
+  }
   return {
     ...githubIssues(octokit, where),
-    async findOpen(head) {
-      const query = { ...where, state: "open", head: `${from.owner}:${head}` } as const;
-      const listed = await allPages((page) => pulls.list({ ...query, ...page }));
-      // A filter that GitHub does not understand is ignored, and a fork may have the same branch.
-      const found = listed.find(
-        (pull) =>
-          pull.head.ref === head &&
-          pull.head.repo?.full_name.toLowerCase() === source.toLowerCase(),
-      );
-      return found ? toPullRequest(found) : null;
-    },
+    findOpen: async (head) => (await list(head, "open"))[0] ?? null,
+    requestsFrom: (head) => list(head, "all"),
     async create({ maintainersMayPush = false, ...request }) {
       const ofFork = source !== fullName && {
         head: `${from.owner}:${request.head}`,

@@ -66,15 +66,16 @@ function placeOf(position: NotePosition | undefined): ForgeComment["place"] {
 }
 
 function project(api: GitlabApi, id: string, source = id): ProjectClient {
+  async function list(head: string, filter: { state?: "opened" }): Promise<RemotePullRequest[]> {
+    const query = { projectId: id, sourceBranch: head, ...filter, ...PAGES };
+    const isOurs = (request: MergeRequestSchema): boolean =>
+      request.source_branch === head && String(request.source_project_id) === source;
+    return (await api.MergeRequests.all(query)).filter(isOurs).map(toPullRequest);
+  }
   return {
     ...gitlabIssues(api, id),
-    async findOpen(head) {
-      const query = { projectId: id, state: "opened", sourceBranch: head, ...PAGES } as const;
-      const found = (await api.MergeRequests.all(query)).find(
-        (request) => request.source_branch === head && String(request.source_project_id) === source,
-      );
-      return found ? toPullRequest(found) : null;
-    },
+    findOpen: async (head) => (await list(head, { state: "opened" }))[0] ?? null,
+    requestsFrom: (head) => list(head, {}),
     // A request from a fork is made in the fork, and then lives in the repository it is for.
     async create({ head, base, title, body, draft, maintainersMayPush = false }) {
       const options = {

@@ -15,6 +15,12 @@ import type { Project } from "./origin";
 import { fetchBranches, remoteTips, trackingRef } from "./remote-git";
 import type { Waiter } from "./transport";
 
+export interface Publishing {
+  repository: Repository;
+  run: Run;
+  project: Project;
+}
+
 /** What would be pushed where. */
 export interface Proposal {
   head: string;
@@ -58,11 +64,15 @@ async function countCommits(repository: Repository, tip: Sha, ...not: Sha[]): Pr
 }
 
 /** The target as it stands, if it got the run's commits and may be pushed; else the run's branch. */
-async function chooseHead(
-  repository: Repository,
-  run: Run,
-  offLimits: (string | null | undefined)[],
+export async function chooseHead(
+  { repository, run, project }: Publishing,
+  chosenBase: string | undefined,
 ): Promise<{ head: string; commit: Sha }> {
+  const offLimits = [
+    project.repository.defaultBranch,
+    project.source.repository.defaultBranch,
+    chosenBase,
+  ];
   const target = await resolveCommit(repository, branchRef(run.target));
   const isUsable = run.applied?.mode === "commits" && !offLimits.includes(run.target);
   if (isUsable && target && (await isAncestor(repository, run.tip, target))) {
@@ -73,7 +83,7 @@ async function chooseHead(
 
 /** Looks at the forge's branches, and refuses what could not be pushed or would be empty. */
 export async function propose(
-  { repository, run, project }: { repository: Repository; run: Run; project: Project },
+  { repository, run, project }: Publishing,
   chosenBase: string | undefined,
   waiter: Waiter,
 ): Promise<Proposal> {
@@ -85,8 +95,7 @@ export async function propose(
   }
   const { remote, source } = project;
   const isFork = source.repository.id !== project.repository.id;
-  const offLimits = [defaultBranch, source.repository.defaultBranch, chosenBase];
-  const { head, commit } = await chooseHead(repository, run, offLimits);
+  const { head, commit } = await chooseHead({ repository, run, project }, chosenBase);
   const bases = (chosenBase ? [chosenBase] : [run.origin.startBranch, defaultBranch]).filter(
     (name): name is string => Boolean(name) && name !== head,
   );

@@ -10,7 +10,8 @@ import {
 import { cut } from "@/lib/forge/markdown";
 import { withSection } from "@/lib/forge/sections";
 import { Refused } from "@/lib/refusal";
-import type { Inheritance, PullRequest } from "@/lib/run/delivery/types";
+import { DRIVER } from "@/lib/run/actors";
+import type { Inheritance, PullRequest, PullRequestLink } from "@/lib/run/delivery/types";
 import { openFindings } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import type { Repository } from "@/server/git/repository";
@@ -19,9 +20,10 @@ import { isAsStamped, stamped, unstamped } from "@/server/stamp";
 import { runFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import type { RunHandle } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { ask, send } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
 import { linkedRequest, type NewPullRequest } from "./client";
+import { endedRequest } from "./ended-request";
 import { isPersonal, linkedProject, originProject, type Project } from "./origin";
 import { describeRun, propose, refuseUnfinished } from "./proposal";
 import { pushCommit } from "./remote-git";
@@ -36,7 +38,7 @@ export interface PublishOptions extends Partial<PullRequestText> {
 
 export interface Published {
   request: RemotePullRequest;
-  /** False when one was open already. */
+  /** False when the forge had it already. */
   created: boolean;
   notes: string[];
 }
@@ -120,7 +122,7 @@ async function create(project: Project, request: NewPullRequest): Promise<Publis
   }
 }
 
-export function endedRefusal(link: PullRequest, state: RemotePullRequest["state"]): Refused {
+export function endedRefusal(link: PullRequestLink, state: RemotePullRequest["state"]): Refused {
   const { request, sign } = FORGE_WORDS[link.forge];
   const reopen = state === "closed" ? "Reopen it on the forge, or open" : "For newer work, open";
   return new Refused(
@@ -169,6 +171,35 @@ function takeOver({ repository, log }: RunHandle, url: string): Inheritance {
   return inherits;
 }
 
+function linkTo(project: Project, { number, url, head, base }: RemotePullRequest): PullRequestLink {
+  const { connection, source, remote } = project;
+  const fork = {
+    repository: source.repository.id,
+    remote: source.remote.name,
+    baseRemote: remote.name,
+  };
+  return {
+    forge: connection.kind,
+    host: connection.host,
+    repository: project.repository.id,
+    number,
+    url,
+    head,
+    base,
+    ...(fork.repository !== project.repository.id && { fork }),
+  };
+}
+
+function recordEnded({ log }: RunHandle, project: Project, request: RemotePullRequest): Published {
+  const link = linkTo(project, request);
+  ask(log, DRIVER, [
+    { type: "record-pull-request", link, commit: log.read().tip },
+    { type: "observe-pull-request", ended: true },
+  ]);
+  const { message, hint } = endedRefusal(link, request.state).refusal;
+  return { request, created: false, notes: [`${message} ${hint}`] };
+}
+
 async function open(
   handle: RunHandle,
   options: PublishOptions,
@@ -178,6 +209,9 @@ async function open(
   const run = log.read();
   refuseUnfinished(run);
   const project = await originProject(repository, waiter);
+  const ended =
+    !options.another && (await endedRequest({ repository, run, project }, options.base));
+  if (ended) return recordEnded(handle, project, ended);
   const proposal = await propose({ repository, run, project }, options.base, waiter);
   const { head, base, commit } = proposal;
   if (proposal.needsPush) {
@@ -185,9 +219,7 @@ async function open(
     await pushCommit(repository, project.source.remote, { commit, branch: head }, waiter);
   }
 
-  const { kind: forge, host } = project.connection;
-  waiter.progress(`Opening the ${FORGE_WORDS[forge].request}`);
-  const { source, remote } = project;
+  waiter.progress(`Opening the ${FORGE_WORDS[project.connection.kind].request}`);
   const existing = await project.client.findOpen(head);
   const published = existing
     ? {
@@ -200,30 +232,15 @@ async function open(
         head,
         base,
         draft: options.draft,
-        maintainersMayPush: isPersonal(source.repository, project.connection),
+        maintainersMayPush: isPersonal(project.source.repository, project.connection),
       });
-  const { number, url, base: actualBase } = published.request;
-  const fork = {
-    repository: source.repository.id,
-    remote: source.remote.name,
-    baseRemote: remote.name,
-  };
-  const link = {
-    forge,
-    host,
-    repository: project.repository.id,
-    number,
-    url,
-    head,
-    base: actualBase,
-    ...(fork.repository !== project.repository.id && { fork }),
-  };
-  const inherits = existing ? takeOver(handle, url) : undefined;
+  const link = linkTo(project, published.request);
+  const inherits = existing ? takeOver(handle, link.url) : undefined;
   send(log, { type: "record-pull-request", link, commit: run.tip, inherits });
   return { ...published, notes: [...proposal.notes, ...published.notes, ...cutNotes(options)] };
 }
 
-/** Pushes the result and opens its pull request, or finds the one that is open. */
+/** Pushes the result and opens its pull request, or finds the one that it has. */
 export function publish(
   handle: RunHandle,
   options: PublishOptions,

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { gitAmongOthers } from "@/server/git/contention";
 import { copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { redact } from "@/lib/agents/redact";
@@ -8,6 +7,7 @@ import { explainGit } from "@/lib/forge/errors";
 import { printable } from "@/lib/printable";
 import type { Sha } from "@/lib/run/state";
 import { counted } from "@/lib/words";
+import { gitAmongOthers } from "@/server/git/contention";
 import { type GitOptions, type GitPlace, git, tryGit } from "@/server/git/git";
 import { branchRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { MOST_RESTARTS } from "@/lib/batch/carry-out";
 import { foldBatch } from "@/lib/batch/events";
 import { featuresOf, jointOf } from "@/lib/batch/joint";
 import { isBudgetSpent } from "@/lib/batch/queries";
+import { MOST_RESTARTS } from "@/lib/run/driving/revival";
 import { type Random, seeded } from "../rig/random";
 import { BatchWorld, type ModelRun } from "./world";
 
@@ -68,10 +68,8 @@ function movesOf(world: BatchWorld, random: Random): [weight: number, move: () =
     ],
     [
       1,
-      someRun(
-        (run) => run.pullRequest,
-        (run) => (run.pullRequest.state = "merged"),
-      ),
+      // Also one that its run has yet to hear of.
+      () => Object.assign(random.pick(world.requests) ?? {}, { state: "merged" }),
     ],
     [
       2,

@@ -226,13 +226,14 @@ export class BatchWorld {
       stop: ({ run }) => slowly(() => this.stopRun(this.runs.get(run))),
       publish: async ({ run, key }) => {
         const request = await ofForge(() => {
-          const found = this.requests.find((each) => each.key === key && each.state === "open");
+          const found = this.requests.find((each) => each.key === key);
           if (found) return found;
           refuseSometimes();
           this.requests.push({ key, state: "open" });
           return this.requests.at(-1);
         });
         this.runs.get(run).pullRequest = request;
+        return request.state;
       },
       deliver: ({ run }) =>
         slowly(() => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { openRun } from "@/server/store/open-run";
 import { onlyInLongSuite } from "../rig/long";
 import { eventually } from "../rig/rig";
 import { CREATE, forgeRig } from "./applied-run";
@@ -22,6 +23,7 @@ test("--pr opens one pull request that closes its issue, through a forge that is
   await worker.finish({ "a.txt": "a" });
   const held = await rig.statusWhen(({ waitingFor }) => waitingFor === "apply");
   expect(held).toMatchObject({ applied: true, pullRequest: null, pid: running.child.pid });
+  expect((await openRun(rig.root)).log.read().settings.sandbox).toBe("strict");
   expect(held.target).toMatch(/^feature\/export-my-notes-/);
 
   // The forge makes it, and the run is killed before it hears so.
@@ -41,6 +43,38 @@ test("--pr opens one pull request that closes its issue, through a forge that is
   expect(remote.request.body).toContain("Closes #1");
   expect(rig.landed("main")).toEqual([]);
 });
+
+test.each(["github", "gitlab"] as const)(
+  "%s: a pull request that was closed or merged before its run heard of it is not opened again",
+  async (kind) => {
+    if (kind === "gitlab") onlyInLongSuite();
+    const { forge, rig, remote } = await forgeRig(kind, { config: { review: false } });
+    remote.open({ head: "feature", state: "closed" }).headCommit = await remote.tip("main");
+    const running = rig.start("--pr", "--into", "feature");
+    forge.once(CREATE, async (_c, next) => {
+      await next();
+      running.child.kill("SIGKILL");
+      await running.ended;
+    });
+    await running.ended;
+
+    const request = remote.requests[1];
+    request.headCommit = await remote.tip("feature");
+    // On GitHub only its commit tells whose it is, and on GitLab only its body.
+    if (kind === "github") Object.assign(request, { state: "closed", body: "No, thanks." });
+    else
+      Object.assign(request, {
+        state: "merged",
+        headCommit: await remote.commit("feature", { b: "" }),
+      });
+    await remote.git("branch", "-D", "feature");
+
+    const { code, json } = await rig.weft("resume", "--json");
+    expect([code, forge.count(CREATE), await remote.tip("feature")]).toEqual([0, 1, null]);
+    expect(json.pullRequest).toMatch(new RegExp(`/${request.number}$`));
+    expect(JSON.stringify(json.notices)).toContain(`is ${request.state}`);
+  },
+);
 
 test("a start with an id of the caller's happens once, and only a person gets a pull request", async () => {
   onlyInLongSuite();

@@ -183,6 +183,7 @@ const liveAttempt =
 /** What the driver may truthfully report at any moment. The world sends the rest as they happen. */
 export const REPORTS = {
   "fail-driver": () => ({ message: "The disk is full." }),
+  "revive-driver": nothing,
   "record-alert": ({ run }) => ({ key: `k${run.seq}` }),
   "record-base-gate": () => ({ result: { kind: "passed", flaky: false, warnings: [] } }),
   "load-plan": () => ({ tasks: [] }),

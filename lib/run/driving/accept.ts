@@ -7,12 +7,16 @@ import { holdOf } from "@/lib/run/queries";
 import { schedule } from "@/lib/run/schedule";
 import type { AttemptId, GateId, Hold } from "@/lib/run/state";
 
+import { revival } from "./revival";
+
 /** What starts, stops and holds a run as a whole. */
 export type DrivingIntent =
   /** Records what the scheduler decides. */
   | { type: "advance" }
   | { type: "start-driver"; pid: number }
   | { type: "fail-driver"; message: string }
+  /** A watch has found the driver dead. */
+  | { type: "revive-driver" }
   | { type: "record-alert"; key: string }
   | { type: "dismiss-needs"; keys: string[] }
   | { type: "place-hold"; hold: Hold }
@@ -34,6 +38,8 @@ export const drivingAcceptors: Acceptors<DrivingIntent> = {
   "start-driver": (_run, { pid }) => emit({ type: "driver-started", pid }),
 
   "fail-driver": (_run, { message }) => emit({ type: "driver-failed", message }),
+
+  "revive-driver": (run) => ok(revival(run)),
 
   "record-alert": (_run, { key }) => emit({ type: "alerted", key }),
 

@@ -17,6 +17,9 @@ export const lifeReducers: Reducers<LifeEvent> = {
   "driver-failed"({ run }, { message }) {
     run.driverFault = message;
   },
+  "driver-revived"({ run }) {
+    run.revivals += 1;
+  },
   "stop-requested"({ run }) {
     run.stopRequested = true;
   },
@@ -24,6 +27,7 @@ export const lifeReducers: Reducers<LifeEvent> = {
     const { run } = draft;
     run.dropped = false;
     run.fixPassesSpent = 0;
+    run.revivals = 0;
     run.holds = [];
     run.foreign &&= { gate: null };
     for (const [provider, pause] of run.pauses) {

@@ -8,8 +8,8 @@ const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 300_000;
 
 /**
- * Opens the run's pull request, or records what stands in the way. `publish` first looks for one
- * that is open, so a try that was cut short can be repeated. `tries` counts the earlier ones.
+ * Opens the run's pull request, or records what stands in the way. `publish` first looks for it
+ * on the forge, so a try that was cut short can be repeated. `tries` counts the earlier ones.
  */
 export async function openPullRequest(
   handle: RunHandle,

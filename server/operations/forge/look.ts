@@ -142,11 +142,18 @@ export async function tellUser(handle: RunHandle): Promise<void> {
   if (!isDriverAlive(handle)) await new Notifier(handle).finish();
 }
 
-/** A driver that was killed is replaced. One that a person stopped, or that gave up, is not. */
-async function reviveDriver(handle: RunHandle): Promise<void> {
+function lacksDriver(handle: RunHandle): boolean {
   const { run, observed } = observe(handle);
-  const isInterrupted = standing(run, observed).state === "interrupted";
-  if (isInterrupted && !run.stopRequested && !run.driverFault) await ensureDriver(handle);
+  return standing(run, observed).state === "interrupted" && !run.stopRequested && !run.driverFault;
+}
+
+/** Takes up what broke off. A driver that a person stopped, or that gave up, is not replaced. */
+async function carryOn(handle: RunHandle): Promise<void> {
+  // Asked first, because a delivery that is tried again lacks a driver too, though none has died.
+  const hasDied = lacksDriver(handle);
+  if (hasDied && send(handle.log, { type: "revive-driver" }).driverFault) await tellUser(handle);
+  send(handle.log, { type: "retry-delivery" });
+  if (lacksDriver(handle)) await ensureDriver(handle);
 }
 
 /** The refusal of each forge that has asked for a rest. One process may look after many runs. */
@@ -178,8 +185,7 @@ export async function lookAfter(handle: RunHandle, waiter: Waiter): Promise<Look
     const visit = await visitAndRecord(handle, waiter);
     const { state } = visit.request;
     if (state !== "open" || linkOf(visit.run).successor) return { state, taken: NOTHING };
-    send(log, { type: "retry-delivery" });
-    await reviveDriver(handle);
+    await carryOn(handle);
     return { state, taken: isUpToDate(visit.run) ? await tendFeedback(handle, visit) : NOTHING };
   });
   const { run, observed } = observe(handle);

@@ -150,10 +150,9 @@ function addPulls(api: Hono<Env>, world: World): void {
   api.get(`${R}/pulls`, async (c) => {
     // Like Gitea and like GitHub with a malformed filter, it lists forks' branches too.
     const head = c.req.query("head")?.split(":")[1];
-    const open = c.var.repository.requests.filter(
-      (request) => request.state === "open" && request.head === head,
-    );
-    return c.json(await Promise.all(paged(c, open).map((one) => pullJson(c.var.repository, one))));
+    const { repository } = c.var;
+    const found = repository.requestsFrom(head, c.req.query("state") === "all");
+    return c.json(await Promise.all(paged(c, found).map((one) => pullJson(repository, one))));
   });
   api.on(["GET", "PATCH"], `${R}/pulls/:number`, async (c) => {
     const request = subjectOf(c);

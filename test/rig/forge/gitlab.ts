@@ -107,12 +107,11 @@ function write(request: FakeRequest, title: string, body: string): FakeRequest {
 }
 
 function addMergeRequests(api: Hono<Env>, world: World): void {
-  const openFrom = (repository: FakeRepository, head?: string) =>
-    repository.requests.filter((other) => other.state === "open" && other.head === head);
-
   api.get(`${P}/merge_requests`, async (c) => {
-    const open = paged(c, openFrom(c.var.repository, c.req.query("source_branch")));
-    return c.json(await Promise.all(open.map((one) => requestJson(c.var.repository, one))));
+    const { repository } = c.var;
+    const { source_branch: head, state = "all" } = c.req.query();
+    const found = paged(c, repository.requestsFrom(head, state === "all"));
+    return c.json(await Promise.all(found.map((one) => requestJson(repository, one))));
   });
   // GitLab checks neither that the branch exists nor that it has commits.
   api.post(`${P}/merge_requests`, async (c) => {
@@ -128,7 +127,7 @@ function addMergeRequests(api: Hono<Env>, world: World): void {
     if (!repository || (fork && fork.parent !== repository)) return c.json(NOT_FOUND, 404);
     const fault = lengthFault(title, description);
     if (fault) return c.json({ message: fault }, 400);
-    const other = openFrom(repository, head).find(({ fromFork }) => !fromFork);
+    const other = repository.requestsFrom(head).find(({ fromFork }) => !fromFork);
     if (other) {
       const text = `Another open merge request already exists for this source branch: !${other.number}`;
       return c.json({ message: [text] }, 409);

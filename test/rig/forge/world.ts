@@ -58,6 +58,8 @@ export interface FakeRequest {
   base: string;
   draft: boolean;
   state: "open" | "closed" | "merged";
+  /** Where its branch was when it ended. */
+  headCommit?: string;
   /** From a stranger's fork, which has a branch of the same name. */
   fromFork?: boolean;
   /** From this fork. */
@@ -136,8 +138,12 @@ export class FakeRepository {
     return this.git("rev-parse", "--verify", "-q", `refs/heads/${branch}`).catch(() => null);
   }
 
-  headOf({ fork, head }: Pick<FakeRequest, "fork" | "head">): Promise<string | null> {
-    return (fork ?? this).tip(head);
+  async headOf({
+    fork,
+    head,
+    headCommit,
+  }: Pick<FakeRequest, "fork" | "head" | "headCommit">): Promise<string | null> {
+    return headCommit ?? (fork ?? this).tip(head);
   }
 
   async conflicts(request: FakeRequest): Promise<boolean> {
@@ -175,6 +181,12 @@ export class FakeRepository {
     const own = this.requests.filter(({ fromFork }) => !fromFork);
     if (own.length !== 1 || !own[0]) throw new Error(`${own.length} pull requests were opened.`);
     return own[0];
+  }
+
+  requestsFrom(head: string | undefined, withEnded = false): FakeRequest[] {
+    return this.requests.filter(
+      (each) => each.head === head && (withEnded || each.state === "open"),
+    );
   }
 
   open(request: Pick<FakeRequest, "head"> & Partial<FakeRequest>): FakeRequest {
