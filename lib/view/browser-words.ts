@@ -65,6 +65,7 @@ export function inBrowserWords(text: string): string {
     .replace(LOOK_UP, "The run's page shows $1.")
     .replace(/`weft pr --another`/g, "“Open another”")
     .replace(/\bpass --sandbox off\b/g, "set “Sandbox” to Off")
+    .replace(/\bpass --sandbox guard\b/g, "set “Sandbox” to Guard")
     .replace(COMMAND, (whole, verb: string, command: string) => {
       if (!Object.hasOwn(BUTTONS, command)) return whole;
       return `${{ Run: "Choose", run: "choose" }[verb] ?? verb} “${BUTTONS[command]}”`;

@@ -5,6 +5,7 @@ import { issueItem, textItem, textsInList } from "@/lib/batch/items";
 import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
 import { ownBranchOf } from "@/lib/batch/ways";
+import { waitingInBatch } from "@/lib/batch/waiting-request";
 import { seeded } from "../rig/random";
 import { BatchWorld } from "./world";
 
@@ -143,4 +144,19 @@ test("an item that was withdrawn just before its pull request goes on when its i
   expect(await withdrawnAfter({ type: "publish", item: 1 })).toBe("Its issue was closed.");
   issue.open = true;
   expect(await withdrawnAfter({ type: "look" })).toBeNull();
+});
+
+test("`weft do` is refused what a batch has yet to start", () => {
+  const world = batchOf(1);
+  const issue = { number: 7, title: "Issue", url: "", author: "" };
+  world.send({ type: "add-items", items: [issueItem(world.batch.home, issue, "weft")] });
+  const isRefused = (text: string, issue: number | null = null, checkout = "/repo") =>
+    waitingInBatch({ text, issue }, [checkout], [world.batch])?.code === "already-asked";
+  expect([isRefused("text 0."), isRefused("", 7)]).toEqual([true, true]);
+  expect([isRefused("Text 1"), isRefused("", 8), isRefused("", 7, "/other")]).not.toContain(true);
+
+  // From here on it is the run that says whether it is built, and nobody builds the other.
+  world.send({ type: "see-run", item: 1 });
+  world.send({ type: "withdraw", item: 2, why: "Its issue was closed." });
+  expect([isRefused("Text 0"), isRefused("", 7)]).toEqual([false, false]);
 });

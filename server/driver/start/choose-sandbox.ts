@@ -31,7 +31,7 @@ export function sandboxFault({ sandbox, allowWrite, allowRead }: Settings): Refu
   const { code, message, hint } = tried.refusal;
   return {
     code,
-    message: `The ${sandbox} sandbox was asked for. ${message}`,
+    message: `This run needs the ${sandbox} sandbox. ${message}`,
     hint: `${hint} To run without one, pass --sandbox off.`,
   };
 }

@@ -42,13 +42,19 @@ export function runBranch(id: string): string {
   return `graph/${id}`;
 }
 
+/** An issue's run is strict though nobody said so. */
+const RAN_IN_STRICT =
+  "It also ran in the strict sandbox: if only that makes it fail, pass --sandbox guard.";
+
 export function baseRefusal(
   settings: Settings,
   result: Extract<GateResult, { kind: "failed" }>,
 ): Refusal {
   const what = `\`${result.command}\` ${result.cause}.\n${result.tail.trimEnd()}`.trimEnd();
-  const note =
-    "It ran on your last commit, in a fresh worktree without ignored files such as .env (see `copy`).";
+  const note = [
+    "It ran on your last commit, in a fresh worktree without ignored files such as .env (see `copy`).",
+    ...(settings.sandbox === "strict" ? [RAN_IN_STRICT] : []),
+  ].join(" ");
   if (result.ofMessage) {
     const hint = `${note} Fix it, or \`commitCheck\` in weft.json.`;
     const message = `The check of commit messages cannot be run: ${what}`;

@@ -6,7 +6,6 @@ import type { BaseCheck, Batch, Item, NewItem, Source } from "@/lib/batch/state"
 import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { addsCommands } from "@/lib/run/commands";
-import { loadSettings } from "@/server/config/load";
 import { ensureDriver } from "@/server/driver/background";
 import type { BaseChecks } from "@/server/driver/start/base-checks";
 import { newRunId } from "@/server/driver/start/create-run";
@@ -22,7 +21,7 @@ import {
 import { guardsFor } from "@/server/operations/guards";
 import { resumeRun } from "@/server/operations/runs/resume-run";
 import type { overridesSchema } from "@/server/operations/runs/run-input";
-import { startFromText } from "@/server/operations/runs/start-from-text";
+import { settingsForIssue, startFromText } from "@/server/operations/runs/start-from-text";
 import { startRun } from "@/server/operations/runs/start-run";
 import { stopRun } from "@/server/operations/runs/stop-run";
 import { runsOfRequest } from "@/server/plan/history";
@@ -33,14 +32,11 @@ import { wayEffectsOf } from "./ways";
 
 // What a batch does to runs and forges, each through the operation that a person would use.
 
-/** Anyone can write an issue, so its run is strict unless the user has named a mode. */
 export async function settingsFor(
   { repository, source }: { repository: string; source: Pick<Source, "kind"> },
   given: Partial<Settings>,
 ): Promise<Partial<Settings>> {
-  if (source.kind !== "issue") return given;
-  const { sandbox } = (await loadSettings(repository, given)).settings;
-  return { ...given, sandbox: sandbox ?? "strict" };
+  return source.kind === "issue" ? settingsForIssue(repository, given) : given;
 }
 
 /** Names the batch, or else the run, that has this work already. */
@@ -79,7 +75,10 @@ function baseChecksOf(log: BatchLog): BaseChecks {
 }
 
 /** A batch from the browser reads the repository long after the person who approved it has gone. */
-function guardsOf({ authority }: Batch, root: string): Pick<Context, "consent" | "checkFile"> {
+export function guardsOf(
+  { authority }: Batch,
+  root: string,
+): Pick<Context, "consent" | "checkFile"> {
   const agreed = authority.commands;
   if (agreed === null) return {};
   const { consent, checkFile } = guardsFor(root);
@@ -161,7 +160,7 @@ export function effectsFor(handle: BatchHandle, signal: AbortSignal): BatchEffec
       await perform(stopRun, { run }, contextOf(repository));
     },
     async publish({ repository, run }) {
-      await perform(pullRequestCreate, { run }, contextOf(repository));
+      return (await perform(pullRequestCreate, { run }, contextOf(repository))).state;
     },
     deliver: ({ repository }, step) =>
       wayEffectsOf(log.read()).deliver(handle, step, contextOf(repository)),

@@ -1,17 +1,22 @@
 import { z } from "zod";
+import { waitingInBatch } from "@/lib/batch/waiting-request";
+import type { Settings } from "@/lib/config/settings";
 import { issueSpec } from "@/lib/forge/issue-spec";
 import type { Plan } from "@/lib/plan/plan";
 import { taskFields } from "@/lib/plan/task-schema";
 import { titleOf } from "@/lib/plan/title";
-import { orThrow, Refused } from "@/lib/refusal";
+import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
 import { runOfRequest } from "@/lib/run/planning/same-request";
 import type { Request } from "@/lib/run/planning/types";
+import { loadSettings } from "@/server/config/load";
 import { ensureDriver } from "@/server/driver/background";
 import { newBranchFor, routeOf } from "@/server/driver/start/route";
 import { openRepository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { runsOfRequest } from "@/server/plan/history";
+import { batchLogs } from "@/server/store/batch-log";
 import { statusOf } from "@/server/store/open-run";
+import { checkoutsOf } from "@/server/workshop/sandbox/guarded";
 import { type Begun, beginRun, startFields, startingSettings } from "./begin-run";
 import { specPathOf } from "./run-input";
 
@@ -51,24 +56,38 @@ function asOnlyTask({ text }: Request): Plan {
   return { format: "weft", tasks: [task], cases: [], warnings: [] };
 }
 
-async function begin(asked: Given, context: Context): Promise<Begun> {
-  const request = await requestOf(asked, context);
-  // Anyone can write an issue, so its run is confined as tightly as the project allows.
-  const caution = request.issue === null ? {} : ({ defaultSandbox: "strict" } as const);
-  const given = { ...asked, settings: { ...caution, ...asked.settings } };
+/** Anyone can write an issue, so its run is strict unless the user has named a mode. */
+export async function settingsForIssue(
+  root: string,
+  given: Partial<Settings>,
+): Promise<Partial<Settings>> {
+  const { sandbox } = (await loadSettings(root, given)).settings;
+  return { ...given, sandbox: sandbox ?? "strict" };
+}
+
+async function begin(given: Given, context: Context): Promise<Begun> {
+  const request = await requestOf(given, context);
   const { noPlan = false, yes = false, spec } = given;
   return beginRun(given, context, async ({ repository, id, queue }) => {
     const isNewBranch = given.into === undefined && (given.pr || given.newBranch);
     const topic = { paths: [], heading: titleOf(request.text) };
     const into = isNewBranch ? await newBranchFor(repository, id, topic) : given.into;
     const route = await routeOf(repository, { ...given, into });
-    const earlier = given.again || given.id ? [] : runsOfRequest(repository, request);
+    const isWantedAnyway = given.again || given.id;
+    const earlier = isWantedAnyway ? [] : runsOfRequest(repository, request);
     const target = isNewBranch ? undefined : route.target;
     const joining = orThrow(runOfRequest({ target, noPlan }, earlier));
     if (joining) return { ...joining, resumption: { spec, approvePlan: yes } };
+    const batches = isWantedAnyway ? [] : batchLogs().map((log) => log.read());
+    const checkouts = [repository.cwd, ...checkoutsOf(repository)];
+    refuseFaults([waitingInBatch(request, checkouts, batches)]);
+    const overrides =
+      request.issue === null
+        ? given.settings
+        : await settingsForIssue(repository.cwd, given.settings);
     return {
       how: "create",
-      ...(await startingSettings(repository, given.settings, queue)),
+      ...(await startingSettings(repository, overrides, queue)),
       origin: { planPath: null, specPath: specPathOf(spec, null, context), selection: {}, request },
       route,
       plan: asOnlyTask(request),
