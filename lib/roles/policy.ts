@@ -54,6 +54,7 @@ const POLICY = {
   start_batch: ORCHESTRATOR,
   list_batches: ANYONE,
   batch_status: ANYONE,
+  wait_for_batch: ANYONE,
   resume_batch: ORCHESTRATOR,
   stop_batch: ORCHESTRATOR,
 } as const satisfies Record<string, readonly SessionRole[]>;

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { rowsOf } from "@/lib/batch/report";
 import type { BatchStatus } from "@/lib/batch/status";
 import { printable } from "@/lib/printable";
@@ -15,6 +14,7 @@ import {
 import { resumeBatchHere } from "@/server/operations/batches/resume-batch";
 import { startBatchHere } from "@/server/operations/batches/start-batch";
 import { stopBatch } from "@/server/operations/batches/stop-batch";
+import { untilAtRest } from "@/server/operations/batches/wait-for-batch";
 import { type Context, perform } from "@/server/operations/define";
 import { type BatchHandle, openBatch } from "@/server/store/open-batch";
 import { itemsNamed } from "./batch-items";
@@ -76,11 +76,6 @@ async function followDuring(
   const status = handle.status();
   presentStatus(options, status);
   process.exitCode = EXIT_CODES[status.state];
-}
-
-async function untilAtRest(handle: BatchHandle, signal?: AbortSignal): Promise<void> {
-  const isOn = (): boolean => handle.log.isDriven || handle.status().state === "running";
-  while (isOn() && !signal?.aborted) await delay(100);
 }
 
 /** Drives the batch; or, if another process does, follows it and passes Ctrl+C on. */

@@ -1,3 +1,4 @@
+import { isBatchId } from "@/lib/batch/state";
 import { byteSize } from "@/lib/words";
 import { perform } from "@/server/operations/define";
 import { cleanRuns } from "@/server/operations/machine/clean";
@@ -27,14 +28,17 @@ function itemLines(paint: Colors, item: CleanedItem, dryRun: boolean): string[] 
 }
 
 function runLines(paint: Colors, { id, inUse, items }: CleanedRun, dryRun: boolean): string[] {
-  if (inUse) return [`${paint.bold(`Run ${id}`)} is left alone. ${oneLine(inUse)}`];
+  const name = paint.bold(isBatchId(id) ? id : `Run ${id}`);
+  if (inUse) return [`${name} is left alone. ${oneLine(inUse)}`];
   const lines = items
     .filter((item) => !isUsuallyKept(item))
     .flatMap((item) => itemLines(paint, item, dryRun));
-  return lines.length > 0 ? [paint.bold(`Run ${id}`), ...lines] : [];
+  return lines.length > 0 ? [name, ...lines] : [];
 }
 
-function cleaningText(paint: Colors, { runs, installs, dryRun, freedBytes }: Cleaning): string {
+function cleaningText(paint: Colors, cleaning: Cleaning): string {
+  const { installs, dryRun, freedBytes } = cleaning;
+  const runs = [...cleaning.runs, ...cleaning.batches];
   const items = runs.flatMap((run) => run.items);
   const lines = runs.flatMap((run) => runLines(paint, run, dryRun));
   if (installs) {
@@ -63,7 +67,8 @@ export async function showCleaning({ json, ...input }: CleanFlags): Promise<void
   if (input.force && !input.dryRun && !json && process.stdin.isTTY) {
     const preview = await perform(cleanRuns, { ...input, dryRun: true }, cliContext());
     present({}, preview, asText);
-    const isEmpty = preview.runs.every(({ items }) => items.length === 0) && !preview.installs;
+    const { runs, batches, installs } = preview;
+    const isEmpty = [...runs, ...batches].every(({ items }) => items.length === 0) && !installs;
     if (isEmpty || !(await agrees("This cannot be undone. Remove it? [y/N] "))) return;
   }
   present({ json }, await perform(cleanRuns, input, cliContext()), asText);

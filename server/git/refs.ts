@@ -1,6 +1,6 @@
 import type { Sha } from "@/lib/run/state";
-import { type GitPlace, git, gitFailure, tryGit } from "./git";
 import { worktreeListing } from "./contention";
+import { type GitPlace, git, gitFailure, tryGit } from "./git";
 
 export function branchRef(branch: string): string {
   return `refs/heads/${branch}`;

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
+import { namesIn } from "@/server/files/folders";
 import { type Change, GITLINK_MODE, PLAIN_DIFF } from "./changes";
 import { type GitPlace, git, type Worktree } from "./git";
 import { commitTree } from "./merge";

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
-import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { type Refusal, Refused } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
+import { namesIn } from "@/server/files/folders";
 import { worktreeRoots } from "@/server/paths";
 import { GITLINK_MODE } from "./changes";
+import { worktreeListing } from "./contention";
 import { type GitPlace, git, nulSeparated, tryGit, type Worktree } from "./git";
 import { NO_PUSHING } from "./private/config";
 import { disarmedSubmodule } from "./private/submodule";
-import { worktreeListing } from "./contention";
 
 export interface Submodule {
   /** From the root of the outermost repository. */

@@ -1,9 +1,9 @@
 // Git tells of a rebase only in the prose of `git status`, and has no command that names its branch
 // or where it began. So those facts, and no others, are read from the rebase's own files.
 import { existsSync, readFileSync } from "node:fs";
-import { foldersIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Sha } from "@/lib/run/state";
+import { foldersIn } from "@/server/files/folders";
 import { git, type Worktree } from "./git";
 import { branchRef } from "./refs";
 import type { Repository } from "./repository";

@@ -62,6 +62,14 @@ export class BatchLog {
     return this.read();
   }
 
+  forget(): void {
+    const { database } = this.store;
+    this.store.transact(() => {
+      database.prepare("DELETE FROM events WHERE batch = ?").run(this.id);
+      database.prepare("DELETE FROM batches WHERE id = ?").run(this.id);
+    });
+  }
+
   /** Must run inside a transaction. */
   write(known: Batch | null, first: BatchEvent[], intents: readonly BatchIntent[]): void {
     const now = Date.now();

@@ -46,7 +46,8 @@ export class BatchHandle {
     return sight;
   }
 
-  status(): BatchStatus {
+  /** With `isLeaving`, as it will be once its driver, who asks, has gone. */
+  status({ isLeaving } = { isLeaving: false }): BatchStatus {
     // Asked before and after, so that a driver that starts or ends meanwhile is not taken for dead.
     const wasAlive = this.log.isDriven;
     const sights = this.sights();
@@ -54,7 +55,7 @@ export class BatchHandle {
     return batchStatus(batch, {
       now: Date.now(),
       sights,
-      driverAlive: wasAlive || this.log.isDriven,
+      driverAlive: !isLeaving && (wasAlive || this.log.isDriven),
     });
   }
 }

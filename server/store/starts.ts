@@ -1,11 +1,11 @@
 import { readFileSync, rmSync } from "node:fs";
-import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import type { Task } from "@/lib/plan/plan";
 import { Refused } from "@/lib/refusal";
 import type { Origin } from "@/lib/run/state";
+import { namesIn } from "@/server/files/folders";
 import type { Repository } from "@/server/git/repository";
 import { recordsFolder } from "./files";
 import { isLocked, type Lock, tryLock, withLock } from "./lock";

@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import path from "node:path";
+import { isBatchId } from "@/lib/batch/state";
 import { messageOf } from "@/lib/refusal";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
@@ -12,6 +13,7 @@ import { sizeOf } from "@/server/files/size";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
+import { findBatchLog } from "@/server/store/batch-log";
 import {
   driverLockFile,
   installsFolder,
@@ -22,6 +24,7 @@ import {
 import { isLocked, tryLock } from "@/server/store/lock";
 import type { RunLog } from "@/server/store/run-log";
 import { findLog, runLogs } from "@/server/store/store";
+import { type BatchRecord, batchRecords } from "./batch-records";
 import { claimant, type Leftover, leftoversOf, worktree } from "./leftovers";
 
 export interface CleanOptions {
@@ -51,6 +54,8 @@ export interface Cleaning {
   dryRun: boolean;
   freedBytes: number;
   runs: CleanedRun[];
+  /** Each has one item, its record. */
+  batches: CleanedRun[];
   /** The installed dependencies that are kept between runs; null if there are none. */
   installs: CleanedItem | null;
 }
@@ -187,8 +192,34 @@ async function cleanInstalls(
   return { ...found, ...(await settle({ ...found, precious: null, remove }, options)) };
 }
 
+/** A batch that is done holds nothing but the list of its runs, so its age is reason enough. */
+async function cleanBatch(
+  { status, leftover }: BatchRecord,
+  options: CleanOptions,
+): Promise<CleanedRun[]> {
+  const { id, state, pid, updatedAt } = status;
+  if (pid !== null || state === "running") return [{ id, inUse: "It is running.", items: [] }];
+  const isByAge = options.olderThan !== undefined;
+  if (isByAge && (state !== "done" || !isOldEnough(Date.parse(updatedAt), options))) return [];
+  const items = await sweep([leftover], { ...options, force: options.force || isByAge });
+  return [{ id, inUse: null, items }];
+}
+
+function logsNamed(repository: Repository, name: string | undefined): RunLog[] {
+  if (name === undefined) return runLogs(repository);
+  if (!isBatchId(name)) return [findLog(repository, name)];
+  const { items } = findBatchLog(name).read();
+  return runLogs(repository).filter(({ id }) => items.some(({ run }) => run === id));
+}
+
 export async function clean(repository: Repository, options: CleanOptions): Promise<Cleaning> {
-  const logs = options.run === undefined ? runLogs(repository) : [findLog(repository, options.run)];
+  const logs = logsNamed(repository, options.run);
+  // First, since a batch's state is read from its runs.
+  const batches: CleanedRun[] = [];
+  for (const record of await batchRecords(repository)) {
+    if ([undefined, record.status.id].includes(options.run))
+      batches.push(...(await cleanBatch(record, options)));
+  }
   const orphans = worktreeParents(repository)
     .flatMap(foldersIn)
     .filter((folder) => isOldEnough(changedAt(folder), options))
@@ -200,12 +231,16 @@ export async function clean(repository: Repository, options: CleanOptions): Prom
 
   const installs = await cleanInstalls(repository, options);
 
-  const all = [...runs.flatMap(({ items }) => items), ...(installs ? [installs] : [])];
+  const all = [
+    ...[...runs, ...batches].flatMap(({ items }) => items),
+    ...(installs ? [installs] : []),
+  ];
   const removed = all.filter((item) => item.removed);
   return {
     dryRun: options.dryRun,
     freedBytes: removed.reduce((sum, { bytes }) => sum + bytes, 0),
     runs: runs.filter(({ inUse, items }) => inUse !== null || items.length > 0),
+    batches,
     installs,
   };
 }

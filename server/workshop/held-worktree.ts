@@ -1,5 +1,4 @@
-import { mkdirSync, } from "node:fs";
-import { namesIn } from "@/server/files/folders";
+import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { TaskId } from "@/lib/plan/plan";
@@ -19,6 +18,7 @@ import {
   workOf,
 } from "@/lib/run/queries";
 import type { Attempt, AttemptId, Edits, Run, Sha } from "@/lib/run/state";
+import { namesIn } from "@/server/files/folders";
 import { filesBetween } from "@/server/git/changes";
 import { type Merged, mergeEdits } from "@/server/git/merge";
 import { setRef } from "@/server/git/refs";

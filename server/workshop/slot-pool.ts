@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
-import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import type { Reservations } from "@/lib/run/attempts/agent-session";
 import type { Sha } from "@/lib/run/state";
+import { namesIn } from "@/server/files/folders";
 import type { Repository } from "@/server/git/repository";
 import { slotLockFile } from "@/server/store/files";
 import { type Lock, tryLock } from "@/server/store/lock";

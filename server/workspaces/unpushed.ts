@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { counted, listed } from "@/lib/words";
-import { type GitPlace, git, nulSeparated } from "@/server/git/git";
 import { worktreeListing } from "@/server/git/contention";
+import { type GitPlace, git, nulSeparated } from "@/server/git/git";
 import { checkoutStatus } from "./status";
 
 /** What an installer or a compiler makes again. Any other ignored folder may be someone's work. */

@@ -5,13 +5,15 @@ import { CLI, createRig, writesOwnFile } from "../rig/rig";
 import { readIn } from "../rig/steered";
 import { batchOf, finishAtCost, plansOneTask, statesOf, steerClaude, writePlans } from "./rig";
 
+const NOTIFY = '[ "$WEFT_RUN" != "$WEFT_BATCH" ] || echo "$WEFT_STATE $WEFT_MESSAGE" >>../told';
+
 test("an item that fails or asks holds back no other, and a failed one is tried again only when a person asks", async () => {
   const workers = {
     fails: (agent) => agent.exit(1, "Broken."),
     asks: (agent) => agent.finish({}, { status: "needs_help", summary: "Which colour?" }),
   };
   const rig = await createRig({
-    config: { review: false, attempts: 1, validate: "steered" },
+    config: { review: false, attempts: 1, validate: "steered", notify: NOTIFY },
     on: {
       worker: (agent) => (workers[agent.task] ?? writesOwnFile)(agent),
       planner: plansOneTask,
@@ -47,6 +49,11 @@ test("an item that fails or asks holds back no other, and a failed one is tried 
   expect([resumed.code, statesOf(resumed.json)]).toEqual([3, ["done", "done", "waiting"]]);
   expect(resumed.json.next).toContain("weft answer asks");
   expect(resumed.json.items.map(({ run }) => run)).toEqual(json.items.map(({ run }) => run));
+  expect(readIn(rig.folder, "told").trimEnd().split("\n")).toEqual([
+    "failed plans/fails and 2 more: 1 done, 1 waiting, 1 failed.",
+    "waiting plans/fails and 2 more: 2 done, 1 waiting.",
+  ]);
+  expect((await rig.weft("clean", "--older-than", "0", "--json")).json.batches).toEqual([]);
 });
 
 test("a batch's budget and agents are for all its items, and no agent that Weft started steers it", async () => {
@@ -82,6 +89,11 @@ test("a batch's budget and agents are for all its items, and no agent that Weft 
   rig.on.worker = (agent) => finishAtCost(agent, 1);
   const raised = await rig.weft("resume", id, "--budget", "10", "--json");
   expect([raised.code, raised.json.costUsd]).toEqual([0, 3.5]);
+
+  await rig.weft("clean", id);
+  expect((await batch.status()).id).toBe(id);
+  await rig.weft("clean", "--older-than", "0");
+  expect(await batch.status()).toBeUndefined();
 });
 
 test("a fault in any plan, or a red base, refuses the whole batch before an agent is paid", async () => {

@@ -29,7 +29,7 @@ export function registerUpkeep(program: Command): void {
     .description(
       "Removes the worktrees of runs that are not moving, and their branches once applied. Work that exists nowhere else is kept, and so are the logs.",
     )
-    .argument("[run]", "by default every run")
+    .argument("[run]", "a run or a batch; by default all of them")
     .option("--run <run>", "the same as the argument")
     .option(
       "--older-than <days>",

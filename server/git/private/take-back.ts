@@ -1,10 +1,10 @@
 import { cpSync, existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
-import { gitAmongOthers } from "@/server/git/contention";
 import path from "node:path";
 import { refusalOf } from "@/lib/refusal";
 import type { Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { exists, GITLINK_MODE, stagedChanges } from "@/server/git/changes";
+import { gitAmongOthers } from "@/server/git/contention";
 import { statOf } from "@/server/git/file-names";
 import { git, tryGit, type Worktree } from "@/server/git/git";
 import { setRef } from "@/server/git/refs";

@@ -3,6 +3,7 @@ import { type Action, type BatchSchedule, scheduleBatch } from "@/lib/batch/sche
 import { tryLock } from "@/server/store/lock";
 import type { BatchHandle } from "@/server/store/open-batch";
 import { effectsFor, stopRuns } from "./effects";
+import { notifying } from "./notifier";
 
 /** How often the runs' logs are read, while any of them moves and while none does. */
 const POLL_MS = { moving: 200, quiet: 500 };
@@ -90,7 +91,7 @@ export async function driveBatch(handle: BatchHandle, signal: AbortSignal): Prom
     const lock = tryLock(handle.log.lockFile, LOCK_WAIT_MS);
     if (!lock) return;
     try {
-      await new BatchDriver(handle, signal).drive();
+      await notifying(handle, () => new BatchDriver(handle, signal).drive());
     } finally {
       lock.release();
     }

@@ -2,10 +2,12 @@ import { inspectBatchOperations } from "./inspect-batch";
 import { resumeBatch } from "./resume-batch";
 import { startBatch } from "./start-batch";
 import { stopBatch } from "./stop-batch";
+import { waitForBatch } from "./wait-for-batch";
 
 export const batchOperations = [
   startBatch,
   resumeBatch,
   stopBatch,
+  waitForBatch,
   ...inspectBatchOperations,
 ] as const;

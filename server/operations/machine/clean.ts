@@ -11,7 +11,7 @@ export const cleanRuns = defineOperation({
   scope: "repository",
   readOnly: false,
   input: z.strictObject({
-    run: z.string().min(1).optional().describe("Only this run; by default every one."),
+    run: z.string().min(1).optional().describe("Only this run or batch; by default every one."),
     olderThan: z
       .number()
       .min(0)

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
-import { namesIn } from "@/server/files/folders";
 import path from "node:path";
 import { isWithin } from "@/lib/sandbox/profile";
+import { namesIn } from "@/server/files/folders";
 import type { Repository } from "@/server/git/repository";
 import { dataFolder, tokenFolder, worktreeRoots } from "@/server/paths";
 
