@@ -31,7 +31,7 @@ export interface Thread extends FollowedFinding {
   unchanged: boolean;
   /** Where it is in the diff that was asked for, if it is there. A null line is the whole file. */
   anchor: { file: string; line: number | null; endLine?: number } | null;
-  /** Null until a fix pass for it has ended. */
+  /** Null until a fix pass for it has ended, and for one that is `unchanged`. */
   change: FixChange | null;
   /** The tester's latest result, for a live check. */
   check: CaseResult | null;

@@ -71,13 +71,15 @@ export async function threadsOf(place: GitPlace, run: Run, span: Span): Promise<
   const threads: Thread[] = [];
   for (const finding of run.findings.values()) {
     if (isDeleted(finding)) continue;
+    const unchanged = isUnchanged(run, finding);
     threads.push({
       ...(await follower.followToResult(finding, run.tip)),
       stage: stageOf(finding),
       dismissed: isDismissed(finding),
-      unchanged: isUnchanged(run, finding),
+      unchanged,
       anchor: await anchorIn(follower, span, finding),
-      change: await fixChange(follower, run, finding),
+      // What the same pass changed for other findings is not its fix.
+      change: unchanged ? null : await fixChange(follower, run, finding),
       check: results.findLast(({ id }) => id === liveCheckId(finding)) ?? null,
     });
   }

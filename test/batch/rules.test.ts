@@ -4,8 +4,8 @@ import { carryOut } from "@/lib/batch/carry-out";
 import { issueItem, textItem, textsInList } from "@/lib/batch/items";
 import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
-import { ownBranchOf } from "@/lib/batch/ways";
 import { waitingInBatch } from "@/lib/batch/waiting-request";
+import { ownBranchOf } from "@/lib/batch/ways";
 import { seeded } from "../rig/random";
 import { BatchWorld } from "./world";
 

@@ -59,8 +59,8 @@ test.each(["github", "gitlab"] as const)(
       { body: expect.stringContaining("Nothing was changed for this. The spec asks for one.") },
     ]);
     const { stdout: review } = await rig.weft("review");
-    expect(review).toMatch(new RegExp(`^${findings[0].id} .* fixed`, "m"));
-    expect(review).toMatch(new RegExp(`^${findings[1].id} .* no change`, "m"));
+    expect(review).toMatch(new RegExp(`^ +${findings[0].id} .* fixed`, "m"));
+    expect(review).toMatch(new RegExp(`^ +${findings[1].id} .* no change`, "m"));
     const lint = () => log.read().findings.get(findings[2].id).state;
     expect(lint()).toBe("open");
     remote.job({ commit: fixed, name: "lint", result: "success" });
