@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MOST_CANDIDATES } from "@/lib/config/settings";
 import { nearest } from "./nearest";
 
 /** An object that refuses an unknown key and names the nearest known one. */
@@ -34,3 +35,10 @@ export function problemsOf(error: z.ZodError): string[] {
     return `${key ? `"${key}"` : "It"} ${message}.`;
   });
 }
+
+const CANDIDATES_ERROR = `must be a whole number from 1 to ${MOST_CANDIDATES}`;
+
+export const candidatesSchema = z
+  .int(CANDIDATES_ERROR)
+  .min(1, CANDIDATES_ERROR)
+  .max(MOST_CANDIDATES, CANDIDATES_ERROR);

@@ -5,11 +5,13 @@ import { useAction, useOperation } from "@/components/api";
 import { useColorScheme } from "@/components/shell/theme";
 import { urls } from "@/components/shell/urls";
 import { AgentFields, type AgentValue } from "@/components/start/agent-fields";
+import { CandidateFields, type CandidatesValue } from "@/components/start/candidate-fields";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/dialog";
 import { toastError } from "@/components/ui/toast";
 import { dependantsOf } from "@/lib/plan/graph";
 import { preferredAgent } from "@/lib/run/attempts/agent-choice";
+import { whyOnlyOnce } from "@/lib/run/candidates/queries";
 import { isSettled, workOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -31,13 +33,18 @@ export function RunAgentFields(props: {
 export function RetryButton({ work }: { work: Work }): ReactNode {
   const { run } = useRun();
   const [agent, setAgent] = useState<AgentValue | null>(null);
+  const [candidates, setCandidates] = useState<CandidatesValue>({ count: 1, providers: [] });
+  const installed = useOperation("installed-agents", {}, { enabled: agent !== null }).data ?? [];
   const retry = useSteering("retry-task", () => setAgent(null));
   const isSkippedTask = work.phase === "cancelled" && work.kind === "task";
   if (work.phase !== "failed" && !isSkippedTask) return null;
 
   const { provider, model } = preferredAgent(run, work);
+  const hasCandidates = candidates.count > 1;
+  const isSpread = hasCandidates && candidates.providers.length > 0;
   function open(): void {
     retry.reset();
+    setCandidates({ count: 1, providers: run.settings.candidateProviders });
     setAgent({ provider: provider ?? "", model: model ?? "" });
   }
   return (
@@ -49,19 +56,37 @@ export function RetryButton({ work }: { work: Work }): ReactNode {
         open={agent !== null}
         onOpenChange={() => setAgent(null)}
         title={`Retry: ${work.task.title}`}
-        description="It gets fresh attempts, starts from its saved edits, and is told what went wrong."
+        description={
+          hasCandidates
+            ? "Each candidate starts afresh, and is told what went wrong. The edits so far stay on their ref."
+            : "It gets fresh attempts, starts from its saved edits, and is told what went wrong."
+        }
         confirmLabel="Retry"
         busy={retry.isPending}
         refusal={retry.error?.refusal}
         onConfirm={() =>
           retry.send({
             task: work.id,
-            provider: agent?.provider || undefined,
-            model: agent?.model.trim() || undefined,
+            candidates: hasCandidates ? candidates.count : undefined,
+            ...(isSpread
+              ? { candidateProviders: candidates.providers }
+              : {
+                  provider: agent?.provider || undefined,
+                  model: agent?.model.trim() || undefined,
+                }),
           })
         }
       >
-        {agent && provider !== null && <RunAgentFields value={agent} onChange={setAgent} />}
+        {whyOnlyOnce(run, work) === null && (
+          <CandidateFields
+            value={candidates}
+            available={[...Object.keys(run.settings.providers), ...installed]}
+            onChange={setCandidates}
+          />
+        )}
+        {agent && provider !== null && !isSpread && (
+          <RunAgentFields value={agent} onChange={setAgent} />
+        )}
       </ConfirmDialog>
     </>
   );

@@ -11,6 +11,7 @@ import { Field, Input } from "@/components/ui/field";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggle";
 import { canTakeOver, sessionOf, takeoverOf } from "@/lib/run/attempts/agent-session";
+import { openContestOf } from "@/lib/run/candidates/queries";
 import type { Work } from "@/lib/run/state";
 import { shellWord } from "@/lib/words";
 import { useRun } from "./context";
@@ -43,7 +44,7 @@ export function TakeOverButton({ work }: { work: Work }): ReactNode {
         open={open}
         onOpenChange={setOpen}
         title={`Take over: ${work.task.title}`}
-        description={`${work.current ? "Its agent is stopped. " : ""}You get a terminal in a worktree of your own, with the edits so far. The rest of the run goes on.`}
+        description={`${openContestOf(work) ? "You go on from the candidate that has come furthest, and all are stopped. " : work.current ? "Its agent is stopped. " : ""}You get a terminal in a worktree of your own, with the edits so far. The rest of the run goes on.`}
         confirmLabel="Open in a terminal"
         busy={take.isPending || terminal.isPending || terminal.isSuccess}
         refusal={(take.error ?? terminal.error)?.refusal}

@@ -26,6 +26,13 @@ function place({ from, to }: Interval, whole: Interval): CSSProperties {
   return { left: percent(from - whole.from), width: percent(to - from) };
 }
 
+/** Shares the row's height among the lanes. */
+function inLane({ lane }: Span, lanes: number): CSSProperties {
+  if (lane === undefined) return {};
+  const share = 80 / lanes;
+  return { top: `${10 + share * (lane - 1)}%`, height: `calc(${share}% - 1px)` };
+}
+
 export function TimelineView(): ReactNode {
   const { run, events, driverAlive, graph, card } = useRun();
   const now = useNow(card.state === "running" || card.state === "waiting" ? 1000 : null);
@@ -72,6 +79,8 @@ export function TimelineView(): ReactNode {
 
 function Row({ node, chart }: { node: GraphNode; chart: Timeline }): ReactNode {
   const { node: opened, openNode } = useRun();
+  const spans = chart.rows.get(node.id) ?? [];
+  const lanes = Math.max(2, ...spans.map(({ lane }) => lane ?? 0));
   return (
     <div className={clsx(COLUMNS, "h-full hover:bg-sunken", node.id === opened && "bg-hover")}>
       <button
@@ -101,7 +110,7 @@ function Row({ node, chart }: { node: GraphNode; chart: Timeline }): ReactNode {
             style={place(wait, chart)}
           />
         ))}
-        {chart.rows.get(node.id)?.map((span) => {
+        {spans.map((span) => {
           const words = `${span.label}, ${duration(span.to - span.from)}`;
           return (
             <button
@@ -114,7 +123,7 @@ function Row({ node, chart }: { node: GraphNode; chart: Timeline }): ReactNode {
                 "absolute min-w-1 rounded-[3px] border-surface border-r hover:brightness-110",
                 SPAN_LOOK[span.kind].look,
               )}
-              style={place(span, chart)}
+              style={{ ...place(span, chart), ...inLane(span, lanes) }}
             />
           );
         })}

@@ -16,6 +16,7 @@ import type { SandboxMode } from "@/lib/sandbox/mode";
 import { featureBranch } from "@/lib/view/feature-branch";
 import { headingOf } from "@/lib/view/run-card";
 import { AgentFields, type AgentValue } from "./agent-fields";
+import { CandidateFields, type CandidatesValue } from "./candidate-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
 import type { PlanValue } from "./plan-fields";
@@ -29,6 +30,7 @@ import { StartRefusal } from "./start-refusal";
 interface Choices {
   agent?: AgentValue;
   concurrency?: string;
+  candidates?: CandidatesValue;
   humanReview?: boolean;
   allowRedBase?: boolean;
   into?: string;
@@ -43,6 +45,7 @@ interface Choices {
 function overridesOf({
   agent,
   concurrency,
+  candidates,
   humanReview,
   allowRedBase,
   sandbox,
@@ -52,6 +55,8 @@ function overridesOf({
     provider: agent?.provider || undefined,
     model: agent && (agent.model.trim() || null),
     concurrency: concurrency === undefined ? undefined : Number(concurrency),
+    candidates: candidates?.count,
+    candidateProviders: candidates?.providers,
     humanReview,
     allowRedBase,
     sandbox,
@@ -250,6 +255,16 @@ export function RunForm({
                     />
                   </Field>
                 </div>
+                <CandidateFields
+                  value={
+                    choices.candidates ?? {
+                      count: settings.candidates,
+                      providers: settings.candidateProviders,
+                    }
+                  }
+                  available={[...Object.keys(settings.providers), ...(installed ?? [])]}
+                  onChange={(candidates) => choose({ candidates })}
+                />
                 <SandboxField
                   workspace={workspace}
                   named={settings.sandbox}

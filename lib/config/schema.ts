@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject, textSchema, textsSchema } from "@/lib/schema";
+import { candidatesSchema, closedObject, textSchema, textsSchema } from "@/lib/schema";
 import { reviewersSchema } from "./reviewers";
 import { APPLY_MODES, DEFAULT_SETTINGS as DEFAULTS, type Role, type Timeouts } from "./settings";
 
@@ -45,6 +45,7 @@ const roles = closedObject({
   tester: agentChoice,
   fixer: agentChoice,
   planner: agentChoice,
+  judge: agentChoice,
 } satisfies Record<Role, unknown>);
 
 const PROGRAM_ERROR =
@@ -93,6 +94,15 @@ export const configSchema = closedObject({
     ),
     "Stop an agent that repeats the same tool calls. A number says after how many rounds.",
     DEFAULTS.loopDetection,
+  ),
+  candidates: key(
+    candidatesSchema,
+    "How many times each task is built side by side. The best that passes the gate lands.",
+    DEFAULTS.candidates,
+  ),
+  candidateProviders: key(
+    textsSchema("a provider"),
+    "The providers that a task's candidates take in turn.",
   ),
   fixPasses: key(count(0), "Fixer passes per review.", DEFAULTS.fixPasses),
   prRounds: key(

@@ -1,7 +1,17 @@
 import type { SandboxSettings } from "@/lib/sandbox/mode";
 
-export const ROLES = ["worker", "resolver", "reviewer", "tester", "fixer", "planner"] as const;
+export const ROLES = [
+  "worker",
+  "resolver",
+  "reviewer",
+  "tester",
+  "fixer",
+  "planner",
+  "judge",
+] as const;
 export type Role = (typeof ROLES)[number];
+
+export const MOST_CANDIDATES = 10;
 
 export const APPLY_MODES = ["commits", "squash", "uncommitted", "none"] as const;
 export type ApplyMode = (typeof APPLY_MODES)[number];
@@ -72,6 +82,10 @@ export interface Settings extends SandboxSettings {
   questions: boolean;
   /** A number stops an agent after that many rounds of the same calls, whatever they gave. */
   loopDetection: boolean | number;
+  /** How many times each task is built side by side. */
+  candidates: number;
+  /** The candidates take these in turn. With none, each has the agent that its task would. */
+  candidateProviders: string[];
   fixPasses: number;
   /** How often an agent may be sent to one pull request unasked, in its whole life. */
   prRounds: number;
@@ -128,6 +142,8 @@ export const DEFAULT_SETTINGS: Settings = {
   attempts: 3,
   questions: true,
   loopDetection: true,
+  candidates: 1,
+  candidateProviders: [],
   fixPasses: 3,
   prRounds: 3,
   review: true,

@@ -42,6 +42,8 @@ export interface Task {
   done: boolean;
   provider?: string;
   model?: string;
+  /** How many times it is built side by side, in place of the run's number. */
+  candidates?: number;
   /** This task's gate, in place of the run's; `false` turns it off. */
   validate?: string[] | false;
   /** The agent's working folder, relative to the repository root. */

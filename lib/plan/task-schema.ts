@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { folded, nearest } from "@/lib/nearest";
-import { closedObject, textSchema, textsSchema } from "@/lib/schema";
+import { candidatesSchema, closedObject, textSchema, textsSchema } from "@/lib/schema";
 import { isTooBigForTask, MOST_ID_LENGTH, TASK_TOO_BIG } from "./limits";
 import { RESERVED_ID_PREFIX, type Task } from "./plan";
 import { titleOf } from "./title";
@@ -73,6 +73,9 @@ export const taskFields = {
   done: flagSchema.nullish().describe("Already finished: skipped, and counted as satisfied."),
   provider: textSchema.nullish().describe("The agent for this task."),
   model: textSchema.nullish().describe("The model for this task."),
+  candidates: candidatesSchema
+    .nullish()
+    .describe("How many times it is built side by side. The best that passes the gate lands."),
   validate: z
     .union([z.literal(false), textsSchema("a command")], "must be a list of commands, or false")
     .nullish()

@@ -26,7 +26,7 @@ export function decisionsView(run: Run): { decisions: string[]; moreDecisions: n
 export function tasksBeside(run: Run, attempt: Attempt): Work[] {
   if (attempt.role !== "worker") return [];
   const work = workOf(run, attempt.work);
-  const family = [work, ...ancestorsOf(run, work)];
+  const family = [workOf(run, work.task.id), ...ancestorsOf(run, work)];
   return workUnderWay(run)
     .filter((other) => other.kind === "task" && other.phase !== "failed")
     .filter((other) => !family.includes(other))

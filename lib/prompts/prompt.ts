@@ -4,7 +4,7 @@ import { outcomeText } from "@/lib/proof/wording";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
 import { mayAsk, needsResultBlock } from "@/lib/run/attempts/judge";
-import { addresseeName, messagesToBuilders } from "@/lib/run/attempts/messages";
+import { addresseeName, messagesToBuilders, hasArrived } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { takenItemOf } from "@/lib/run/delivery/referral";
 import { gateCommandsOf } from "@/lib/run/policy";
@@ -25,6 +25,8 @@ import { decisionsView, rejectedMessage, tasksBeside } from "./briefing";
 import { fenced } from "./fenced";
 import fixer from "./fixer.md";
 import { jointView } from "./joint";
+import { type Finalist, judgesView } from "./judge";
+import judge from "./judge.md";
 import commitStyle from "./parts/commit-style.md";
 import decisions from "./parts/decisions.md";
 import editFields from "./parts/edit-fields.md";
@@ -46,7 +48,15 @@ import rewording from "./rewording.md";
 import tester from "./tester.md";
 import worker from "./worker.md";
 
-const TEMPLATES: Record<Role, string> = { worker, resolver, reviewer, tester, fixer, planner };
+const TEMPLATES: Record<Role, string> = {
+  worker,
+  resolver,
+  reviewer,
+  tester,
+  fixer,
+  planner,
+  judge,
+};
 const PARTS = {
   "commit-style": commitStyle,
   decisions,
@@ -97,6 +107,7 @@ export interface Materials {
   findings: FollowedFinding[];
   /** For the fixer: what the last round's agents said beside their findings. */
   reports: { title: string; text: string }[];
+  finalists: Finalist[];
 }
 
 function capped(items: string[]): string[] {
@@ -180,7 +191,9 @@ function gapsOf(run: Run): string[] {
   return [
     ...ofTasks,
     ...untriedTests(run),
-    ...run.notices.filter(({ work }) => work !== null).map(({ text }) => text),
+    ...run.notices
+      .filter(({ work }) => work !== null && !run.work.get(work)?.candidate)
+      .map(({ text }) => text),
   ];
 }
 
@@ -214,10 +227,10 @@ function wholeView(run: Run, attempt: Attempt, materials: Materials): Record<str
     spec: spec && spec.text.length <= MOST_INLINE_CHARACTERS ? fenced(spec.text, "markdown") : null,
     ...checkView(run, workOf(run, attempt.work)),
     tasks: userTasks(run).slice(0, MOST_LISTED).map(reported),
-    told: messagesToBuilders(run, attempt).map(({ to, text, deliveredTo }) => ({
-      to: addresseeName(run, to),
-      text: fenced(text),
-      missed: deliveredTo.length === 0,
+    told: messagesToBuilders(run, attempt).map((message) => ({
+      to: addresseeName(run, message.to),
+      text: fenced(message.text),
+      missed: !hasArrived(run, message),
     })),
     gaps: capped(gapsOf(run)),
     cases: casesOf(run),
@@ -300,6 +313,7 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
     wantsBlock: needsResultBlock(run, attempt),
     request: run.planning && run.origin.request && fenced(run.origin.request.text),
     ...(attempt.role === "planner" && plannersView(run, work)),
+    ...(attempt.role === "judge" && judgesView(run, attempt, materials.finalists)),
   };
   const template = attempt.rewords ? rewording : TEMPLATES[attempt.role];
   return Mustache.render(template, view, PARTS, { escape: String });

@@ -6,6 +6,7 @@ import { sandboxLabel } from "@/lib/sandbox/mode";
 import { costText } from "@/lib/view/cost";
 import { runTitle } from "@/lib/view/run-card";
 import { counted, duration } from "@/lib/words";
+import { candidateLines } from "./candidates";
 import { approvalLines, checkLines, gateLines, sandboxLines } from "./evidence";
 import { fixedFindings } from "./findings";
 import { caveatsOf, gaps } from "./gaps";
@@ -74,6 +75,7 @@ const SECTIONS: (Omit<Section, "lines"> & { linesOf(facts: Facts): Line[] })[] =
     title: "Skipped, open or unchecked",
     linesOf: ({ run, gathered }) => gaps(run, gathered),
   },
+  { id: "candidates", title: "Candidates", linesOf: ({ run }) => candidateLines(run) },
   { id: "follow-ups", title: "Follow-ups", linesOf: ({ run }) => followUpLines(run) },
   { id: "decisions", title: "What the agents decided", linesOf: ({ run }) => decisionLines(run) },
   {

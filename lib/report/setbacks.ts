@@ -1,5 +1,6 @@
 import { type Failure, headline } from "@/lib/run/attempts/failure";
-import { attemptsOf, nameOf } from "@/lib/run/queries";
+import { candidateBehind } from "@/lib/run/candidates/queries";
+import { attemptsOf, isStandIn, nameOf, workWhere } from "@/lib/run/queries";
 import type { Attempt, Gate, Interruption, Run, Work } from "@/lib/run/state";
 import { counted, firstLine, shortened } from "@/lib/words";
 import { type Line, line, sourceOf } from "./line";
@@ -42,9 +43,12 @@ function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
     byCause.set(cause, { failure, attempt, times: (byCause.get(cause)?.times ?? 0) + 1 });
   }
   return [...byCause].map(([cause, { failure, attempt, times }]) => {
+    const gated = [work.id, candidateBehind(run, attempt)?.id];
     const gate =
       (failure.reason === "gate-failed" || failure.reason === "message-rejected") &&
-      redGates.find((each) => each.work === work.id && each.startedAt >= (attempt.endedAt ?? 0));
+      redGates.find(
+        (each) => gated.includes(each.work ?? "") && each.startedAt >= (attempt.endedAt ?? 0),
+      );
     return line(
       work.phase === "done" ? "plain" : "warning",
       LABELS[failure.reason] ?? "Failed",
@@ -92,10 +96,10 @@ function interruptions(run: Run): Line[] {
   });
 }
 
-/** Work that has failed for good is left out, since it leads the report. */
+/** Work that has failed for good is left out, since it leads the report. Candidates have their own part. */
 export function setbacks(run: Run): Line[] {
   const redGates = [...run.gates.values()].filter(({ result }) => result?.kind === "failed");
-  const ofWork = [...run.work.values()].flatMap((work) => [
+  const ofWork = workWhere(run, (work) => !isStandIn(work)).flatMap((work) => [
     ...(work.phase === "failed" ? [] : failuresOf(run, work, redGates)),
     ...questionsOf(work),
   ]);

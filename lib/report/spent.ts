@@ -1,5 +1,6 @@
 import type { Usage } from "@/lib/agents/report";
-import { attemptsOf, userTasks } from "@/lib/run/queries";
+import { allAttemptsOf } from "@/lib/run/candidates/queries";
+import { hasBegun, userTasks } from "@/lib/run/queries";
 import type { Attempt, Run } from "@/lib/run/state";
 import { type Cost, costOf, costText } from "@/lib/view/cost";
 import type { Job } from "@/lib/view/graph-nodes";
@@ -88,9 +89,9 @@ function setupLines(run: Run): Line[] {
 /** By cost, or by time where no agent reports one. */
 function dearestTasks(run: Run, until: number): Line[] {
   const tasks = userTasks(run)
-    .filter(({ attempts }) => attempts.length > 0)
+    .filter(hasBegun)
     .map((work) => {
-      const attempts = attemptsOf(run, work);
+      const attempts = allAttemptsOf(run, work);
       const [cost, time] = [costOf(attempts).costUsd, millisecondsOf(attempts, until)];
       return { work, attempts, cost, time };
     });

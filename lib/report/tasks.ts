@@ -1,4 +1,5 @@
 import { headline } from "@/lib/run/attempts/failure";
+import { asShown } from "@/lib/run/candidates/progress";
 import {
   commitOf,
   destinationOf,
@@ -6,6 +7,7 @@ import {
   isSettled,
   lastAttemptOf,
   userTasks,
+  workOf,
   workWhere,
 } from "@/lib/run/queries";
 import type { Standing } from "@/lib/run/standing";
@@ -58,13 +60,14 @@ export function unfinished(run: Run, { state }: Standing, now: number): Line[] {
       return line("bad", "Failed", title, source, { detail });
     }
     const isIdle = state === "interrupted" || run.dropped;
-    const wait = isIdle ? waitForResume(work) : waitOf(run, work, now);
+    const wait = isIdle ? waitForResume(work) : waitOf(run, workOf(run, work.id), now);
     const label = !hasBegun(work) ? "Not started" : isIdle ? "Stopped" : "Under way";
     return line("plain", label, title, source, { facts: wait ? [wait] : [] });
   };
   const untouchedLast = (work: Work): number => Number(!hasBegun(work));
   return userTasks(run)
     .filter((work) => !isSettled(work))
+    .map((work) => asShown(run, work))
     .sort((a, b) => untouchedLast(a) - untouchedLast(b))
     .map(lineOf);
 }

@@ -86,7 +86,7 @@ export function roleRefusal(role: SessionRole, action: Action): Refusal | null {
 }
 
 /** The agents that Weft starts itself have a job of their own, and manage nothing. */
-const ENGINE_ROLES = ["resolver", "reviewer", "tester", "fixer"];
+const ENGINE_ROLES = ["resolver", "reviewer", "tester", "fixer", "judge"];
 
 /** The role that a variable, a flag or a subagent's name stands for. */
 export function roleNamed(name: string | null | undefined): SessionRole | null {

@@ -1,11 +1,12 @@
 import type { TaskId } from "@/lib/plan/plan";
-import { ok, type Result } from "@/lib/refusal";
+import { ok, type Result, refuse } from "@/lib/refusal";
 import type { Acceptors, Decision } from "./acceptors";
 import { type Actor, actorName, type Capacity, capacityOf, forbidden, RIGHTS } from "./actors";
 import { type ControlIntent, controlAcceptors } from "./attempts/control";
 import { type MessageIntent, messageAcceptors } from "./attempts/messages";
 import { type ResultIntent, resultAcceptors } from "./attempts/results";
 import { type SteeringIntent, steeringAcceptors } from "./attempts/steering";
+import { openContestOf } from "./candidates/queries";
 import { type ClientIntent, clientAcceptors } from "./clients/accept";
 import { type DeliveryIntent, deliveryAcceptors } from "./delivery/accept";
 import { type DrivingIntent, drivingAcceptors } from "./driving/accept";
@@ -18,7 +19,7 @@ import { differs } from "./graph/task-edit";
 import { type FollowUpIntent, followUpAcceptors } from "./notes/follow-ups";
 import { type PlanningIntent, planningAcceptors } from "./planning/accept";
 import { type PoolIntent, poolAcceptors } from "./pool/pool";
-import { isGateRed } from "./queries";
+import { isGateRed, isStandIn } from "./queries";
 import { type ReviewIntent, reviewAcceptors } from "./review/accept";
 import { type ProofIntent, proofAcceptors } from "./review/proof";
 import type { Origin, Run } from "./state";
@@ -84,11 +85,22 @@ function isWithinReach(run: Run, actor: Actor, intent: Intent): boolean {
   return "work" in intent && isOwn(intent.work);
 }
 
+/** What it added would be paid for, and would land, even if its candidate lost. */
+function isInContest(run: Run, actor: Actor): boolean {
+  const work = actor.kind === "agent" && actor.run === run.id && run.work.get(actor.task ?? "");
+  return work ? isStandIn(work) || openContestOf(work) !== null : false;
+}
+
 /** The one way in: gives the events that an actor's intent comes to, or a refusal. */
 export function accept(run: Run, actor: Actor, intent: Intent, now: number): Decision {
   const mayNot = (what: string): Decision => ({ ok: false, refusal: forbidden(actor, what) });
   const verb = intent.type.replace("-", " the ");
   if (!hasRight(actor, intent.type)) return mayNot(verb);
+  if (intent.type === "add-tasks" && isInContest(run, actor)) {
+    const message = "This task has several candidates, so none of their agents can add tasks.";
+    const hint = 'Build the whole task yourself, and name any other work under "followUps".';
+    return refuse("wrong-state", message, hint);
+  }
   if (!isWithinReach(run, actor, intent))
     return mayNot("steer a task that is not the agent's own subtask");
 

@@ -3,7 +3,7 @@ import { ok, type Result, refuse } from "@/lib/refusal";
 import { listed } from "@/lib/words";
 import type { RunEvent } from "./events";
 import { commandFor, moveOf } from "./moves";
-import { nameOf, userTasks } from "./queries";
+import { isStandIn, nameOf, userTasks } from "./queries";
 import type { Run, Work } from "./state";
 
 export type Decision = Result<RunEvent[]>;
@@ -19,6 +19,10 @@ export function emit(...events: RunEvent[]): Decision {
 
 export function findWork(run: Run, id: string): Result<Work> {
   const work = run.work.get(id);
+  if (work && isStandIn(work)) {
+    const message = `${id} is a part of task ${work.task.id}, and is steered with it.`;
+    return refuse("not-a-task", message, "Name the task.");
+  }
   if (work) return ok(work);
   const known = listed(userTasks(run).map((task) => task.id));
   return refuse("unknown-task", `Run ${run.id} has no task "${id}".`, `Its tasks: ${known}.`);

@@ -1,6 +1,7 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { availableAgent } from "./attempts/agent-choice";
 import { roleOf } from "./attempts/roles";
+import { openContestOf } from "./candidates/queries";
 import { isQueued, limitOf } from "./fleet/fleet";
 import { claimHolders, landsAfter, rivalOf, touches } from "./graph/file-claims";
 import { isPlanOpen } from "./planning/queries";
@@ -37,6 +38,8 @@ export type Blocker =
   /** Other work: its parent's edits, files that a rival holds, or a landing that goes first. */
   | { on: "parent" | "files" | "landing"; work: Work }
   | { on: "subtasks" | "attempts" }
+  /** The choice among a task's candidates. */
+  | { on: "choice" }
   /** A word from outside, to start it or to merge it. */
   | { on: "start" | "merge" }
   /** Commits on the target, or on the run's branch, that have yet to pass the gate. */
@@ -53,7 +56,8 @@ export type Blocker =
 
 export function isOutOfAttempts(run: Run, work: Work): boolean {
   const role = roleOf(work);
-  const most = run.settings.roles[role]?.attempts ?? run.settings.attempts;
+  // A candidate is repaired only once it is chosen, as its task.
+  const most = work.candidate ? 1 : (run.settings.roles[role]?.attempts ?? run.settings.attempts);
   return !work.rewording && (work.spent[role] ?? 0) >= most;
 }
 
@@ -114,6 +118,7 @@ export function blockerToBegin(run: Run, work: Work): Blocker | null {
   if (work.kind === "task" && isPlanOpen(run)) return { on: "plan" };
   const early = onDependencies(run, work);
   if (early) return early;
+  if (openContestOf(work)) return { on: "choice" };
   if (isOutOfAttempts(run, work)) return { on: "attempts" };
   const parent = run.work.get(destinationOf(run, work) ?? "");
   if (parent && !(parent.saved && takesSubtasks(run, parent)))
@@ -153,6 +158,7 @@ function hasOpenSubtasks(run: Run, work: Work): boolean {
 
 /** For work whose agent is done. After a reset, saved work goes back on in dependency order. */
 export function blockerToFinish(run: Run, work: Work): Blocker | null {
+  if (work.candidate) return { on: "choice" };
   return onDependencies(run, work) ?? (hasOpenSubtasks(run, work) ? { on: "subtasks" } : null);
 }
 

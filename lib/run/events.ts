@@ -5,6 +5,7 @@ import type { Task, TaskId } from "@/lib/plan/plan";
 import type { Survey, TrialName, TrialOutcome } from "@/lib/proof/types";
 import type { Failure } from "./attempts/failure";
 import type { SetupTime } from "./attempts/setup-time";
+import type { CandidateEvent } from "./candidates/types";
 import type { ClientEvent } from "./clients/types";
 import type { PullRequestEvent, Pushed } from "./delivery/types";
 import type { FleetEvent } from "./fleet/types";
@@ -226,6 +227,7 @@ export type RunEvent =
   | PlanningEvent
   | GraphEvent
   | WorkEvent
+  | CandidateEvent
   | MessageEvent
   | TrainEvent
   | ReviewEvent

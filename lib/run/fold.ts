@@ -1,6 +1,7 @@
 import { withDefaults } from "@/lib/config/settings";
 import { messageReducers } from "./attempts/messages";
 import { workReducers } from "./attempts/reducers";
+import { candidateReducers } from "./candidates/reducers";
 import { clientReducers } from "./clients/reducers";
 import { pullRequestReducers } from "./delivery/pull-request";
 import { Draft, type Reducers } from "./draft";
@@ -78,6 +79,7 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...planningReducers,
   ...graphReducers,
   ...workReducers,
+  ...candidateReducers,
   ...messageReducers,
   ...trainReducers,
   ...reviewReducers,

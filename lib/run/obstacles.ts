@@ -4,6 +4,8 @@ import { adviceFor } from "./attempts/advice";
 import { isBackoff } from "./attempts/agent-choice";
 import { headline } from "./attempts/failure";
 import { type Blocker, blockerOf } from "./blockers";
+import { asShown } from "./candidates/progress";
+import { askersOf } from "./candidates/queries";
 import { commandFor, isByHand, type Move, moveOf } from "./moves";
 import { plannedTasks } from "./planning/queries";
 import { isOverBudget, isReviewWanted, spentBudget, spentUsd } from "./policy";
@@ -11,6 +13,7 @@ import {
   currentRound,
   isGateRed,
   isHeldOutside,
+  isStandIn,
   isUnsent,
   lastAttemptOf,
   nameOf,
@@ -193,7 +196,7 @@ function keyOf({ id, attempts, current, answers }: Work): string {
 
 function onQuestions(run: Run): Need[] {
   return workUnderWay(run)
-    .filter(({ phase }) => phase === "blocked")
+    .filter((work) => work.phase === "blocked" && !isStandIn(work))
     .map((work) =>
       need(run, "answer", {
         key: keyOf(work),
@@ -202,6 +205,21 @@ function onQuestions(run: Run): Need[] {
         move: moveOf(run, work),
       }),
     );
+}
+
+/** One answer goes to all of a task's candidates that ask. */
+function onCandidatesQuestions(run: Run): Need[] {
+  return workUnderWay(run).flatMap((work) => {
+    const askers = askersOf(run, work);
+    if (askers.length === 0) return [];
+    const { question } = asShown(run, work);
+    return need(run, "answer", {
+      key: askers.map(keyOf).join(" "),
+      message: `${nameOf(work)} asks: ${question}`,
+      question,
+      move: { to: "answer", task: work.id },
+    });
+  });
 }
 
 function onHolders(run: Run): Need[] {
@@ -246,7 +264,7 @@ function awaitingWord(run: Run, now: number, word: "start" | "merge"): Need[] {
 
 function onFailures(run: Run): Need[] {
   return workUnderWay(run)
-    .filter(({ phase }) => phase === "failed")
+    .filter((work) => work.phase === "failed" && !isStandIn(work))
     .map((work) => {
       const cause = work.setback ? ` ${firstLine(headline(work.setback), 300)}` : "";
       return need(run, "failure", {
@@ -311,6 +329,7 @@ const FINDERS: Finder[] = [
   onRedBranch,
   onBudget,
   onQuestions,
+  onCandidatesQuestions,
   onPlan,
   onHolders,
   (run, now) => awaitingWord(run, now, "start"),

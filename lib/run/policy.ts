@@ -56,7 +56,7 @@ export function commitCheckOf(run: Run, work: Work): string | undefined {
   return work.kind !== "merge" || work.proposal || work.squashOnto ? commitCheck : undefined;
 }
 
-/** The commands its candidate must pass; none when the user turned the gate off for it. */
+/** The commands its edits must pass; none when the user turned the gate off for it. */
 export function gateCommandsOf(run: Run, work: Work): string[] {
   if (isGateWaived(run, work) || work.joined || isPlainSquash(work)) return [];
   const { validate, validateAt } = run.settings;

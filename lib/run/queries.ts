@@ -24,9 +24,19 @@ export function workWhere(run: Run, matches: (work: Work) => boolean): Work[] {
   return found;
 }
 
-/** Someone has worked on it, here or before it was brought. */
-export function hasBegun({ attempts, brought }: Work): boolean {
-  return attempts.length > 0 || brought !== undefined;
+/** Someone has worked on it or on a candidate for it, here or before it was brought. */
+export function hasBegun({ attempts, contests, brought }: Work): boolean {
+  return attempts.length > 0 || contests !== undefined || brought !== undefined;
+}
+
+/** A candidate or a judge. People see it as a part of its task. */
+export function isStandIn({ kind }: Work): boolean {
+  return kind === "candidate" || kind === "judge";
+}
+
+/** The user's task that it is, or that it stands in for. */
+export function userTaskOf(work: Work): Task | null {
+  return work.kind === "task" || isStandIn(work) ? work.task : null;
 }
 
 function isUnderWay(work: Work): boolean {
@@ -84,11 +94,13 @@ export function isHeldOutside(run: Run, work: Work): boolean {
 
 /** How a message names it. */
 export function nameOf(work: Work): string {
-  return work.kind === "task" ? `Task ${work.id}` : work.task.title;
+  if (work.candidate) return `Task ${work.task.id}, candidate ${work.candidate.number}`;
+  return userTaskOf(work) ? `Task ${work.task.id}` : work.task.title;
 }
 
-export function nextWorkId(run: Run, kind: WorkKind): TaskId {
-  return `${RESERVED_ID_PREFIX}${kind}-${workWhere(run, (work) => work.kind === kind).length + 1}`;
+export function nextWorkId(run: Run, kind: WorkKind, offset = 0): TaskId {
+  const { length } = workWhere(run, (work) => work.kind === kind);
+  return `${RESERVED_ID_PREFIX}${kind}-${length + offset + 1}`;
 }
 
 /** Remembers something derived from the graph until the graph changes. */
@@ -123,18 +135,21 @@ function lateSubtasksNeededBy(run: Run, work: Work): TaskId[] {
 }
 
 export function dependenciesOf(run: Run, work: Work): Work[] {
-  const ids = [...(dependencyTable(run).get(work.id) ?? []), ...lateSubtasksNeededBy(run, work)];
+  const ids = [
+    ...(dependencyTable(run).get(work.task.id) ?? []),
+    ...lateSubtasksNeededBy(run, work),
+  ];
   return [...new Set(ids)].map((id) => workOf(run, id));
 }
 
 /** How many tasks in a row wait on it, itself included. */
 export function chainLengthOf(run: Run, work: Work): number {
-  return chainTable(run).get(work.id) ?? 0;
+  return chainTable(run).get(work.task.id) ?? 0;
 }
 
 export function hasDependenciesDone(run: Run, work: Work): boolean {
   const isDone = (id: TaskId): boolean => workOf(run, id).phase === "done";
-  const known = dependencyTable(run).get(work.id) ?? [];
+  const known = dependencyTable(run).get(work.task.id) ?? [];
   return known.every(isDone) && lateSubtasksNeededBy(run, work).length === 0;
 }
 

@@ -1,5 +1,6 @@
 import { scheduleStarts } from "./attempts/starts";
 import { isOutOfAttempts } from "./blockers";
+import { candidateGates, scheduleContests } from "./candidates/contest";
 import { answersDue, isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { askAboutRedTarget, doubtUngatedTip, isApplyDue } from "./delivery/target";
 import type { RunEvent } from "./events";
@@ -7,7 +8,7 @@ import { after } from "./fold";
 import { attemptOf, currentRound, workOf, workUnderWay } from "./queries";
 import { cancelStaleReviews, scheduleReview } from "./review/rounds";
 import type { AttemptId, Run } from "./state";
-import { boardCandidates } from "./train/boarding";
+import { boardFinished } from "./train/boarding";
 import { dropStaleGates, gateForeignCommits, startGates } from "./train/gates";
 import { planTrain, type TrainEffect } from "./train/plan";
 import { askForMessages } from "./train/rewording";
@@ -65,12 +66,13 @@ const DECISIONS: ((run: Run, now: number) => RunEvent[])[] = [
   cancelStaleReviews,
   doubtUngatedTip,
   gateForeignCommits,
-  boardCandidates,
+  boardFinished,
   (run) => planTrain(run).ejections,
   askAboutRedTarget,
   askForMessages,
   failExhausted,
-  (run) => startGates(run, planTrain(run).gates),
+  scheduleContests,
+  (run) => startGates(run, [...planTrain(run).gates, ...candidateGates(run)]),
   scheduleReview,
 ];
 

@@ -4,6 +4,7 @@ import type { PlanFormat, PlanSelection, Task, TaskId, TestCase } from "@/lib/pl
 import type { TrialName } from "@/lib/proof/types";
 import type { Failure } from "./attempts/failure";
 import type { SetupTime } from "./attempts/setup-time";
+import type { Candidate, CandidateWish, Contest } from "./candidates/types";
 import type { Dispatch, Integration, RoleSession } from "./clients/types";
 import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
@@ -59,9 +60,11 @@ export interface Origin {
 
 /**
  * Everything an agent is sent to do is work: the user's tasks, and what Weft adds. A `merge` brings
- * in a target branch that moved. `task`, `fix` and `merge` ride the train.
+ * in a target branch that moved. `task`, `fix` and `merge` ride the train. A `candidate` and a
+ * `judge` have the `task` that they stand in for, with its id.
  */
-export type WorkKind = "task" | "fix" | "merge" | "review" | "test" | "plan";
+export type WorkKind =
+  "task" | "fix" | "merge" | "review" | "test" | "plan" | "candidate" | "judge";
 
 export type Phase =
   | "pending"
@@ -136,7 +139,7 @@ export interface Work {
   agent: AgentChoice | null;
   /** A person turned the gate off for it. */
   skipGate: boolean;
-  /** A saved candidate that is gated on resume, before any agent starts. */
+  /** Its saved edits are gated on resume, before any agent starts. */
   recheck: boolean;
   /** The commit it landed as. */
   commit: Sha | null;
@@ -157,6 +160,11 @@ export interface Work {
   /** The findings it was given to fix or to judge. */
   findings: FindingId[];
   cancelReason: string | null;
+  /** For a task that has had candidates, oldest first. */
+  contests?: readonly Contest[];
+  /** A retry asked for candidates, and they have yet to start. */
+  wish?: CandidateWish;
+  candidate?: Candidate;
   dispatch: Dispatch | null;
   integration: Integration | null;
 }
@@ -216,7 +224,7 @@ export interface Attempt {
   outcome: Outcome | null;
   /** It failed, but the service turned out to be the cause, so it is not among those spent. */
   refunded?: true;
-  /** Why the train turned its candidate away. */
+  /** Why the train turned its edits away. */
   rejection: Failure | null;
   edits: Edits | null;
   usage: Usage;
@@ -242,7 +250,7 @@ export type Build =
   | { onto: Sha; kind: "conflict"; paths: string[] }
   | { onto: Sha; kind: "fault"; message: string };
 
-/** A candidate on the train. */
+/** Finished work on the train. */
 export interface Car {
   work: TaskId;
   /** The parent task it lands into; null for the run's branch. */
@@ -252,7 +260,7 @@ export interface Car {
 }
 
 /** `branch` checks commits that someone else put on the run's branch. A trial lands nothing. */
-export type GatePurpose = "base" | "car" | "final" | "branch" | TrialName;
+export type GatePurpose = "base" | "car" | "final" | "branch" | "candidate" | TrialName;
 
 export type GateResult =
   /** `warnings` are the advisory commands that failed. A remote worker names the `tree` it tested. */

@@ -2,6 +2,8 @@ import type { Refusal } from "@/lib/refusal";
 import { listed } from "@/lib/words";
 import { roleOf } from "./attempts/roles";
 import { type Blocker, blockerOf } from "./blockers";
+import { asShown, candidateText, tallyOf } from "./candidates/progress";
+import { standInsOf } from "./candidates/queries";
 import { nameOf, pendingMerge } from "./queries";
 import type { Hold, Run, Work } from "./state";
 
@@ -11,6 +13,12 @@ function holdText({ branch }: Run, { kind, message, isFault }: Hold): string {
   if (isFault) return `waits until git can move ${branch} (${message.split("\n")[0]})`;
   if (kind === "branch") return `waits until ${branch} is not checked out`;
   return kind === "signing" ? "waits for a signing key" : "waits for a login";
+}
+
+function choiceText(run: Run, work: Work): string {
+  if (work.candidate) return candidateText(run, work).toLowerCase();
+  const tally = tallyOf(run, work);
+  return tally === null ? "waits for the judge" : `waits for its candidates (${tally})`;
 }
 
 /** A blocker in words that follow the work's name. */
@@ -30,6 +38,8 @@ export function blockerText(run: Run, work: Work, blocker: Blocker): string {
       return `lands after ${nameOf(blocker.work)}`;
     case "subtasks":
       return "waits for its subtasks";
+    case "choice":
+      return choiceText(run, work);
     case "attempts":
       return "has spent its attempts";
     case "start":
@@ -49,7 +59,7 @@ export function blockerText(run: Run, work: Work, blocker: Blocker): string {
     case "budget":
       return "waits for more budget";
     case "recheck":
-      return "waits until the saved candidates have been gated again";
+      return "waits until the saved edits have been gated again";
     case "agent":
       return `waits for a free ${roleOf(work)}`;
     case "gate":
@@ -59,14 +69,16 @@ export function blockerText(run: Run, work: Work, blocker: Blocker): string {
     case "worker":
       return work.phase === "landing" ? "waits for a worker to run its gate" : "waits for a worker";
     case "ahead":
-      return "waits for the candidates ahead";
+      return "waits for the work ahead";
     case "conflict-ahead":
-      return "conflicts with a candidate ahead, and waits for it";
+      return "conflicts with work ahead, and waits for it";
   }
 }
 
 /** For work that has no agent on it and is not finished: what it waits for, or where it is. */
 export function waitOf(run: Run, work: Work, now: number): string | null {
+  const next = standInsOf(run, work).find(({ phase }) => phase === "pending");
+  if (next && asShown(run, work).phase === "pending") return waitOf(run, next, now);
   const blocker = blockerOf(run, work, now);
   if (blocker) return blockerText(run, work, blocker);
   if (work.phase === "pending") return "starting";

@@ -1,4 +1,5 @@
 import { criticalPath } from "@/lib/plan/graph";
+import type { Task } from "@/lib/plan/plan";
 import { attemptsOf, isSettled, userTasks, workWhere } from "@/lib/run/queries";
 import { plannedChecks } from "@/lib/run/review/checks";
 import type { Attempt, Gate, Run } from "@/lib/run/state";
@@ -21,6 +22,10 @@ export interface Estimate {
   agentCalls: number;
   /** 1 if a planner has yet to write the tasks. They then count as one, and there are no ranges. */
   plannerCalls: number;
+  /** The part of the calls that builds a task again, as another candidate. */
+  candidateCalls: number;
+  /** The part that chooses among candidates. A task needs none unless two of its own pass. */
+  judgeCalls: number;
   /** The part of the calls that checks the whole. */
   reviewCalls: number;
   /** The part of those that is left out unless certain files change. */
@@ -92,11 +97,19 @@ function usualRange(figures: (number | null)[]): Range | null {
   return { low: Math.min(at(USUAL.low), mean), high: Math.max(at(USUAL.high), mean) };
 }
 
-function total(each: Range | null, times: number, once: Range | null, unit: number): Range | null {
+function total(each: Range | null, times: Range, once: Range | null, unit: number): Range | null {
   if (!each || !once) return null;
   const sum = (end: keyof Range): number =>
-    Math.round((each[end] * times + once[end]) * unit) / unit;
+    Math.round((each[end] * times[end] + once[end]) * unit) / unit;
   return { low: sum("low"), high: sum("high") };
+}
+
+/** How many times each of these tasks is built. */
+function candidateCounts({ tasks, settings }: Intended, built: readonly Task[]): number[] {
+  const parents = new Set(tasks.flatMap(({ parent, done }) => (done ? [] : (parent ?? []))));
+  return built.map(({ id, readOnly, candidates }) =>
+    readOnly || parents.has(id) ? 1 : (candidates ?? settings.candidates),
+  );
 }
 
 /** Goes by what the same agent did in `earlier` runs. */
@@ -107,7 +120,13 @@ export function estimateOf(run: Intended, earlier: readonly Run[]): Estimate {
   const reviewCalls = checks.length;
   const plannerCalls = run.hasPlanner ? 1 : 0;
   const worker = settings.roles.worker?.provider ?? settings.provider;
-  const providers = new Set(built.map(({ provider }) => provider ?? worker));
+  const counts = candidateCounts(run, built);
+  const builds = counts.reduce((sum, count) => sum + count, 0);
+  const judgeCalls = counts.filter((count) => count > 1).length;
+  const providers = new Set([
+    ...built.map(({ provider }) => provider ?? worker),
+    ...(judgeCalls > 0 ? settings.candidateProviders : []),
+  ]);
   const history = earlier
     .map((each) => ({ tasks: taskSamples(each, providers), review: reviewSamples(each) }))
     .filter(({ tasks }) => tasks.length > 0);
@@ -120,15 +139,22 @@ export function estimateOf(run: Intended, earlier: readonly Run[]): Estimate {
     usualRange(reviews.length > 0 ? reviews.map((sample) => sample[figure]) : [0]);
   const isBuilt = new Set(built.map(({ id }) => id));
   const chain = criticalPath(run.tasks).filter((id) => isBuilt.has(id)).length;
-  const inARow = Math.max(chain, Math.ceil(built.length / settings.concurrency));
+  const inARow = Math.max(chain, Math.ceil(builds / settings.concurrency));
+  // A judge only reads, so it takes at most what a build does.
+  const withJudges = (times: number): Range => ({
+    low: times,
+    high: times + (builds > 0 ? (times * judgeCalls) / builds : 0),
+  });
   return {
-    agentCalls: plannerCalls + built.length + reviewCalls,
+    agentCalls: plannerCalls + builds + judgeCalls + reviewCalls,
     plannerCalls,
+    candidateCalls: builds - built.length,
+    judgeCalls,
     reviewCalls,
     conditionalCalls: checks.filter(({ own }) => own?.files?.length).length,
     earlierRuns: history.length,
-    seconds: total(ofTask("seconds"), inARow, ofReview("seconds"), 1),
-    costUsd: total(ofTask("costUsd"), built.length, ofReview("costUsd"), 100),
+    seconds: total(ofTask("seconds"), withJudges(inARow), ofReview("seconds"), 1),
+    costUsd: total(ofTask("costUsd"), withJudges(builds), ofReview("costUsd"), 100),
     withoutReview: history.length > 0 && reviewCalls > 0 && reviews.length === 0,
   };
 }
@@ -143,20 +169,26 @@ function rangeText({ low, high }: Range, text: (figure: number) => string): stri
   return text(low) === text(high) ? `about ${text(low)}` : `${text(low)} to ${text(high)}`;
 }
 
-function callsText({ agentCalls, plannerCalls, reviewCalls, conditionalCalls }: Estimate): string {
+function callsText(estimate: Estimate): string {
+  const { agentCalls, plannerCalls, candidateCalls, judgeCalls, reviewCalls, conditionalCalls } =
+    estimate;
   const certain = reviewCalls - conditionalCalls;
   const parts = [
     ...(plannerCalls > 0
-      ? ["1 to plan", "1 for each task"]
-      : [`${agentCalls - reviewCalls} for tasks`]),
+      ? ["1 to plan", `${1 + candidateCalls} for each task`]
+      : [`${agentCalls - candidateCalls - judgeCalls - reviewCalls} for tasks`]),
+    ...(candidateCalls > 0 && plannerCalls === 0 ? [`${candidateCalls} more for candidates`] : []),
+    ...(judgeCalls > 0
+      ? [`up to ${judgeCalls} to judge ${plannerCalls > 0 ? "each" : "them"}`]
+      : []),
     ...(reviewCalls > 0
       ? [`${conditionalCalls > 0 ? `${certain} to ` : ""}${reviewCalls} for the review`]
       : []),
   ];
   const sum =
     plannerCalls > 0
-      ? `At least ${counted(agentCalls - conditionalCalls, "agent call")}`
-      : `${conditionalCalls > 0 ? "Up to " : ""}${counted(agentCalls, "agent call")}`;
+      ? `At least ${counted(agentCalls - conditionalCalls - judgeCalls, "agent call")}`
+      : `${conditionalCalls + judgeCalls > 0 ? "Up to " : ""}${counted(agentCalls, "agent call")}`;
   return `${sum}${parts.length > 1 ? ` (${parts.join(", ")})` : ""}, plus any repairs and fixes.`;
 }
 

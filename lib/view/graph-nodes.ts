@@ -1,7 +1,10 @@
+import type { Role } from "@/lib/config/settings";
 import { RESERVED_ID_PREFIX, type TaskId } from "@/lib/plan/plan";
 import { isTrial } from "@/lib/proof/types";
 import { TRIAL_TITLES } from "@/lib/proof/wording";
-import { attemptsOf, workWhere } from "@/lib/run/queries";
+import { allAttemptsOf, candidateBehind, withStandIns } from "@/lib/run/candidates/queries";
+import type { Candidate } from "@/lib/run/candidates/types";
+import { attemptsOf, isStandIn, workWhere } from "@/lib/run/queries";
 import { type Check, CODE_REVIEWER } from "@/lib/run/review/checks";
 import type { Attempt, Finding, Gate, Run, Work, WorkKind } from "@/lib/run/state";
 import type { NodeKind } from "./graph";
@@ -27,7 +30,10 @@ export function isResolverNeeded(run: Run, work: Work): boolean {
   return work.conflicts.length > 0 || attemptsOf(run, work).some(({ role }) => role === "resolver");
 }
 
-const STEP_OF_WORK: Record<Exclude<WorkKind, "task" | "review">, NodeKind> = {
+const STEP_OF_WORK: Record<
+  Exclude<WorkKind, "task" | "review" | "candidate" | "judge">,
+  NodeKind
+> = {
   plan: "planner",
   test: "tester",
   fix: "fixer",
@@ -51,8 +57,10 @@ export function nodeOfFinding({ source, reviewer }: Finding): string | null {
 }
 
 export function nodeOfWork(work: Work): string {
-  if (work.kind === "review") return reviewerId(work.reviewer);
-  return work.kind === "task" ? work.id : stepId(STEP_OF_WORK[work.kind]);
+  const { kind } = work;
+  if (kind === "review") return reviewerId(work.reviewer);
+  const isOfTask = kind === "task" || kind === "candidate" || kind === "judge";
+  return isOfTask ? work.task.id : stepId(STEP_OF_WORK[kind]);
 }
 
 /** The step that shows a job which belongs to no work. */
@@ -63,17 +71,17 @@ export function stepOfJob(job: Job): string {
 /** The work behind a node, oldest first: a step has one for each round. */
 export function worksOfNode(run: Run, node: string): Work[] {
   const id = node.startsWith(RESOLVER_PREFIX) ? node.slice(RESOLVER_PREFIX.length) : node;
-  return workWhere(run, (work) => nodeOfWork(work) === id);
+  return workWhere(run, (work) => nodeOfWork(work) === id && !isStandIn(work));
 }
 
 /** A node's attempts and gates, oldest first. A resolver's are its task's from the conflict on. */
 export function jobsOfNode(run: Run, node: string): Job[] {
   const works = worksOfNode(run, node);
-  const owners = new Set(works.map(({ id }) => id));
+  const owners = new Set(works.flatMap((work) => withStandIns(run, work)).map(({ id }) => id));
   const isOwn = (gate: Gate): boolean =>
     gate.work === null ? stepOfJob(gate) === node : owners.has(gate.work);
   const jobs: Job[] = [
-    ...works.flatMap((work) => attemptsOf(run, work)),
+    ...works.flatMap((work) => allAttemptsOf(run, work)),
     ...[...run.gates.values()].filter(isOwn),
   ].sort((a, b) => a.startedAt - b.startedAt);
   if (!node.startsWith(RESOLVER_PREFIX)) return jobs;
@@ -90,21 +98,34 @@ export function ownJobsOfNode(run: Run, node: string): Job[] {
 export const GATE_NAMES = {
   base: "Gate on the base",
   car: "Gate",
+  candidate: "Gate of a candidate",
   final: "Gate on the whole",
   branch: "Gate on added commits",
   ...TRIAL_TITLES,
 };
 
+/** The candidate that a job was started for. */
+export function candidateOfJob(run: Run, job: Job): Candidate | undefined {
+  return (isAttempt(job) ? candidateBehind(run, job) : run.work.get(job.work ?? ""))?.candidate;
+}
+
 export function jobName(run: Run, job: Job): string {
+  const candidate = candidateOfJob(run, job);
   if (!isAttempt(job)) {
+    if (candidate) return `Gate of candidate ${candidate.number}`;
     const isOfMessage =
       job.result?.kind === "failed" ? job.result.ofMessage : job.commands.length === 0;
     return job.commitCheck && isOfMessage ? "Commit check" : GATE_NAMES[job.purpose];
   }
   if (job.rewords) return "New commit message";
   const work = run.work.get(job.work);
-  if (job.role === "worker") return `Attempt ${job.number}`;
-  const name = job.role === "resolver" ? "Resolver" : (work?.task.title ?? job.role);
+  if (job.role === "worker" && !candidate) return `Attempt ${job.number}`;
+  const names: Partial<Record<Role, string>> = {
+    worker: `Candidate ${candidate?.number}`,
+    resolver: "Resolver",
+    judge: "Judge",
+  };
+  const name = names[job.role] ?? work?.task.title ?? job.role;
   return job.number > 1 ? `${name}, attempt ${job.number}` : name;
 }
 

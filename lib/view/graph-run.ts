@@ -1,5 +1,7 @@
 import type { TaskId } from "@/lib/plan/plan";
 import { isInLineForGate } from "@/lib/run/blockers";
+import { asShown, tallyOf } from "@/lib/run/candidates/progress";
+import { judgeOf, openContestOf, standInsOf } from "@/lib/run/candidates/queries";
 import { isQueued } from "@/lib/run/fleet/fleet";
 import { isPlanOpen, plannedTasks, plannersOf } from "@/lib/run/planning/queries";
 import { isUngated } from "@/lib/run/policy";
@@ -44,6 +46,7 @@ const VERBS = {
   tester: "Testing",
   fixer: "Fixing",
   planner: "Planning",
+  judge: "Judging the candidates",
 };
 
 function runningFace(run: Run, work: Work): Face {
@@ -103,10 +106,21 @@ function doneDetail(work: Work): string {
   return hasBegun(work) ? "Done, nothing to land" : "Already done";
 }
 
+function contestFace(run: Run, task: Work): Face {
+  const judge = judgeOf(run, openContestOf(task));
+  if (judge) return workFace(run, judge);
+  const { phase, question } = asShown(run, task);
+  const detail = `Candidates: ${tallyOf(run, task)}`;
+  if (question !== null) return { state: "waiting", detail };
+  if (phase === "pending") return { state: "pending", detail };
+  const starts = standInsOf(run, task).flatMap((each) => lastAttemptOf(run, each)?.startedAt ?? []);
+  return { state: "running", detail, since: Math.min(...starts) };
+}
+
 function workFace(run: Run, work: Work): Face {
   switch (work.phase) {
     case "pending":
-      return pendingFace(run, work);
+      return openContestOf(work) ? contestFace(run, work) : pendingFace(run, work);
     case "running":
       return runningFace(run, work);
     case "ready":

@@ -1,4 +1,6 @@
-import { addresseeName } from "@/lib/run/attempts/messages";
+import { addresseeName, hasArrived } from "@/lib/run/attempts/messages";
+import { candidatesIn } from "@/lib/run/candidates/progress";
+import { openContestOf } from "@/lib/run/candidates/queries";
 import { isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
 import type { Message, Run } from "@/lib/run/state";
 
@@ -17,14 +19,20 @@ export interface MessageStatus {
 }
 
 /** Whether a message has arrived, and if not, what it waits for. */
-export function deliveryText(run: Run, { to, deliveredTo, sentDuring }: Message): string {
-  if (deliveredTo.length > 0) return "It has arrived.";
+export function deliveryText(run: Run, message: Message): string {
+  const { to, sentDuring } = message;
+  if (hasArrived(run, message)) return "It has arrived.";
   if (sentDuring.some((id) => run.liveAttempts.includes(id))) return "It is on its way.";
   if ("role" in to) return `It waits until ${addresseeName(run, to)} next starts.`;
   const work = workOf(run, to.work);
+  if (message.deliveredTo.length > 0) return "It reached only candidates that were not chosen.";
   if (isSettled(work)) return "It never arrived: no agent worked on the task after it was sent.";
   if (isHeldOutside(run, work)) return "It waits until an agent has the task again.";
-  switch (work.rewording ? "ready" : work.phase) {
+  const builders = candidatesIn(run, work, "waiting", "working", "asks");
+  if (openContestOf(work) && builders.length === 0) {
+    return "The candidates have finished. A judge gets it, and so does any repair.";
+  }
+  switch (work.rewording ? "ready" : (builders[0] ?? work).phase) {
     case "running":
       return "It is on its way.";
     case "ready":
@@ -47,7 +55,7 @@ export function messageStatus(run: Run, message: Message): MessageStatus {
     role: "role" in to ? to.role : null,
     text,
     sentAt: new Date(at).toISOString(),
-    delivered: deliveredTo.length > 0,
+    delivered: hasArrived(run, message),
     attempts: [...deliveredTo],
     progress: deliveryText(run, message),
   };

@@ -4,8 +4,9 @@ import { outcomeText, TRIAL_TITLES } from "@/lib/proof/wording";
 import { headline } from "@/lib/run/attempts/failure";
 import { addresseeName } from "@/lib/run/attempts/messages";
 import { isReview } from "@/lib/run/attempts/roles";
+import { candidateBehind } from "@/lib/run/candidates/queries";
 import type { Recorded } from "@/lib/run/events";
-import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
+import { attemptOf, isStandIn, nameOf, workOf } from "@/lib/run/queries";
 import { isJustified } from "@/lib/run/review/outcome";
 import type { Attempt, Gate, GateResult, Outcome, Run } from "@/lib/run/state";
 import { counted, duration, firstLine, listed, shortSha } from "@/lib/words";
@@ -15,16 +16,20 @@ import { sightingText } from "./workers";
 const MOST = 200;
 const SHORTEST_TOLD_SETUP_MS = 500;
 
+function ownerName(run: Run, attempt: Attempt): string {
+  return nameOf(candidateBehind(run, attempt) ?? workOf(run, attempt.work));
+}
+
 function attemptStart(run: Run, attempt: Attempt): string {
-  const { work, role, provider, model, holder, number, rewords } = attempt;
+  const { role, provider, model, holder, number, rewords } = attempt;
   const agent = holder ?? [provider ?? "command", model].filter(Boolean).join(", ");
   const tries = number > 1 ? `, try ${number}` : "";
   const again = rewords ? ", for a new commit message" : tries;
-  return `${nameOf(workOf(run, work))}: ${role} ${run.fleet && !holder ? "queued" : "started"} (${agent}${again})`;
+  return `${ownerName(run, attempt)}: ${role} ${run.fleet && !holder ? "queued" : "started"} (${agent}${again})`;
 }
 
 function attemptEnd(run: Run, attempt: Attempt, outcome: Outcome): string {
-  const name = nameOf(workOf(run, attempt.work));
+  const name = ownerName(run, attempt);
   switch (outcome.kind) {
     case "done":
       return `${name}: ${attempt.role} finished. ${firstLine(outcome.summary, MOST)}`.trim();
@@ -47,7 +52,7 @@ function gateName(run: Run, gate: Gate): string {
 function gateEnd(run: Run, gate: Gate, result: GateResult): string | null {
   if (result.kind === "dropped" || gate.commands.length === 0 || isTrial(gate.purpose)) return null;
   if (result.kind === "failed") {
-    // A candidate's failure is told when it counts, which is when it leaves the train.
+    // A car's failure is told when it counts, which is when it leaves the train.
     if (gate.purpose === "car" || result.beside) return null;
     return `${gateName(run, gate)} failed: \`${result.command}\` ${result.cause}`;
   }
@@ -122,7 +127,14 @@ export function narrate(run: Run, event: Recorded): string | null {
       return `${name(event.work)} landed as ${shortSha(event.commit)}`;
     case "work-settled":
       return `${name(event.work)} is done, with nothing to land`;
+    case "contest-opened":
+      return `${name(event.work)} is built ${event.candidates.length} times side by side`;
+    case "candidate-chosen": {
+      const { winner, by, why } = event.choice;
+      return `${name(winner)} is ${by === "judge" ? "the judge's choice" : "taken"}. ${firstLine(why, MOST)}`;
+    }
     case "work-failed":
+      if (isStandIn(workOf(run, event.work))) return null;
       return `${name(event.work)} failed: its attempts are spent`;
     case "work-cancelled":
       return isReview(workOf(run, event.work)) ? null : `${name(event.work)}: ${event.reason}`;

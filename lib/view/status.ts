@@ -2,6 +2,8 @@ import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
 import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
+import { asShown } from "@/lib/run/candidates/progress";
+import { allAttemptsOf, candidateBehind } from "@/lib/run/candidates/queries";
 import type { Move } from "@/lib/run/moves";
 import { runNeeds } from "@/lib/run/needs";
 import {
@@ -14,10 +16,10 @@ import type { Need } from "@/lib/run/obstacles";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import {
   attemptRef,
-  attemptsOf,
   commitOf,
   currentRound,
   isApplied,
+  userTaskOf,
   userTasks,
   workWhere,
 } from "@/lib/run/queries";
@@ -41,6 +43,7 @@ import type {
 } from "@/lib/run/state";
 import { waitForResume, waitOf } from "@/lib/run/waits";
 import { type SandboxInForce, sandboxInForce } from "@/lib/sandbox/mode";
+import { type CandidateStatus, type ChoiceStatus, contestStatus } from "./candidates";
 import { costOf, lateUsageNote } from "./cost";
 import { type MessageStatus, messageStatus } from "./messages";
 import { type ProofStatus, proofStatus } from "./proof";
@@ -58,6 +61,8 @@ export interface AttemptStatus extends Usage {
   worker: string | null;
   /** It was asked only for a new commit message. */
   rewords: boolean;
+  /** The id of the candidate that it was started for. */
+  candidate: string | null;
   ref: string | null;
   error: string | null;
 }
@@ -74,7 +79,10 @@ export interface TaskStatus extends Usage {
   /** The gate passed only on a rerun. */
   flaky: boolean;
   gateSkipped: boolean;
+  /** Those of its candidates and their judge too. */
   attempts: AttemptStatus[];
+  candidates: CandidateStatus[];
+  choice: ChoiceStatus | null;
 }
 
 export type FindingStatus = Pick<
@@ -189,6 +197,7 @@ function attemptStatus(run: Run, attempt: Attempt): AttemptStatus {
     model,
     worker,
     rewords,
+    candidate: candidateBehind(run, attempt)?.candidate?.number.toString() ?? null,
     ref,
     error: attemptError(attempt),
     ...usage,
@@ -201,19 +210,21 @@ function taskStatus(
   waitsFor: string | null,
   flaky: ReadonlySet<string>,
 ): TaskStatus {
-  const attempts = attemptsOf(run, work);
+  const attempts = allAttemptsOf(run, work);
+  const shown = asShown(run, work);
   return {
     id: work.id,
     title: work.task.title,
-    state: taskState(work),
+    state: taskState(shown),
     commit: commitOf(run, work),
     summary: work.summary,
-    question: work.question,
+    question: shown.question,
     waitsFor,
     flaky: work.commit !== null && flaky.has(work.commit),
     gateSkipped: isGateWaived(run, work),
     ...totalUsage(attempts),
     attempts: attempts.map((attempt) => attemptStatus(run, attempt)),
+    ...contestStatus(run, work),
   };
 }
 
@@ -275,7 +286,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),
     tasks: userTasks(run).map((work) => taskStatus(run, work, waitsFor(work), flaky)),
-    steps: workWhere(run, ({ kind }) => kind !== "task").map((work) => ({
+    steps: workWhere(run, (work) => !userTaskOf(work)).map((work) => ({
       kind: work.kind,
       ...taskStatus(run, work, waitsFor(work), flaky),
     })),

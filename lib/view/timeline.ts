@@ -1,10 +1,19 @@
 import { isInLineForGate } from "@/lib/run/blockers";
+import { allAttemptsOf } from "@/lib/run/candidates/queries";
 import type { Recorded } from "@/lib/run/events";
 import { fold } from "@/lib/run/fold";
 import { attemptsOf, dependenciesOf, subtasksOf } from "@/lib/run/queries";
 import { type Observed, type Standing, standing, type WaitingFor } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
-import { isAttempt, type Job, jobName, jobVerdict, nodeOfWork, stepOfJob } from "./graph-nodes";
+import {
+  candidateOfJob,
+  isAttempt,
+  type Job,
+  jobName,
+  jobVerdict,
+  nodeOfWork,
+  stepOfJob,
+} from "./graph-nodes";
 import { setupText } from "./setup";
 
 export interface Interval {
@@ -16,6 +25,8 @@ export interface Span extends Interval {
   kind: "setup" | "agent" | "gate" | "failed" | "wait";
   label: string;
   job: string | null;
+  /** A task's candidates run side by side, so each has a lane in its row. They count from 1. */
+  lane?: number;
 }
 
 export interface Timeline extends Interval {
@@ -115,6 +126,7 @@ function waitsBetween(run: Run, work: Work, jobs: readonly Job[], end: number): 
     const next = jobs[index + 1];
     const hasAsked = isAttempt(job) && job.outcome?.kind === "needs-help";
     if (job.endedAt === null || hasAsked || (!next && !isInLineForGate(run, work))) return [];
+    if (candidateOfJob(run, job)) return [];
     const label = next && isAttempt(next) ? "Waiting for its next attempt" : "In line for the gate";
     return [{ kind: "wait", label, job: null, from: job.endedAt, to: next?.startedAt ?? end }];
   });
@@ -128,7 +140,7 @@ function waitsOfWork(run: Run, work: Work, settled: Map<string, number[]>, end: 
     const to = attempts[index + 1]?.startedAt ?? (work.phase === "blocked" ? end : endedAt);
     return [{ kind: "wait", label: "Waiting for an answer", job: null, from: endedAt, to }];
   });
-  const [first] = attempts;
+  const [first] = allAttemptsOf(run, work);
   if (first && work.kind === "task" && run.policy.name === "sealed") {
     const freed = dependenciesOf(run, work)
       .flatMap(({ id }) => settled.get(id) ?? [])
@@ -165,6 +177,7 @@ export function timeline(run: Run, events: readonly Recorded[], observed: Observ
       kind: verdict.state === "failed" ? "failed" : kind,
       label: `${jobName(run, job)}: ${verdict.words.toLowerCase()}`,
       job: job.id,
+      lane: candidateOfJob(run, job)?.number,
       from: job.startedAt,
       to: death?.from ?? to,
     };
@@ -199,6 +212,8 @@ export function timeline(run: Run, events: readonly Recorded[], observed: Observ
   });
   const settled = settlings(events);
   for (const work of run.work.values()) {
+    // A winner's attempts are its task's.
+    if (work.candidate && work.phase === "done") continue;
     const waits = [
       ...waitsOfWork(run, work, settled, end),
       ...waitsBetween(run, work, jobsOf.get(work.id) ?? [], end),

@@ -23,6 +23,7 @@ export interface TaskOptions extends SteeringOption {
   files?: string[];
   provider?: string;
   model?: string;
+  candidates?: number;
   validate?: string[];
 }
 
@@ -44,9 +45,9 @@ async function contentOf(words: string[], file: string | undefined): Promise<str
 }
 
 async function fieldsOf(words: string[], options: TaskOptions): Promise<Fields> {
-  const { title, files, provider, model, validate, depends: dependencies } = options;
+  const { title, files, provider, model, candidates, validate, depends: dependencies } = options;
   const content = await contentOf(words, options.file);
-  return { title, files, provider, model, validate, dependencies, content };
+  return { title, files, provider, model, candidates, validate, dependencies, content };
 }
 
 export async function add(id: string, words: string[], options: TaskOptions): Promise<void> {

@@ -32,5 +32,6 @@ export function selectionOf(options: PlanOptions): PlanSelection {
 export interface PlanCommandOptions extends PlanOptions, JsonOption {
   mermaid?: boolean;
   write?: string;
+  candidates?: number;
   run?: string;
 }

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { APPLY_MODES, type ApplyMode, type Settings } from "@/lib/config/settings";
+import { APPLY_MODES, type ApplyMode, MOST_CANDIDATES, type Settings } from "@/lib/config/settings";
 import { type Exceptions, SANDBOX_MODES, type SandboxMode } from "@/lib/sandbox/mode";
 import type { ForegroundOptions } from "./foreground";
 
@@ -10,6 +10,8 @@ export interface RunOptions extends ForegroundOptions, Partial<Exceptions> {
   provider?: string;
   model?: string;
   concurrency?: number;
+  candidates?: number;
+  candidateProviders?: string[];
   validate?: string[];
   into?: string;
   humanReview?: boolean;
@@ -33,6 +35,23 @@ export function positive(kind: "whole number" | "number"): (text: string) => num
       return value;
     throw new InvalidArgumentError(`Give a ${kind} above 0.`);
   };
+}
+
+export function candidatesOption(description: string): Option {
+  return new Option("--candidates <n>", description).argParser((text) => {
+    const count = Number(text);
+    if (Number.isInteger(count) && count >= 1 && count <= MOST_CANDIDATES) return count;
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${MOST_CANDIDATES}.`);
+  });
+}
+
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
+}
+
+export function candidateProvidersOption(): Option {
+  const description = "the providers that the candidates take in turn, with commas";
+  return new Option("--candidate-providers <names>", description).argParser(commaList);
 }
 
 /** A shell leaves the `~` of `--flag=~/x` as it is. */
@@ -96,6 +115,8 @@ export function addSettingOptions(command: Command): Command {
       "how many agents work at once (3 unless configured)",
       positive("whole number"),
     )
+    .addOption(candidatesOption("build each task this many times, and land the best that passes"))
+    .addOption(candidateProvidersOption())
     .option("--budget <usd>", "pause the run at this cost", positive("number"))
     .option("--budget-tokens <n>", "pause it after this many tokens", positive("whole number"))
     .option("--no-budget", "go on at any cost")
@@ -158,6 +179,8 @@ type Overrides = Pick<
   | "provider"
   | "model"
   | "concurrency"
+  | "candidates"
+  | "candidateProviders"
   | "validate"
   | "humanReview"
   | "review"
@@ -174,6 +197,8 @@ export function overridesOf(options: Omit<RunOptions, "spec">): Overrides {
     provider: options.provider,
     model: options.model,
     concurrency: options.concurrency,
+    candidates: options.candidates,
+    candidateProviders: options.candidateProviders,
     validate: options.validate,
     humanReview: options.humanReview,
     review: options.review,

@@ -53,12 +53,19 @@ export async function tell(
   presentStatus(options, await perform(tellAgent, input, cliContext()));
 }
 
-export async function retry(task: string, options: SteeringOption & AgentChoice): Promise<void> {
+interface RetryOptions extends SteeringOption, AgentChoice {
+  candidates?: number;
+  candidateProviders?: string[];
+}
+
+export async function retry(task: string, options: RetryOptions): Promise<void> {
   const input = {
     ...steeringInput(options),
     task,
     provider: options.provider,
     model: options.model,
+    candidates: options.candidates,
+    candidateProviders: options.candidateProviders,
   };
   presentStatus(options, await perform(retryTask, input, cliContext()));
 }

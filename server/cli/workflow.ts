@@ -45,7 +45,7 @@ function refuseOverlaps(tasks: readonly Task[]): void {
 export async function run(name: string, options: WorkflowRunOptions): Promise<void> {
   const file = await fileOf(name);
   if (options.strictLocks) refuseOverlaps((await loadPlan(path.resolve(file), {})).plan.tasks);
-  if (options.dryRun) return showPlan(file, { json: options.json });
+  if (options.dryRun) return showPlan(file, { json: options.json, candidates: options.candidates });
   await start(file, options);
   const latest = (await findWorkflow(process.cwd(), name)).run;
   if (!options.debugExec || options.json || options.detach || !latest) return;

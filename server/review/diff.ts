@@ -30,7 +30,9 @@ async function ownChanges(place: GitPlace, run: Run, span: Span): Promise<Change
   const whole = await changedFiles(place, { from: run.diffBase, to: run.tip });
   const own = new Set([
     ...whole.flatMap(({ path, oldPath }) => [path, oldPath]),
-    ...workWhere(run, ({ kind }) => kind !== "merge").flatMap(({ saved }) => saved?.files ?? []),
+    ...workWhere(run, ({ kind }) => kind !== "merge" && kind !== "candidate").flatMap(
+      ({ saved }) => saved?.files ?? [],
+    ),
   ]);
   return files.filter(({ path }) => own.has(path));
 }

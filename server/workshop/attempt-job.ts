@@ -6,9 +6,9 @@ import { runsCommand } from "@/lib/run/attempts/agent-choice";
 import type { Ending } from "@/lib/run/attempts/judge";
 import { sessionToGoOnIn } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
-import { isReadOnly } from "@/lib/run/attempts/roles";
+import { isReadOnly, onlyLooks } from "@/lib/run/attempts/roles";
 import { appliesEachLanding } from "@/lib/run/policy";
-import { attemptsOf, workOf } from "@/lib/run/queries";
+import { attemptsOf, userTaskOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
 import { totalUsage } from "@/lib/view/status";
 import type { AgentRequest } from "@/server/agents/request";
@@ -56,8 +56,9 @@ export interface AttemptHost<Result> {
 
 export const STOPPED: Ending = { kind: "interrupted", why: "Stopped." };
 
-function ruahVariables(run: Run, { task, kind }: Work): AttemptOrder["ruah"] {
-  if (kind !== "task" || (!appliesEachLanding(run) && run.origin.format !== "ruah")) return null;
+function ruahVariables(run: Run, work: Work): AttemptOrder["ruah"] {
+  const task = userTaskOf(work);
+  if (!task || (!appliesEachLanding(run) && run.origin.format !== "ruah")) return null;
   return {
     RUAH_TASK: task.id,
     RUAH_FILES: (task.files ?? []).join(","),
@@ -88,7 +89,7 @@ export function orderFor(run: Run, attempt: Attempt, point: StartingPoint): Atte
     : Object.entries(run.settings.providers).find(([name]) => name === provider)?.[1];
   return {
     id,
-    task: work.kind === "task" ? work.id : null,
+    task: userTaskOf(work)?.id ?? null,
     point,
     isMoot: role === "resolver" && start.kind === "merge" && point.conflicts.length === 0,
     dir: role === "worker" ? (work.task.dir ?? "") : "",
@@ -150,11 +151,10 @@ async function callAgent(
   return runAgent(request, job.signal).finally(() => meter.stop());
 }
 
-/** A reviewer or a planner needs no setup, unless that is what makes its program. */
+/** An agent that only reads needs no setup, unless that is what makes its program. */
 function onlyReads({ role, custom }: AttemptOrder["agent"], checkout: string): boolean {
   const script = custom && scriptOf(custom.command);
-  const reads = role === "reviewer" || role === "planner";
-  return reads && (!script || existsSync(path.resolve(checkout, script)));
+  return onlyLooks(role) && (!script || existsSync(path.resolve(checkout, script)));
 }
 
 /** Runs an attempt in one of the workshop's slots, from setup to the saving of its edits. */

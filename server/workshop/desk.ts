@@ -11,6 +11,7 @@ import { cp } from "node:fs/promises";
 import path from "node:path";
 import type { Task } from "@/lib/plan/plan";
 import { fixesToReview, rejectedMessage, tasksBeside } from "@/lib/prompts/briefing";
+import type { Finalist } from "@/lib/prompts/judge";
 import { plannersContext } from "@/lib/prompts/planner";
 import {
   findingsOf,
@@ -22,9 +23,11 @@ import { messageOf } from "@/lib/refusal";
 import { repliesTo } from "@/lib/review/place";
 import { messagesToBuilders } from "@/lib/run/attempts/messages";
 import { proseOf } from "@/lib/run/attempts/result-block";
-import { isReview, ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { isReview, onlyReports, ROLE_TRAITS } from "@/lib/run/attempts/roles";
+import { finalistsOf } from "@/lib/run/candidates/choice";
+import { candidateNumberOf } from "@/lib/run/candidates/queries";
 import { decisionsOf } from "@/lib/run/notes/notes";
-import { workOf } from "@/lib/run/queries";
+import { userTaskOf, workOf } from "@/lib/run/queries";
 import { casesOf } from "@/lib/run/review/cases";
 import { reviewerOfWork, setupOf } from "@/lib/run/review/checks";
 import { filesFor } from "@/lib/run/review/reviewed-files";
@@ -71,8 +74,8 @@ function writeTasks(file: string, tasks: readonly Task[]): void {
 }
 
 /** Null for a file that is too big for a prompt. */
-function inlineText(file: string): string | null {
-  return statSync(file).size <= MOST_INLINE_CHARACTERS ? readFileSync(file, "utf8") : null;
+function inlineText(file: string, most = MOST_INLINE_CHARACTERS): string | null {
+  return statSync(file).size <= most ? readFileSync(file, "utf8") : null;
 }
 
 async function layOutFixes(
@@ -103,6 +106,36 @@ async function layOutWhole(
   return { diffPath, diff: inlineText(diffPath), files };
 }
 
+/** For a judge: each candidate that passed, with its diff. */
+async function layOutFinalists(
+  repository: Repository,
+  finalists: Work[],
+  folder: string,
+): Promise<Finalist[]> {
+  const laidOut: Finalist[] = [];
+  for (const { candidate, saved, summary } of finalists) {
+    if (!candidate || !saved) continue;
+    const diff = path.join(folder, `candidate-${candidate.number}.diff`);
+    await git(repository, [
+      "diff",
+      ...PLAIN_DIFF,
+      "-M",
+      `--output=${diff}`,
+      saved.base,
+      saved.head,
+    ]);
+    const inline = inlineText(diff, MOST_INLINE_CHARACTERS / finalists.length);
+    laidOut.push({ id: String(candidate.number), summary: summary ?? "", diff, inline });
+  }
+  return laidOut;
+}
+
+/** In a run with candidates, work that is built once is its own first candidate. */
+function candidateVariable(run: Run, work: Work): Record<string, string> {
+  const number = candidateNumberOf(run, work) ?? (run.settings.candidates > 1 ? 1 : null);
+  return number === null || onlyReports(work) ? {} : { WEFT_CANDIDATE: String(number) };
+}
+
 export async function layOutDesk(
   repository: Repository,
   run: Run,
@@ -129,14 +162,21 @@ export async function layOutDesk(
     recentSubjects: isReview(work) ? [] : await recentSubjects(repository, styleOf),
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
+    finalists:
+      attempt.role === "judge"
+        ? await layOutFinalists(repository, finalistsOf(run, work), folder)
+        : [],
     ...(ROLE_TRAITS[attempt.role].sees === "whole"
       ? await layOutWhole(repository, run, work, file("changes.diff"))
       : { diffPath: null, diff: null, files: [] }),
     ...(await layOutFixes(repository, fixesToReview(run, attempt), file("fixes.diff"))),
   };
   const context = {
-    task: work.kind === "task" ? work.task : null,
+    task: userTaskOf(work),
     ...(attempt.role === "planner" && plannersContext(run)),
+    ...(attempt.role === "judge" && {
+      candidates: materials.finalists.map(({ id, summary, diff }) => ({ id, summary, diff })),
+    }),
     spec: materials.specPath,
     diff: materials.diffPath,
     findings: materials.findings.map((finding) => ({ ...finding, replies: repliesTo(finding) })),
@@ -153,6 +193,7 @@ export async function layOutDesk(
   const env = {
     WEFT_ROLE: attempt.role,
     ...(reviewer !== null && { WEFT_REVIEWER: reviewer }),
+    ...candidateVariable(run, work),
     WEFT_ATTEMPT: String(attempt.number),
     WEFT_CONTEXT: file("context.json"),
     WEFT_EVIDENCE: file("evidence"),

@@ -1,6 +1,6 @@
 import { isTrial } from "@/lib/proof/types";
 import { couldNotStart } from "@/lib/run/attempts/failure";
-import { attemptRef } from "@/lib/run/queries";
+import { attemptRef, userTaskOf } from "@/lib/run/queries";
 import type { Gate, GateResult, Run } from "@/lib/run/state";
 import { gatesSetCi } from "@/lib/run/train/gates";
 import { shellWord } from "@/lib/words";
@@ -144,6 +144,7 @@ export function requestFor(
   run: Run,
   { id, purpose, commit, commands, commitCheck, alone, work }: Gate,
 ): GateRequest {
+  const owner = run.work.get(work ?? "");
   return {
     id,
     purpose,
@@ -152,7 +153,7 @@ export function requestFor(
     commitCheck,
     alone,
     ci: gatesSetCi(run),
-    task: run.work.get(work ?? "")?.kind === "task" ? work : null,
+    task: (owner && userTaskOf(owner)?.id) ?? null,
   };
 }
 

@@ -69,7 +69,7 @@ test("neither an ungated task nor one behind a conflict waits for a gate", () =>
   expect(onTrain(model)).toEqual(["a", "d", "b", "c"]);
 });
 
-test("a resolver waits for a candidate on its paths that only waits for a gate", () => {
+test("a resolver waits for finished work on its paths that only waits for a gate", () => {
   const model = new Model([task("a"), task("busy"), task("b")], ONE_GATE);
   finishInTurn(model, ["a", "busy", "b"]);
   const conflict = { onto: "base", kind: "conflict" as const, paths: ["b"] };
@@ -83,7 +83,7 @@ test("a resolver waits for a candidate on its paths that only waits for a gate",
   expect(phases()).toEqual(["running", "cancelled"]);
 });
 
-test("after a resume, agents wait for the candidates at the gate, and not for the line behind", () => {
+test("after a resume, agents wait for the work at the gate, and not for the line behind", () => {
   const ids = ["a", "b", "c", "next"];
   const model = new Model(
     ids.map((id) => task(id)),
@@ -98,7 +98,7 @@ test("after a resume, agents wait for the candidates at the gate, and not for th
   model.decide();
   const status = runStatus(model.run, { now: 0, driverAlive: true });
   expect(status.message).toBe("1 gate running, 2 in line for the gate.");
-  expect(status.tasks[3].waitsFor).toBe("waits until the saved candidates have been gated again");
+  expect(status.tasks[3].waitsFor).toBe("waits until the saved edits have been gated again");
 
   passGate(model);
   model.send({ type: "announce-landing", work: "a" });

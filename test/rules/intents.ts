@@ -18,7 +18,7 @@ const workIn =
   (phase, more = {}) =>
   (world) => {
     const fitting = [...world.run.work.values()].filter((work) => work.phase === phase);
-    const work = world.random.chance(0.8) && world.random.pick(fitting)?.id;
+    const work = world.random.chance(0.8) && world.random.pick(fitting)?.task.id;
     return { ...(work ? { work } : anyWork(world)), ...more };
   };
 
@@ -120,7 +120,10 @@ export const REQUESTS = {
     number: 1 + random.below(run.notes.followUps.length + 1),
   }),
   skip: anyWork,
-  retry: workIn("cancelled", { agent: null }),
+  retry: (world) => ({
+    ...workIn(world.random.pick(["cancelled", "cancelled", "failed"]), { agent: null })(world),
+    ...(world.random.chance(0.3) && { candidates: { count: 1 + world.random.below(2) } }),
+  }),
   answer: workIn("blocked", { answer: "The first." }),
   tell: (world) => ({
     to: world.random.chance(0.7) ? workIn("running")(world) : { role: world.random.pick(ROLES) },

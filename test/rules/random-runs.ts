@@ -10,6 +10,7 @@ export function randomTasks(random: Random) {
     if (random.chance(0.05)) next.done = true;
     if (random.chance(0.08)) next.readOnly = true;
     if (random.chance(0.05)) next.validate = random.pick([false, ["own"]]);
+    if (random.chance(0.05)) next.candidates = 1 + random.below(3);
     if (random.chance(0.2)) next.files = [`f${random.below(3)}`];
     const asSubtask = { ...next, parent: random.pick(earlier) };
     const isSubtask = random.chance(0.15) && graphFaults([...tasks, asSubtask]).length === 0;
@@ -42,6 +43,8 @@ export function randomSettings(random: Random) {
     concurrency: 1 + random.below(4),
     gateConcurrency: 1 + random.below(3),
     attempts: 1 + random.below(3),
+    candidates: random.chance(0.15) ? 2 : 1,
+    candidateProviders: random.chance(0.5) ? ["codex", "claude"] : [],
     fixPasses: random.below(3),
     questions: random.chance(0.9),
     prRounds: 1,

@@ -12,6 +12,12 @@ import { isReferred, openFindings } from "@/lib/run/queries";
 import { checksOf } from "@/lib/run/review/checks";
 import { schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
+import {
+  awaitedStandIns,
+  CANDIDATE_PROMISES,
+  checkCandidates,
+  stuckWork,
+} from "./candidate-histories";
 import { ACTORS } from "./intents";
 import { World } from "./world";
 
@@ -20,6 +26,7 @@ const HISTORIES = Number(process.env.WEFT_HISTORIES ?? 1200);
 const INTENTS = Object.keys(ACCEPTORS);
 
 const NAMES = {
+  ...CANDIDATE_PROMISES,
   applied:
     "apply moves a target only to a commit that passed the run's own gate, unless a person waived it or set none",
   judged: "no agent that Weft started changes what judges a run",
@@ -82,7 +89,7 @@ function checkStart(world: World, event, run, check: Check) {
   check("planned", !run.planning || !isEarly, `${event.work} began unapproved`);
   for (const id of run.work.get(event.work).task.dependencies) {
     if (ancestorsOf(run, event.work).includes(id)) continue;
-    if (ancestorsOf(run, id).includes(event.work)) continue;
+    if (ancestorsOf(run, id).includes(run.work.get(event.work).task.id)) continue;
     const needed = run.work.get(id);
     const isThere =
       world.wasRewritten ||
@@ -146,7 +153,8 @@ function checkTurns(event, before, after, company: Map<string, string[]>, check:
 }
 
 function checkMessages(event, run, log, check: Check) {
-  const { id, work, role, provider, rewords } = run.attempts.get(event.attempt);
+  const { id, role, provider, rewords, work: own } = run.attempts.get(event.attempt);
+  const work = role === "judge" ? own : run.work.get(own).task.id;
   const since = log.slice(
     log.findLastIndex((e) => e.type === "attempt-started" && e.attempt === id),
   );
@@ -263,7 +271,7 @@ function checkBlockers(world: World, check: Check) {
 }
 
 function checkNeeds({ model: { run, now } }: World, check: Check) {
-  const stuck = [...run.work.values()].filter(({ phase }) => ["blocked", "failed"].includes(phase));
+  const stuck = stuckWork(run);
   if (run.dropped || stuck.length === 0) return;
   const needs = allNeeds(run, standing(run, { now, driverAlive: true }), now);
   for (const { id, phase } of stuck) {
@@ -388,7 +396,7 @@ function checkRest(world: World, check: Check) {
     )
       return true;
     if (blocker?.work && isHeld(blocker.work.id, seen)) return true;
-    const others = [...task.dependencies, ...family(id)];
+    const others = [...task.dependencies, ...family(task.id), ...awaitedStandIns(run, work)];
     return others.some((other) => isHeld(other, seen));
   };
   for (const { id, kind, phase } of run.work.values()) {
@@ -419,6 +427,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     if (event.type === "trial-ended") seen.add(`${event.trial} ${event.outcome.kind}`);
     checkTurns(event, before, after, company, check);
     checkReviewers(event, before, check);
+    checkCandidates(event, before, after, check, seen);
     checkRewording(event, before, after, check);
     if (event.type === "applied") checkApply(world, before, check);
     const { concurrency, gateConcurrency } = after.settings;
@@ -518,6 +527,10 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
         "attempt-started:resolver",
         "attempt-started:fixer",
         "attempt-started:planner",
+        "chosen by judge",
+        "chosen by gate",
+        "chosen by default",
+        "candidates-requested",
         "landing-withdrawn",
         "branch-moved",
         "target-moved",

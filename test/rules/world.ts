@@ -1,3 +1,4 @@
+import { verdict } from "./candidate-histories";
 import { DRIVER } from "@/lib/run/actors";
 import { lettersFor } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
@@ -139,6 +140,7 @@ export class World {
   ending(attempt) {
     if (!this.goesWrong(0.25)) {
       if (attempt.role === "planner") return this.plan();
+      if (attempt.role === "judge") return verdict(this);
       return ["reviewer", "tester"].includes(attempt.role)
         ? this.review(attempt)
         : saying(this.notes(attempt), { inputTokens: 1, outputTokens: 1, costUsd: 1 });
@@ -169,7 +171,7 @@ export class World {
     const { base, head } = this.startingPoint(attempt);
     const claimant = [work, ...ancestorsOf(this.run, work)].find(({ task }) => task.files);
     const files = claimant?.task.files ?? [`f${this.random.below(3)}`];
-    const holds = [work.id, ...(work.saved ? this.added(work.saved) : [])];
+    const holds = [work.task.id, ...(work.saved ? this.added(work.saved) : [])];
     const snapshot = snapshotOf({ base, head: this.commit(head, holds), files });
     return { attempt: id, snapshot, includes: work.saved?.head ?? null };
   }

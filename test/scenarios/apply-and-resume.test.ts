@@ -136,7 +136,7 @@ describe("stop and resume", () => {
     expect((await rig.weft("wait")).code).toBe(130);
   });
 
-  test("resume reads the config again, and gates saved candidates before it starts any agent", async () => {
+  test("resume reads the config again, and gates saved edits before it starts any agent", async () => {
     const rig = await createRig({
       ...ONE_TASK,
       config: { validate: "test ! -f a.txt", attempts: 1 },

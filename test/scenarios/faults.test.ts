@@ -38,7 +38,7 @@ test("a fault in one job fails that job", async () => {
   expect(rig.git("-C", keptFor("unsaved"), "rev-parse", "--git-dir")).toBe(".git");
 });
 
-test("a gate without a worktree, or a merge that git gives up on, fails only its candidate", async () => {
+test("a gate without a worktree, or a merge that git gives up on, fails only its task", async () => {
   const rig = await createRig({
     tasks: { ungated: [], first: [], unmerged: [] },
     config: { attempts: 1, validate: "true", review: false },

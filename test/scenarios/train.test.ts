@@ -66,7 +66,7 @@ describe("the merge train", () => {
     expect(rig.read("../home/gated").split("\n")).toEqual(expect.arrayContaining(trees));
   });
 
-  test("candidates are gated side by side, and one is not blamed for a failure ahead of it", async () => {
+  test("finished tasks are gated side by side, and one is not blamed for a failure ahead of it", async () => {
     const rig = await createRig({
       tasks: { bad: [], good: [] },
       config: { validate: "steered", attempts: 1 },

@@ -40,6 +40,8 @@ test("each task for an agent is a call, and so is each check of the review", () 
   expect(estimateOf(planned(tasks), [])).toEqual({
     agentCalls: 3,
     plannerCalls: 0,
+    candidateCalls: 0,
+    judgeCalls: 0,
     reviewCalls: 2,
     conditionalCalls: 0,
     earlierRuns: 0,

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { Markdown } from "@/components/ui/markdown";
 import { Notice } from "@/components/ui/notice";
 import { Ticked } from "@/components/ui/ticked";
+import { allAttemptsOf } from "@/lib/run/candidates/queries";
 import { gateCommandsOf } from "@/lib/run/policy";
-import { attemptsOf } from "@/lib/run/queries";
 import { plannedChecks } from "@/lib/run/review/checks";
 import type { Work } from "@/lib/run/state";
 import { costOf, costText, tokensText } from "@/lib/view/cost";
@@ -41,7 +41,7 @@ const SQUASH =
 export function About({ node, works }: { node: GraphNode; works: Work[] }): ReactNode {
   const { run, openNode } = useRun();
   const work = works.at(-1);
-  const attempts = works.flatMap((each) => attemptsOf(run, each));
+  const attempts = works.flatMap((each) => allAttemptsOf(run, each));
   const usage = totalUsage(attempts);
   const task = node.kind === "task" ? work : undefined;
   const check = plannedChecks(run.settings).find((each) => nodeOfCheck(each) === node.id);

@@ -11,8 +11,10 @@ import {
 import { NodeTag, StateIcon } from "@/components/graph/node-look";
 import { IconButton } from "@/components/ui/button";
 import { type Tab, Tabs } from "@/components/ui/tabs";
+import { asShown } from "@/lib/run/candidates/progress";
 import { LIVE_TEST } from "@/lib/run/review/checks";
 import { findingsOnRecord } from "@/lib/run/review/outcome";
+import type { Work } from "@/lib/run/state";
 import type { GraphNode } from "@/lib/view/graph";
 import { isAttempt, jobsOfNode, nodeOfFinding, worksOfNode } from "@/lib/view/graph-nodes";
 import { AnswerForm } from "../answer-form";
@@ -26,10 +28,16 @@ import { ResumeButton } from "../resume";
 import { RetryButton, SkipButton, TerminalButton } from "../steer-task";
 import { HandInForm, TakeOverButton } from "../take-over";
 import { About } from "./about";
+import { Candidates } from "./candidates";
 import { Changes } from "./changes";
 import { JobLog, JobPicker } from "./jobs";
 
-type PanelTab = "proof" | "log" | "changes" | "cases" | "findings" | "about";
+type PanelTab = "proof" | "log" | "candidates" | "changes" | "cases" | "findings" | "about";
+
+/** One candidate may ask while others work. */
+function isAsking({ phase, question }: Work): boolean {
+  return phase === "blocked" || (phase === "running" && question !== null);
+}
 
 /** Takes the focus when it opens, and gives it back when it closes. */
 function useFocusOnOpen(): RefObject<HTMLElement | null> {
@@ -58,13 +66,18 @@ export function NodePanel({
   const [chosenTab, setTab] = useState<PanelTab | null>(null);
 
   const works = worksOfNode(run, node.id);
-  const work = works.at(-1);
+  const latest = works.at(-1);
+  const work = latest && asShown(run, latest);
   const jobs = jobsOfNode(run, node.id);
   // A gate that passed says less than the attempt before it.
+  const notable = jobs.filter((each) => isAttempt(each) || each.result?.kind !== "passed");
   const telling =
-    jobs.findLast((each) => isAttempt(each) || each.result?.kind !== "passed") ?? jobs.at(-1);
+    notable.findLast((each) => each.work === work?.id) ?? notable.at(-1) ?? jobs.at(-1);
   const job = jobs.find(({ id }) => id === chosenJob) ?? telling;
-  const attempt = job && jobs.slice(0, jobs.indexOf(job) + 1).findLast(isAttempt);
+  const builders = jobs.filter(isAttempt).filter(({ role }) => role !== "judge");
+  const earlier = builders.filter((each) => job && jobs.indexOf(each) <= jobs.indexOf(job));
+  const attempt = earlier.findLast((each) => each.work === job?.work) ?? earlier.at(-1);
+  const hasCandidates = node.kind === "task" && work?.contests !== undefined;
   const findings = findingsOnRecord(run).filter(
     (found) =>
       nodeOfFinding(found) === node.id ||
@@ -76,6 +89,7 @@ export function NodePanel({
 
   const offered: (Tab<PanelTab> | false)[] = [
     Boolean(proof) && { id: "proof", label: "Result" },
+    hasCandidates && { id: "candidates", label: "Candidates" },
     job !== undefined && { id: "log", label: "Log" },
     attempt !== undefined &&
       node.kind !== "planner" &&
@@ -88,8 +102,15 @@ export function NodePanel({
   const tabs = offered.filter((each) => each !== false);
   const opening =
     node.kind === "tester" && work?.phase === "done" ? "cases" : (tabs[0]?.id ?? "about");
-  const wanted = chosenTab ?? (proof && chosenJob ? "log" : null);
+  const wanted =
+    chosenTab ??
+    ((proof || hasCandidates) && (chosenJob || work?.phase === "failed") ? "log" : null);
   const tab = tabs.find(({ id }) => id === wanted)?.id ?? opening;
+
+  function openLog(id: string): void {
+    setTab("log");
+    openNode(node.id, id);
+  }
 
   function closeOnEscape(event: KeyboardEvent): void {
     // A dialog that was opened from here has its own Escape, and a half-written answer is kept.
@@ -131,7 +152,7 @@ export function NodePanel({
           <IconButton size="sm" label="Close the panel" icon={X} onClick={() => openNode(null)} />
         </div>
       </div>
-      {!readOnly && work?.phase === "blocked" && <AnswerForm work={work} />}
+      {!readOnly && work && isAsking(work) && <AnswerForm work={work} />}
       {!readOnly && work && <HandInForm work={work} />}
       {!readOnly && work && (
         <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-10">
@@ -155,22 +176,17 @@ export function NodePanel({
       >
         {job && (tab === "log" || tab === "changes" || tab === "cases") && (
           <JobPicker
-            jobs={tab === "log" ? jobs : jobs.filter(isAttempt)}
+            jobs={tab === "log" ? jobs : builders}
             chosen={tab === "log" ? job : (attempt ?? job)}
             onChoose={(id) => openNode(node.id, id)}
           />
         )}
         {tab === "log" && job && <JobLog key={job.id} job={job} work={work} />}
         {tab === "changes" && attempt && <Changes key={attempt.id} attempt={attempt} />}
+        {tab === "candidates" && work && <Candidates task={work} onLog={openLog} />}
         {tab === "proof" && proof && (
           <Scrolling>
-            <ProofList
-              proof={proof}
-              onLog={(gate) => {
-                setTab("log");
-                openNode(node.id, gate);
-              }}
-            />
+            <ProofList proof={proof} onLog={openLog} />
           </Scrolling>
         )}
         {tab === "cases" && (

@@ -1,6 +1,7 @@
 import { type BuiltInAgent, builtInAgent } from "@/lib/agents/catalog";
 import type { Role, Settings } from "@/lib/config/settings";
 import type { Refusal } from "@/lib/refusal";
+import { spreadChoice } from "@/lib/run/candidates/queries";
 import { setupOf } from "@/lib/run/review/checks";
 import type { ProviderPause, Run, Work } from "@/lib/run/state";
 import { roleOf } from "./roles";
@@ -40,13 +41,14 @@ export function runsCommand(work: Work, role: Role): boolean {
 }
 
 /**
- * The agent the user asked for: a retry's choice, else the task's or the reviewer's own, the
+ * The agent the user asked for: a retry's choice, else a candidate's, the task's or the reviewer's own, the
  * role's or the run's.
  */
 export function preferredAgent(run: Run, work: Work): Agent {
   const role = roleOf(work);
   if (runsCommand(work, role)) return { provider: null, model: null };
   const layers = [
+    role === "worker" ? spreadChoice(run, work) : null,
     work.agent,
     role === "worker" ? work.task : setupOf(run, work),
     run.settings.roles[role],

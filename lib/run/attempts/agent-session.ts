@@ -1,5 +1,12 @@
 import type { BuiltInAgent, BuiltInName } from "@/lib/agents/catalog";
-import { attemptOf, attemptsOf, isHeldOutside, isSettled, workOf } from "@/lib/run/queries";
+import {
+  attemptOf,
+  attemptsOf,
+  hasBegun,
+  isHeldOutside,
+  isSettled,
+  workOf,
+} from "@/lib/run/queries";
 import type { Attempt, Run, Work } from "@/lib/run/state";
 import { builtInOf } from "./agent-choice";
 import { onlyReports } from "./roles";
@@ -8,9 +15,7 @@ import { onlyReports } from "./roles";
 const MOST_SPARED = 3;
 
 export function canTakeOver(run: Run, work: Work): boolean {
-  return (
-    !onlyReports(work) && !isSettled(work) && !isHeldOutside(run, work) && work.attempts.length > 0
-  );
+  return !onlyReports(work) && !isSettled(work) && !isHeldOutside(run, work) && hasBegun(work);
 }
 
 export function takeoverOf(run: Run, work: Work): Attempt | null {

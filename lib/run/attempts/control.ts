@@ -2,9 +2,12 @@ import type { TaskId } from "@/lib/plan/plan";
 import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, withWork, wrongPhase } from "@/lib/run/acceptors";
 import { blockerToBegin } from "@/lib/run/blockers";
+import { narrowing } from "@/lib/run/candidates/choice";
+import { asShown } from "@/lib/run/candidates/progress";
 import type { RunEvent } from "@/lib/run/events";
+import { after } from "@/lib/run/fold";
 import { budgetRenewal } from "@/lib/run/policy";
-import { isSettled, isStuck, nameOf, subtasksOf } from "@/lib/run/queries";
+import { isSettled, isStuck, nameOf, subtasksOf, workOf } from "@/lib/run/queries";
 import { AUTOMATIC, type Control, MANUAL, type Run, type Work } from "@/lib/run/state";
 import { refusalFor } from "@/lib/run/waits";
 import { listed } from "@/lib/words";
@@ -48,17 +51,25 @@ export function refusalToBegin(run: Run, work: Work, waitsForParent: boolean): D
   return { ok: false, refusal: refusalFor(run, work, blocker) };
 }
 
+/** A person takes over one worktree, and so one candidate. */
+export function narrowingForPerson(run: Run, work: Work): RunEvent[] {
+  return narrowing(run, work, "A person took the task over, and this one had come furthest.");
+}
+
 function recall(run: Run, work: Work): Decision {
   if (onlyReports(work)) return notForPeople(work);
   if (isSettled(work) || run.announced?.work === work.id)
     return wrongPhase(run, work, "unfinished");
-  if (work.current !== null) return emit(controlled(work, MANUAL));
-  return emit(controlled(work, MANUAL), { type: "work-reopened", work: work.id, agent: null });
+  const narrowed = narrowingForPerson(run, work);
+  const events = [...narrowed, controlled(work, MANUAL)];
+  if (workOf(after(run, narrowed), work.id).current !== null) return emit(...events);
+  return emit(...events, { type: "work-reopened", work: work.id, agent: null });
 }
 
 function land(run: Run, work: Work): Decision {
   if (work.phase === "done") return emit();
-  if (work.phase !== "ready" && work.phase !== "landing") return wrongPhase(run, work, "finished");
+  if (work.phase !== "ready" && work.phase !== "landing")
+    return wrongPhase(run, asShown(run, work), "finished");
   const needsWord = (each: Work): boolean =>
     each.control.lands === "manual" ||
     isStuck(each) ||

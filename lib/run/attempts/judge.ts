@@ -1,9 +1,10 @@
 import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
 import type { AgentReport } from "@/lib/agents/report";
+import { isVerdictStale, verdictOf } from "@/lib/run/candidates/choice";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
 import { toldEvents } from "@/lib/run/notes/notes";
 import { judgePlan } from "@/lib/run/planning/proposal";
-import { nameOf, subtasksOf, workOf } from "@/lib/run/queries";
+import { nameOf, subtasksOf, userTaskOf, workOf } from "@/lib/run/queries";
 import { noteEvents, reportEvents, reportProblem } from "@/lib/run/review/reports";
 import type { Attempt, Edits, Outcome, Run, Work } from "@/lib/run/state";
 import { proposalEvents } from "@/lib/run/train/proposal";
@@ -113,6 +114,13 @@ function judgeResult(
     const judged = judgePlan(run, block.plan ?? {});
     return "reason" in judged ? failed(judged) : { outcome, events: judged };
   }
+  if (work.kind === "judge") {
+    if (isVerdictStale(run, work))
+      return cutShort(run, attempt, "stopped", "The candidates have changed.");
+    const verdict = verdictOf(run, work, block);
+    if ("problem" in verdict) return failed({ reason: "bad-result", ...verdict, tail });
+    return { outcome, events: [verdict] };
+  }
   if (isReview(work)) {
     const problem = reportProblem(run, work, block);
     if (problem) return failed({ reason: "bad-result", problem, tail });
@@ -127,7 +135,9 @@ function judgeResult(
   const fault = faultInEdits(run, work, snapshot);
   if (fault) return failed(fault);
   const mustChange =
-    work.kind === "task" && !runsCommand(work, attempt.role) && subtasksOf(run, work).length === 0;
+    userTaskOf(work) !== null &&
+    !runsCommand(work, attempt.role) &&
+    subtasksOf(run, work).length === 0;
   if (isEmpty && mustChange && !unchanged) return failed({ reason: "no-change" });
 
   const events = noteEvents(work, block);
@@ -159,7 +169,8 @@ function judgeSaid(run: Run, attempt: Attempt, said: Said, snapshot: Snapshot | 
   if (attempt.rewords) return judgeRewording(run, attempt, said, snapshot);
   const { outcome, events } = judgeResult(run, attempt, said, snapshot);
   const isIdleTalk = outcome.kind === "failed" && outcome.failure.reason === "no-change";
-  if ("problem" in said.reading || isIdleTalk || isReview(workOf(run, attempt.work))) {
+  const onlyAssesses = attempt.role === "judge" || isReview(workOf(run, attempt.work));
+  if ("problem" in said.reading || isIdleTalk || onlyAssesses) {
     return { outcome, events };
   }
   const { block } = said.reading;

@@ -27,6 +27,7 @@ export type MessageIntent =
 
 export function isAddressed(run: Run, to: Addressee, work: Work, role: Role): boolean {
   if ("role" in to) return to.role === role;
+  if (work.candidate) return work.task.id === to.work;
   return [work, ...joinedTo(run, work)].some(({ id }) => id === to.work);
 }
 
@@ -42,8 +43,12 @@ export function messagesTo(run: Run, attempt: Attempt): Message[] {
   return run.messages.filter(({ to }) => isAddressed(run, to, work, attempt.role));
 }
 
-/** What the agents that built the result were told. Those that work on the whole must know it. */
+/** What the agents that built the result were told. Whoever assesses it must know that. */
 export function messagesToBuilders(run: Run, attempt: Attempt): Message[] {
+  if (attempt.role === "judge") {
+    const task = workOf(run, workOf(run, attempt.work).task.id);
+    return run.messages.filter(({ to }) => isAddressed(run, to, task, "worker"));
+  }
   if (ROLE_TRAITS[attempt.role].sees !== "whole") return [];
   return run.messages.filter(({ to }) => {
     if ("role" in to) return to.role !== attempt.role && ROLE_TRAITS[to.role].gives === "edits";
@@ -93,6 +98,14 @@ export function hasUnheardMessage(run: Run, { id }: Attempt): boolean {
   return run.messages.some(
     ({ sentDuring, deliveredTo }) => sentDuring.includes(id) && !deliveredTo.includes(id),
   );
+}
+
+/** Whether an agent has had it whose work counts, or still may. */
+export function hasArrived(run: Run, { deliveredTo }: Message): boolean {
+  return deliveredTo.some((id) => {
+    const work = workOf(run, attemptOf(run, id).work);
+    return !work.candidate || work.phase !== "cancelled";
+  });
 }
 
 export function addresseeName(run: Run, to: Addressee): string {

@@ -1,5 +1,6 @@
 import { UNKNOWN_USAGE } from "@/lib/agents/report";
 import type { Task, TaskId } from "@/lib/plan/plan";
+import { candidatesOf, openContestOf, standInsOf } from "@/lib/run/candidates/queries";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { WorkEvent } from "@/lib/run/events";
 import { attemptOf, attemptsOf, isHeldOutside, lastAttemptOf, workOf } from "@/lib/run/queries";
@@ -127,6 +128,11 @@ function afterAttempt(
   }
 }
 
+function outdate(draft: Draft, { id, phase }: Work): void {
+  draft.work(id, { outdated: true });
+  if (phase !== "running") reopen(draft, workOf(draft.run, id));
+}
+
 export const workReducers: Reducers<WorkEvent> = {
   "work-readied"(draft, { work }) {
     draft.work(work, { phase: "ready", spent: {}, setback: null, conflicts: [], recheck: false });
@@ -137,8 +143,8 @@ export const workReducers: Reducers<WorkEvent> = {
     const work = workOf(draft.run, id);
     // Whoever holds an attempt from outside answers for it, and is not stopped.
     if (isHeldOutside(draft.run, work)) return;
-    draft.work(id, { outdated: true });
-    if (work.phase !== "running") reopen(draft, workOf(draft.run, id));
+    for (const each of [work, ...candidatesOf(draft.run, openContestOf(work))])
+      outdate(draft, each);
   },
   "control-changed"(draft, { work, control, skipGate }) {
     draft.work(work, { control, skipGate });
@@ -151,18 +157,27 @@ export const workReducers: Reducers<WorkEvent> = {
     draft.leaveTrain(work);
   },
   "work-cancelled"(draft, { work, reason }) {
-    draft.work(work, {
-      phase: "cancelled",
-      current: null,
-      commit: null,
-      cancelReason: reason,
-      recheck: false,
-    });
+    const standIns = standInsOf(draft.run, workOf(draft.run, work)).map(({ id }) => id);
+    for (const id of [work, ...standIns]) {
+      draft.work(id, {
+        phase: "cancelled",
+        current: null,
+        commit: null,
+        cancelReason: reason,
+        recheck: false,
+      });
+    }
     draft.leaveTrain(work);
   },
-  "work-reopened"(draft, { work, agent }) {
-    reopen(draft, workOf(draft.run, work));
-    if (agent) draft.work(work, { agent });
+  "work-reopened"(draft, { work: id, agent }) {
+    const work = workOf(draft.run, id);
+    const idle = standInsOf(draft.run, work).filter(
+      ({ phase }) => phase !== "running" && phase !== "ready",
+    );
+    for (const each of [work, ...idle]) {
+      reopen(draft, each);
+      if (agent) draft.work(each.id, { agent });
+    }
   },
   answered(draft, { work: id, answer }) {
     const { answers, question } = workOf(draft.run, id);
@@ -199,6 +214,7 @@ export const workReducers: Reducers<WorkEvent> = {
     });
     draft.run.liveAttempts = [...draft.run.liveAttempts, id];
     draft.work(workId, { phase: "running", current: id, attempts: [...work.attempts, id] });
+    if (work.wish) draft.work(workId, { wish: undefined });
     if (work.integration) draft.work(workId, { integration: null });
     if (work.rewording && holder !== null) draft.work(workId, { rewording: null });
     if (role === "worker") draft.work(workId, { outdated: false });

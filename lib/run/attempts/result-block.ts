@@ -58,6 +58,8 @@ const blockSchema = z.object({
   notes: z.array(z.object({ id, note: z.string(), unchanged: z.boolean().nullish() })).nullish(),
   decisions: notes(z.union([words, z.object({ text: words }).transform(({ text }) => text)])),
   followUps: notes(followUp),
+  winner: id.optional().catch(undefined),
+  why: z.string().optional().catch(undefined),
   commitMessage: words.optional().catch(undefined),
 });
 

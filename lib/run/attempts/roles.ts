@@ -5,8 +5,8 @@ import type { Work, WorkKind } from "@/lib/run/state";
 interface RoleTraits {
   /** It is told about one task, the result as a whole, or what the user asked for. */
   sees: "task" | "whole" | "request";
-  /** What its attempt becomes: a candidate for the train, or else a report, without its edits. */
-  gives: "edits" | "findings" | "plan";
+  /** What its attempt becomes: edits for the train, or else a report, without them. */
+  gives: "edits" | "findings" | "plan" | "choice";
 }
 
 export const ROLE_TRAITS: Record<Role, RoleTraits> = {
@@ -16,6 +16,7 @@ export const ROLE_TRAITS: Record<Role, RoleTraits> = {
   reviewer: { sees: "whole", gives: "findings" },
   tester: { sees: "whole", gives: "findings" },
   planner: { sees: "request", gives: "plan" },
+  judge: { sees: "task", gives: "choice" },
 };
 
 const ROLE_FOR: Record<WorkKind, Role> = {
@@ -25,6 +26,8 @@ const ROLE_FOR: Record<WorkKind, Role> = {
   review: "reviewer",
   test: "tester",
   plan: "planner",
+  candidate: "worker",
+  judge: "judge",
 };
 
 /** The role of the work's next attempt. */
@@ -45,4 +48,9 @@ export function onlyReports(work: Work): boolean {
 /** A resolver writes even for a read-only task, whose subtasks may have made it conflict. */
 export function isReadOnly(work: Work, role: Role): boolean {
   return role === "worker" && work.task.readOnly === true;
+}
+
+/** It reads its worktree, and neither builds nor runs anything there. */
+export function onlyLooks(role: Role): boolean {
+  return role === "reviewer" || role === "planner" || role === "judge";
 }

@@ -1,4 +1,5 @@
 import { blockerOf, hasFreeAgent } from "@/lib/run/blockers";
+import { contestOpening } from "@/lib/run/candidates/contest";
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
 import {
@@ -9,6 +10,7 @@ import {
   hasBegun,
   hasDependenciesDone,
   tipOf,
+  workOf,
   workWhere,
 } from "@/lib/run/queries";
 import type { Run, Start, Work } from "@/lib/run/state";
@@ -74,11 +76,19 @@ export function scheduleStarts(
   const events: RunEvent[] = [];
   let wakeAt: number | null = null;
   let next = run;
-  for (const work of hasFreeAgent(run) ? inStartingOrder(run) : []) {
+  const queue = hasFreeAgent(run) ? inStartingOrder(run) : [];
+  for (const [index, work] of queue.entries()) {
     const blocker = blockerOf(next, work, now);
     if (blocker?.on === "provider") wakeAt = Math.min(wakeAt ?? Infinity, blocker.pause.until);
     const agent = blocker ? null : availableAgent(next, work, now).agent;
     if (!agent) continue;
+    const opening = contestOpening(next, work);
+    if (opening) {
+      events.push(opening);
+      next = after(next, [opening], now);
+      queue.splice(index + 1, 0, ...opening.candidates.map((id) => workOf(next, id)));
+      continue;
+    }
     const started = attemptStarted(next, work, { ...agent, holder: null });
     events.push(started);
     next = after(next, [started], now);

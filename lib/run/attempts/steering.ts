@@ -10,18 +10,34 @@ import {
   withWork,
   wrongPhase,
 } from "@/lib/run/acceptors";
+import { asShown } from "@/lib/run/candidates/progress";
+import {
+  allAttemptsOf,
+  askersOf,
+  candidatesOf,
+  openContestOf,
+  whyOnlyOnce,
+} from "@/lib/run/candidates/queries";
+import type { CandidateWish } from "@/lib/run/candidates/types";
 import type { RunEvent } from "@/lib/run/events";
 import { fallingWith, needsOf, skippedBecause } from "@/lib/run/graph/stranded";
-import { nameOf, workOf } from "@/lib/run/queries";
+import { isStuck, nameOf, workOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { tidied } from "@/lib/run/train/message-text";
 import { shellWord } from "@/lib/words";
 
+interface Retry {
+  type: "retry";
+  work: TaskId;
+  agent: AgentChoice | null;
+  note?: string;
+  /** With more than one, the task is built afresh. */
+  candidates?: CandidateWish;
+}
+
 /** What is said of a task that is stuck, or no longer wanted. */
 export type SteeringIntent =
-  | { type: "skip"; work: TaskId }
-  | { type: "retry"; work: TaskId; agent: AgentChoice | null; note?: string }
-  | { type: "answer"; work: TaskId; answer: string };
+  { type: "skip"; work: TaskId } | Retry | { type: "answer"; work: TaskId; answer: string };
 
 function skip(run: Run, work: Work): Decision {
   if (work.phase === "cancelled") return emit();
@@ -35,12 +51,22 @@ function skip(run: Run, work: Work): Decision {
   );
 }
 
-function retry(run: Run, work: Work, agent: AgentChoice | null, note?: string): Decision {
+function answered(work: TaskId, answer: string): RunEvent {
+  return { type: "answered", work, answer };
+}
+
+function retry(run: Run, work: Work, { agent, note, candidates: wish }: Retry): Decision {
   const isSkippedTask = work.phase === "cancelled" && work.kind === "task";
-  if (work.phase !== "failed" && work.phase !== "blocked" && !isSkippedTask) {
-    return wrongPhase(run, work, "failed, blocked or skipped");
+  const shown = asShown(run, work);
+  if (!isStuck(shown) && !isSkippedTask) {
+    return wrongPhase(run, shown, "failed, blocked or skipped");
   }
-  if (work.attempts.some((id) => run.liveAttempts.includes(id))) {
+  const onlyOnce = wish && wish.count > 1 && whyOnlyOnce(run, work);
+  if (onlyOnce) {
+    const message = `${nameOf(work)} ${onlyOnce}, so it can be built only once.`;
+    return refuse("wrong-state", message, "Retry it without candidates.");
+  }
+  if (allAttemptsOf(run, work).some(({ id }) => run.liveAttempts.includes(id))) {
     return refuse("wrong-state", `${nameOf(work)} is still stopping.`, "Try again in a moment.");
   }
   const [missing] = needsOf(run, work).filter(({ phase }) => phase === "cancelled");
@@ -59,23 +85,26 @@ function retry(run: Run, work: Work, agent: AgentChoice | null, note?: string): 
   for (const { id } of fellWithIt) reopened.add(id);
   // One that also needs another skipped task stays skipped, and so do those that need it.
   for (const dependant of fellWithIt) {
-    const isStuck = needsOf(run, dependant).some(
+    const isStranded = needsOf(run, dependant).some(
       ({ id, phase }) => phase === "cancelled" && !reopened.has(id),
     );
-    if (!isStuck) continue;
+    if (!isStranded) continue;
     for (const id of [dependant.id, ...dependantsOf(run.tasks, dependant.id)]) reopened.delete(id);
   }
+  const goingOn = wish ? [] : candidatesOf(run, openContestOf(work));
+  const told = [work, ...goingOn.filter(({ phase }) => phase !== "ready")];
   return emit(
+    ...(wish ? [{ type: "candidates-requested", work: work.id, wish } as const] : []),
     ...[...reopened].map(
       (id): RunEvent => ({ type: "work-reopened", work: id, agent: id === work.id ? agent : null }),
     ),
-    ...(note ? [{ type: "answered", work: work.id, answer: note } as const] : []),
+    ...(note ? told.map(({ id }) => answered(id, note)) : []),
   );
 }
 
 /** Work whose commit message was rejected asks for nothing but a new one. */
 function takeAnswer({ id: work, rewording }: Work, answer: string): Decision {
-  if (!rewording) return emit({ type: "answered", work, answer });
+  if (!rewording) return emit(answered(work, answer));
   const text = tidied(answer);
   if (!text) return refuse("bad-input", "The answer holds no commit message.", "Write one.");
   return emit(
@@ -87,13 +116,14 @@ function takeAnswer({ id: work, rewording }: Work, answer: string): Decision {
 export const steeringAcceptors: Acceptors<SteeringIntent> = {
   skip: (run, { work }) => withTask(run, work, (found) => skip(run, found)),
 
-  retry: (run, { work, agent, note }) =>
-    withWork(run, work, (found) => retry(run, found, agent, note)),
+  retry: (run, intent) => withWork(run, intent.work, (found) => retry(run, found, intent)),
 
   answer: (run, { work, answer }) =>
-    withWork(run, work, (found) =>
-      found.phase === "blocked"
+    withWork(run, work, (found) => {
+      const askers = askersOf(run, found);
+      if (askers.length > 0) return emit(...askers.map(({ id }) => answered(id, answer)));
+      return found.phase === "blocked"
         ? takeAnswer(found, answer)
-        : wrongPhase(run, found, "waiting for an answer"),
-    ),
+        : wrongPhase(run, asShown(run, found), "waiting for an answer");
+    }),
 };

@@ -8,6 +8,8 @@ import {
   withWork,
   wrongPhase,
 } from "@/lib/run/acceptors";
+import { asShown } from "@/lib/run/candidates/progress";
+import { openContestOf } from "@/lib/run/candidates/queries";
 import type { RunEvent } from "@/lib/run/events";
 import { nameOf, workWhere } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
@@ -22,7 +24,7 @@ export type ClientIntent =
   | { type: "close-revision" }
   | { type: "claim-integration"; work: TaskId; holder: string }
   | { type: "close-integration"; work: TaskId }
-  /** Takes a finished candidate back, to wait for an answer. */
+  /** Takes finished work back, to wait for an answer. */
   | { type: "hold-back"; work: TaskId; question: string };
 
 function holdBack(run: Run, work: Work, question: string): Decision {
@@ -31,7 +33,9 @@ function holdBack(run: Run, work: Work, question: string): Decision {
       "Record the outcome `success`. The planner can reopen it with what is still wanted.";
     return refuse("wrong-state", `${nameOf(work)} has already landed.`, hint);
   }
-  if (work.phase === "running") return wrongPhase(run, work, "finished");
+  const isUnfinished =
+    work.phase === "running" || (work.phase === "pending" && openContestOf(work));
+  if (isUnfinished) return wrongPhase(run, asShown(run, work), "finished");
   return work.phase === "cancelled"
     ? emit()
     : emit({ type: "work-blocked", work: work.id, question });

@@ -7,7 +7,7 @@ export interface Dispatch {
   collected: string | null;
 }
 
-/** An integrator's claim on a finished candidate. */
+/** An integrator's claim on finished work. */
 export interface Integration {
   id: string;
   holder: string;

@@ -34,6 +34,8 @@ export const lifeReducers: Reducers<LifeEvent> = {
       draft.put("pauses", provider, { ...pause, until: 0 });
     }
     for (const work of [...run.work.values()]) {
+      // A candidate has one attempt. If none passes, the task gets the repairs.
+      if (work.candidate) continue;
       if (work.phase === "blocked" && work.rewording) {
         draft.work(work.id, { ...NOT_REWORDING, phase: "ready", spent: {}, setback: null });
       } else if (work.phase === "failed" && work.setback?.reason === "gate-failed") {

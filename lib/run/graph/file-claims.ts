@@ -1,5 +1,6 @@
 import { globsMayOverlap, isLockFile, matchesAny } from "@/lib/plan/claims";
 import type { Task } from "@/lib/plan/plan";
+import { askersOf, candidatesOf, openContestOf } from "@/lib/run/candidates/queries";
 import {
   ancestorsOf,
   destinationOf,
@@ -8,6 +9,7 @@ import {
   isSettled,
   joinedTo,
   subtasksOf,
+  workOf,
   workUnderWay,
 } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
@@ -42,7 +44,7 @@ export function holdsClaim(work: Work): boolean {
 
 /** Which of `holders` has files that this work needs. */
 export function rivalOf(run: Run, work: Work, holders: readonly Work[]): Work | null {
-  if (writable(work).length === 0) return null;
+  if (writable(work).length === 0 || work.kind === "judge") return null;
 
   const isSubtask = work.task.parent !== undefined;
   const clashes = (other: Work): boolean => {
@@ -55,10 +57,10 @@ export function rivalOf(run: Run, work: Work, holders: readonly Work[]): Work | 
     if (isSubtask && isLent && waitsForSubtasks) return false;
     return claimsClash(work.task, other.task);
   };
-  return holders.find((other) => other.id !== work.id && clashes(other)) ?? null;
+  return holders.find((other) => other.task.id !== work.task.id && clashes(other)) ?? null;
 }
 
-/** Which work must land before this candidate may board the train. */
+/** Which work must land before this one may board the train. */
 export function landsAfter(run: Run, work: Work): Work | null {
   const files = (work.saved?.files ?? []).filter((file) => !isLockFile(file));
   const isUnclaimed = work.kind === "task" && writable(work).length === 0;
@@ -76,6 +78,10 @@ export function landsAfter(run: Run, work: Work): Work | null {
 function isStalled(run: Run, work: Work): boolean {
   if (work.phase === "failed" || work.phase === "blocked") return true;
   if (isSettled(work) || work.phase === "running") return false;
+  if (askersOf(run, work).length > 0) return true;
+  // Its fellows may be waiting for the very work that it would keep waiting.
+  const fellows = work.candidate ? candidatesOf(run, openContestOf(workOf(run, work.task.id))) : [];
+  if (work.phase === "ready" && fellows.some(({ phase }) => phase === "pending")) return true;
   if (hasBegun(work) && !hasDependenciesDone(run, work)) return true;
   return subtasksOf(run, work).some((subtask) => isStalled(run, subtask));
 }

@@ -1,6 +1,8 @@
 import { refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
+import { narrowing } from "@/lib/run/candidates/choice";
 import type { RunEvent } from "@/lib/run/events";
+import { after } from "@/lib/run/fold";
 import {
   dependenciesOf,
   destinationOf,
@@ -9,6 +11,7 @@ import {
   joinedTo,
   lastAttemptOf,
   nameOf,
+  workOf,
 } from "@/lib/run/queries";
 import type { Control, Run, Work } from "@/lib/run/state";
 import { ifSound, replacing } from "./soundness";
@@ -57,6 +60,13 @@ export function join(run: Run, one: Work, other: Work): Decision {
   const fault = faultIn(run, one, other);
   if (fault)
     return refuse("wrong-state", fault, "Name two unfinished tasks with the same parent, or none.");
+  const why = "The task was joined to another, so only one goes on.";
+  const narrowed = [one, other].flatMap((work) => narrowing(run, work, why));
+  if (narrowed.length > 0) {
+    const next = after(run, narrowed);
+    const joined = join(next, workOf(next, one.id), workOf(next, other.id));
+    return joined.ok ? emit(...narrowed, ...joined.value) : joined;
+  }
   const [host, guest] = hostFirst(run, one, other);
   const dependencies = guest.task.dependencies.filter((id) => id !== host.id);
   const task = { ...guest.task, parent: host.id, dependencies };

@@ -1,8 +1,9 @@
-import type { TaskId } from "@/lib/plan/plan";
+import type { Task, TaskId } from "@/lib/plan/plan";
 import { newWork } from "@/lib/run/attempts/reducers";
+import { standInsOf } from "@/lib/run/candidates/queries";
 import type { Draft, Reducers } from "@/lib/run/draft";
 import type { GraphEvent } from "@/lib/run/events";
-import { workOf } from "@/lib/run/queries";
+import { workOf, workWhere } from "@/lib/run/queries";
 import type { Message } from "@/lib/run/state";
 
 function rename(draft: Draft, id: TaskId, to: TaskId): void {
@@ -10,13 +11,18 @@ function rename(draft: Draft, id: TaskId, to: TaskId): void {
   const renamed = (each: TaskId): TaskId => (each === id ? to : each);
   const old = workOf(run, id);
   draft.renameWork(id, to);
-  run.tasks = run.tasks.map((task) => {
-    if (![task.id, task.parent, ...task.dependencies].includes(id)) return task;
-    const next = { ...task, id: renamed(task.id), dependencies: task.dependencies.map(renamed) };
-    if (task.parent === id) next.parent = to;
-    draft.work(next.id, { task: next });
-    return next;
+  const isAbout = (task: Task): boolean =>
+    [task.id, task.parent, ...task.dependencies].includes(id);
+  const withName = (task: Task): Task => ({
+    ...task,
+    id: renamed(task.id),
+    dependencies: task.dependencies.map(renamed),
+    ...(task.parent === id && { parent: to }),
   });
+  run.tasks = run.tasks.map((task) => (isAbout(task) ? withName(task) : task));
+  for (const work of workWhere(run, ({ task }) => isAbout(task))) {
+    draft.work(work.id, { task: withName(work.task) });
+  }
   for (const attempt of old.attempts) draft.attempt(attempt, { work: to });
   for (const gate of run.gates.values()) if (gate.work === id) draft.gate(gate.id, { work: to });
   const isForIt = (message: Message): boolean => "work" in message.to && message.to.work === id;
@@ -39,9 +45,11 @@ export const graphReducers: Reducers<GraphEvent> = {
   },
   "task-edited"(draft, { task }) {
     const { run } = draft;
-    const { task: old, agent } = workOf(run, task.id);
-    const keepsAgent = old.provider === task.provider && old.model === task.model;
-    draft.work(task.id, { task, agent: keepsAgent ? agent : null });
+    const work = workOf(run, task.id);
+    for (const { id, task: old, agent } of [work, ...standInsOf(run, work)]) {
+      const keepsAgent = old.provider === task.provider && old.model === task.model;
+      draft.work(id, { task, agent: keepsAgent ? agent : null });
+    }
     run.tasks = run.tasks.map((each) => (each.id === task.id ? task : each));
     run.train = run.train.map((car) => (car.work === task.id ? { ...car, gate: null } : car));
     run.revision += 1;

@@ -24,11 +24,16 @@ export interface TaskFollowUp extends FollowUp {
 }
 
 export const noteReducers: Reducers<NoteEvent> = {
-  "notes-left"({ run }, { attempt, decisions, followUps }) {
-    run.notes = {
-      decisions: [...run.notes.decisions, ...decisions.map((text) => ({ attempt, text }))],
-      followUps: [...run.notes.followUps, ...followUps.map((each) => ({ ...each, attempt }))],
+  "notes-left"(draft, { attempt, decisions, followUps }) {
+    const { run } = draft;
+    const { id, candidate } = workOf(run, attemptOf(run, attempt).work);
+    const earlier = (candidate ?? run).notes;
+    const notes = {
+      decisions: [...earlier.decisions, ...decisions.map((text) => ({ attempt, text }))],
+      followUps: [...earlier.followUps, ...followUps.map((each) => ({ ...each, attempt }))],
     };
+    if (candidate) draft.work(id, { candidate: { ...candidate, notes } });
+    else run.notes = notes;
   },
   "summary-extended"(draft, { work, summary }) {
     draft.work(work, { summary });
@@ -63,8 +68,9 @@ export function followUpsOf(run: Run): TaskFollowUp[] {
 /** A repair often repeats what the attempt before it said. */
 function newNotes(run: Run, work: Work, block: ResultBlock): [string[], FollowUp[]] {
   const isOwn = ({ attempt }: { attempt: string }): boolean => work.attempts.includes(attempt);
-  const decided = run.notes.decisions.filter(isOwn).map(({ text }) => text);
-  const proposed = run.notes.followUps.filter(isOwn).map(({ title }) => title);
+  const { notes } = work.candidate ?? run;
+  const decided = notes.decisions.filter(isOwn).map(({ text }) => text);
+  const proposed = notes.followUps.filter(isOwn).map(({ title }) => title);
   const decisions = (block.decisions ?? []).map((text) =>
     shortened(text, MOST_DECISION_CHARACTERS),
   );

@@ -10,8 +10,8 @@ import { problemsOf, textSchema } from "@/lib/schema";
 import { listed } from "@/lib/words";
 import type { Proposal } from "./types";
 
-/** These say what checks a task, what runs for it, or whether it is built at all. */
-const USERS_KEYS = ["validate", "command", "provider", "model", "done"];
+/** These say what checks a task, what runs for it, or whether and how often it is built. */
+const USERS_KEYS = ["validate", "command", "provider", "model", "candidates", "done"];
 
 const MOST_FAULTS = 50;
 const MOST_REPEATED_CHARACTERS = 100_000;

@@ -1,4 +1,5 @@
 import { type Acceptors, emit } from "@/lib/run/acceptors";
+import { spreadChoice } from "@/lib/run/candidates/queries";
 import type { Reducers } from "@/lib/run/draft";
 import type { RunEvent } from "@/lib/run/events";
 import { isSettled, workWhere } from "@/lib/run/queries";
@@ -21,8 +22,12 @@ function mayUse(run: Run, provider: string): boolean {
   const { settings } = run;
   const named = [settings, ...Object.values(settings.roles)].map((choice) => choice.provider);
   const isFor = (work: Work): boolean =>
-    !isSettled(work) && [work.agent?.provider, work.task.provider].includes(provider);
-  return [...named, ...settings.fallback].includes(provider) || workWhere(run, isFor).length > 0;
+    !isSettled(work) &&
+    [work.agent, work.task, spreadChoice(run, work)].some((each) => each?.provider === provider);
+  return (
+    [...named, ...settings.candidateProviders, ...settings.fallback].includes(provider) ||
+    workWhere(run, isFor).length > 0
+  );
 }
 
 /** Each is heard only once, so that a resume can try the provider all the same. */

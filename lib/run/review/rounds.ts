@@ -1,4 +1,5 @@
 import { isReview } from "@/lib/run/attempts/roles";
+import { asShown } from "@/lib/run/candidates/progress";
 import { withoutVerdict } from "@/lib/run/delivery/referral";
 import type { RunEvent } from "@/lib/run/events";
 import { isPlanOpen } from "@/lib/run/planning/queries";
@@ -7,6 +8,7 @@ import {
   currentRound,
   hasBegun,
   isSettled,
+  isStandIn,
   nextFindingId,
   nextWorkId,
   openFindings,
@@ -102,10 +104,11 @@ function isApproved(run: Run): boolean {
 }
 
 function holdsUpReview(run: Run, work: Work): boolean {
-  if (isReview(work) || isSettled(work)) return false;
+  if (isReview(work) || isStandIn(work) || isSettled(work)) return false;
   // An open run is reviewed as it stands: only what is on its way to the branch is waited for.
   if (run.policy.reviews === "on-request" && work.kind === "task") {
-    return work.phase === "landing" || (work.phase === "running" && work.control.lands === "auto");
+    const { phase } = asShown(run, work);
+    return phase === "landing" || (phase === "running" && work.control.lands === "auto");
   }
   return true;
 }

@@ -37,12 +37,12 @@ export const trainAcceptors: Acceptors<TrainIntent> = {
   "record-build": (run, { work, build }) =>
     run.train.some((car) => car.work === work)
       ? emit({ type: "car-built", work, build })
-      : stale(`The candidate of ${work}`),
+      : stale(`The commit of ${work}`),
 
   "announce-landing"(run, { work }) {
     const mayLand = planTrain(run).effects.some((due) => due.type === "land" && due.work === work);
     const build = run.train.find((car) => car.work === work)?.build;
-    if (!mayLand || build?.kind !== "commit") return stale(`The candidate of ${work}`);
+    if (!mayLand || build?.kind !== "commit") return stale(`The commit of ${work}`);
     return emit({ type: "landing-announced", work, commit: build.commit, onto: build.onto });
   },
 

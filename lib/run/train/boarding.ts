@@ -6,10 +6,10 @@ import type { Run, Work } from "@/lib/run/state";
 import { freeGates, hasEditsToLand, isGated } from "./gates";
 
 /** What holds up every start goes first; then the longest chain; then what finished first. */
-function inBoardingOrder(run: Run, candidates: Work[]): Work[] {
+function inBoardingOrder(run: Run, finished: Work[]): Work[] {
   const isUrgent = (work: Work): number => Number(work.recheck || work.kind !== "task");
   const finishedAt = (work: Work): number => lastAttemptOf(run, work)?.endedAt ?? 0;
-  return candidates.toSorted(
+  return finished.toSorted(
     (a, b) =>
       isUrgent(b) - isUrgent(a) ||
       chainLengthOf(run, b) - chainLengthOf(run, a) ||
@@ -18,11 +18,11 @@ function inBoardingOrder(run: Run, candidates: Work[]): Work[] {
 }
 
 /**
- * Settles finished work with nothing to land, and puts the next candidate on the train. The train's
- * order is fixed, so a candidate boards only once a gate is free for it: until then a more urgent
+ * Settles finished work with nothing to land, and puts the next piece on the train. The train's
+ * order is fixed, so work boards only once a gate is free for it: until then a more urgent
  * one can pass it, and no failure ahead has it merged again.
  */
-export function boardCandidates(run: Run): RunEvent[] {
+export function boardFinished(run: Run): RunEvent[] {
   const finished = claimHolders(run).filter(
     (work) => work.phase === "ready" && !blockerToFinish(run, work),
   );

@@ -1,8 +1,9 @@
 import type { TaskId } from "@/lib/plan/plan";
 import type { RunEvent } from "@/lib/run/events";
 import { limitOf } from "@/lib/run/fleet/fleet";
+import { differs } from "@/lib/run/graph/task-edit";
 import { commitCheckOf, gateCommandsOf } from "@/lib/run/policy";
-import { currentRound, isHeldOutside, workOf } from "@/lib/run/queries";
+import { currentRound, isHeldOutside, isSettled, workOf, workUnderWay } from "@/lib/run/queries";
 import type { Car, GateId, GatePurpose, GateResult, Run, Sha, Work } from "@/lib/run/state";
 
 export interface WantedGate {
@@ -27,6 +28,13 @@ export function gateState(run: Run, id: GateId | null): GateState {
   return gate.result ?? { kind: "running", alone: gate.alone };
 }
 
+/** A candidate's gate, unless that was for other edits or other commands. */
+export function gateOfCandidate(run: Run, work: Work): GateId | null {
+  const gate = run.gates.get(work.candidate?.gate ?? "");
+  if (!gate || gate.commit !== work.saved?.head) return null;
+  return isSettled(work) || !differs(gate.commands, gateCommandsOf(run, work)) ? gate.id : null;
+}
+
 /** It failed beside others, and has yet to be judged alone. */
 export function isInDoubt(gate: GateState): boolean {
   return "alone" in gate && gate.alone === true;
@@ -49,7 +57,16 @@ export function startGates(run: Run, wanted: WantedGate[]): RunEvent[] {
 export function dropStaleGates(run: Run): RunEvent[] {
   const round = currentRound(run);
   const trials = run.settings.proof ? Object.values(round?.proof?.gates ?? {}) : [];
-  const awaited = [...run.train.map((car) => car.gate), round?.gate, ...trials, run.foreign?.gate];
+  const ofCandidates = workUnderWay(run).flatMap((work) =>
+    work.phase === "ready" ? (gateOfCandidate(run, work) ?? []) : [],
+  );
+  const awaited = [
+    ...run.train.map((car) => car.gate),
+    ...ofCandidates,
+    round?.gate,
+    ...trials,
+    run.foreign?.gate,
+  ];
   return run.liveGates
     .filter((gate) => !awaited.includes(gate))
     .map((gate) => ({ type: "gate-ended", gate, result: { kind: "dropped" } }));

@@ -156,6 +156,8 @@ export const trainReducers: Reducers<TrainEvent> = {
     });
     draft.run.liveGates = [...draft.run.liveGates, id];
     if (purpose === "car") changeCar(draft, work, { gate: id });
+    const { candidate } = draft.run.work.get(work ?? "") ?? {};
+    if (work && candidate) draft.work(work, { candidate: { ...candidate, gate: id } });
     if (purpose === "final") draft.round({ gate: id });
     if (purpose === "branch") draft.run.foreign = { gate: id };
     const proof = isTrial(purpose) && draft.run.rounds.at(-1)?.proof;

@@ -1,6 +1,7 @@
 import type { Access } from "@/lib/agents/permissions";
 import type { EventReader, Fault } from "@/lib/agents/streams/fact";
 import type { Role } from "@/lib/config/settings";
+import { onlyLooks } from "@/lib/run/attempts/roles";
 import type { Conversation, Line } from "@/server/agents/conversation";
 import type { AgentRequest } from "@/server/agents/request";
 import type { Variables } from "@/server/process/environment";
@@ -36,7 +37,7 @@ export interface Adapter {
 export function accessFor({ permissions, role, readOnly }: AgentRequest): Access {
   if (permissions === "full") return "full";
   if (role === "tester") return "write";
-  return readOnly || role === "reviewer" || role === "planner" ? "read" : "write";
+  return readOnly || onlyLooks(role) ? "read" : "write";
 }
 
 /** The folders to open besides the working folder, which may be only a part of the worktree. */

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { Refused } from "@/lib/refusal";
 import type { PlanCommandOptions } from "@/server/cli/plan-options";
 import { addPlanOptions } from "../plan-options";
+import { candidatesOption } from "../run-options";
 
 export function registerPlan(program: Command): void {
   const command = program
@@ -10,6 +11,7 @@ export function registerPlan(program: Command): void {
     .argument("[plan]", "a task folder, a Markdown plan or checklist, or another tool's plan")
     .option("--run <run>", "in place of a plan, the one that this run's planner wrote");
   addPlanOptions(command)
+    .addOption(candidatesOption("show what it takes to build each task this many times"))
     .option("--write <dir>", "save it as a task folder to edit")
     .addOption(new Option("--mermaid", "print the graph as a Mermaid flowchart").conflicts("json"))
     .option("--json", "print the check as JSON")

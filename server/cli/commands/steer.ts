@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { positive } from "@/server/cli/run-options";
 import { addRunOption, addSteeringOptions, type SteeringOption } from "@/server/cli/which-run";
 import type { TaskOptions } from "../edit-tasks";
+import { candidateProvidersOption, candidatesOption, commaList } from "../run-options";
 import type { TellOptions } from "../steer";
 import type { TakeoverOptions } from "../take-over";
 import { orOfBatch } from "./batch";
@@ -10,10 +11,6 @@ const actions = (): Promise<typeof import("../steer")> => import("../steer");
 
 function addTaskOptions(command: Command): Command {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
-  const commaList = (text: string, earlier: string[] = []): string[] => [
-    ...earlier,
-    ...text.split(",").flatMap((item) => item.trim() || []),
-  ];
   return addSteeringOptions(command)
     .option("--file <file>", "read the task's text from a file; - is stdin")
     .option("--title <title>", "by default the text's first line")
@@ -21,6 +18,7 @@ function addTaskOptions(command: Command): Command {
     .option("--files <glob>", "a glob that only this task may change; repeat it for more", collect)
     .option("--provider <name>", "the agent for this task")
     .option("--model <model>", "the model for this task")
+    .addOption(candidatesOption("build this task this many times, and land the best that passes"))
     .option("--validate <command>", "this task's gate; repeat it for several commands", collect);
 }
 
@@ -44,7 +42,7 @@ export function registerSteer(program: Command): void {
     .description(
       "Says something to a task's agent, now or when it next starts. The task's text stays, and no attempt is spent.",
     )
-    .option("--role <role>", "in place of a task: the planner, reviewer, tester or fixer")
+    .option("--role <role>", "in place of a task: the planner, reviewer, tester, fixer or judge")
     .action(async (task: string | undefined, words: string[], options: TellOptions) =>
       (await actions()).tell(task, words, options),
     );
@@ -53,6 +51,8 @@ export function registerSteer(program: Command): void {
     .description("try a failed, blocked or skipped task again")
     .option("--provider <name>", "the agent to try it with")
     .option("--model <model>", "the model to try it with")
+    .addOption(candidatesOption("build it afresh this many times, and land the best that passes"))
+    .addOption(candidateProvidersOption())
     .action(async (task: string, options: SteeringOption) =>
       (await actions()).retry(task, options),
     );

@@ -1,6 +1,8 @@
 import cliTruncate from "cli-truncate";
+import { asShown } from "@/lib/run/candidates/progress";
+import { allAttemptsOf, standInsOf } from "@/lib/run/candidates/queries";
 import { isUngated } from "@/lib/run/policy";
-import { attemptOf, attemptsOf, userTasks, workWhere } from "@/lib/run/queries";
+import { attemptOf, isStandIn, userTasks, workWhere } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run, Work } from "@/lib/run/state";
 import { waitOf } from "@/lib/run/waits";
@@ -53,16 +55,31 @@ function actionOf(run: Run, work: Work, screen: Screen): string {
   return work.commit ? `landed ${shortSha(work.commit)}` : work.phase;
 }
 
+function labelOf({ id, kind, task, candidate }: Work): string {
+  if (kind === "candidate") return `${task.id}  · candidate ${candidate?.number}`;
+  if (kind === "judge") return `${task.id}  · judge`;
+  return kind === "task" ? `${id}  ${task.title}` : task.title;
+}
+
+/** A task's candidates and judge follow it until one is chosen. */
+function listedWork(run: Run): Work[] {
+  return workWhere(run, (work) => !isStandIn(work))
+    .flatMap((work) => [work, ...standInsOf(run, work)])
+    .filter(({ kind, phase }) => kind === "task" || phase !== "cancelled");
+}
+
 function workRow(run: Run, work: Work, wait: string | null, screen: Screen): Row {
-  const isMoving = work.phase === "running" || work.phase === "landing";
-  const worked = attemptsOf(run, work).reduce(
+  const shown = asShown(run, work);
+  const isMoving = shown.phase === "running" || shown.phase === "landing";
+  const attempts = allAttemptsOf(run, work);
+  const worked = attempts.reduce(
     (sum, { startedAt, endedAt }) => sum + (endedAt ?? screen.now) - startedAt,
     0,
   );
   return {
-    symbol: isMoving ? spinner(screen) : mark(screen.paint, taskState(work)),
-    label: oneLine(work.kind === "task" ? `${work.id}  ${work.task.title}` : work.task.title),
-    time: work.attempts.length > 0 ? duration(worked) : "",
+    symbol: isMoving ? spinner(screen) : mark(screen.paint, taskState(shown)),
+    label: oneLine(labelOf(work)),
+    time: attempts.length > 0 ? duration(worked) : "",
     action: wait ?? actionOf(run, work, screen),
   };
 }
@@ -97,14 +114,13 @@ function progress(run: Run, { paint, now }: Screen): string {
 
 /** One frame of the live view. When the rows do not fit, those that are moving are kept. */
 export function liveFrame(run: Run, screen: Screen): string {
-  const all = workWhere(run, ({ kind, phase }) => kind === "task" || phase !== "cancelled");
+  const all = listedWork(run);
   const gates = wholeGateRows(run, screen);
   const note = lateUsageNote(run.liveAttempts.map((id) => attemptOf(run, id)));
   const footer = [progress(run, screen), ...(note ? [screen.paint.dim(note)] : [])];
   const room = Math.max(1, screen.rows - gates.length - footer.length - 4);
-  const urgent = new Set(
-    all.toSorted((a, b) => URGENCY.indexOf(a.phase) - URGENCY.indexOf(b.phase)).slice(0, room),
-  );
+  const urgency = (work: Work): number => URGENCY.indexOf(asShown(run, work).phase);
+  const urgent = new Set(all.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, room));
   const rows = all
     .filter((work) => urgent.has(work))
     .map((work) => workRow(run, work, waitOf(run, work, screen.now), screen))

@@ -21,15 +21,18 @@ const { bold, dim, cyan, yellow } = colorsFor(process.stdout);
 export async function showPlan(plan: string, options: PlanCommandOptions): Promise<void> {
   const context = cliContext();
   const selection = selectionOf(options);
-  const check = await perform(checkPlan, { plan, ...selection }, context);
+  const { candidates } = options;
+  const check = await perform(checkPlan, { plan, candidates, ...selection }, context);
   if (check.faults.length > 0) throw badPlan(check.faults);
   if (options.write !== undefined) {
     await writeTaskFolder(check, resolve(options.write));
     context.progress(`Wrote ${counted(check.tasks.length, "task")} to ${options.write}.`);
   }
   if (options.mermaid) for (const warning of check.warnings) context.progress(warning);
-  const next =
-    options.write === undefined ? runWords(plan, selection) : savedWords(options.write, check);
+  const next = [
+    ...(options.write === undefined ? runWords(plan, selection) : savedWords(options.write, check)),
+    ...(candidates === undefined ? [] : ["--candidates", String(candidates)]),
+  ];
   present(options, check, () =>
     options.mermaid ? mermaidOf(check.tasks, check.criticalPath) : checkText(check, next),
   );

@@ -13,11 +13,19 @@ const MOST_WEAKENED = 20;
 const ERROR_CHARACTERS = 1500;
 
 function remarks(task: TaskStatus): string {
-  const tries = task.attempts.filter(({ role, rewords }) => role !== "resolver" && !rewords).length;
+  const { candidates, choice } = task;
+  const tries = task.attempts.filter(
+    ({ role, rewords, candidate }) =>
+      role !== "resolver" &&
+      role !== "judge" &&
+      !rewords &&
+      (candidate === null || candidate === choice?.winner),
+  ).length;
   const worker = task.attempts.at(-1)?.worker;
   const parts = [
     task.commit ? shortSha(task.commit) : (task.waitsFor ?? task.state),
     worker && !task.waitsFor && `on ${worker}`,
+    choice && `candidate ${choice.winner} of ${candidates.length}`,
     tries > 1 && counted(tries, "try", "tries"),
     task.attempts.some(({ role }) => role === "resolver") && "conflict",
     task.flaky && "flaky gate",
@@ -30,7 +38,9 @@ function remarks(task: TaskStatus): string {
 /** Why it failed, or what it asks. */
 function trouble(task: TaskStatus): string[] {
   if (task.state === "blocked") return [indented(task.question ?? "", 6)];
-  const last = task.attempts.findLast(({ error }) => error !== null);
+  const last = task.attempts.findLast(
+    ({ error, candidate }) => error !== null && [null, task.choice?.winner].includes(candidate),
+  );
   if (task.state !== "failed" || !last?.error) return [];
   const [cause = "", ...output] = last.error.split("\n");
   const kept = last.ref ? [`Its edits are kept on ${last.ref}.`] : [];
@@ -66,6 +76,9 @@ function workLines(paint: Colors, { tasks, steps }: RunStatus): string[] {
   const lines = shown.flatMap((row, index) => [
     `  ${mark(paint, row.state)} ${labels[index]?.padEnd(width)}  ${paint.dim(remarks(row))}`,
     ...trouble(row),
+    ...(row.choice?.by === "judge"
+      ? [paint.dim(`      The judge: ${oneLine(firstLine(row.choice.why, 300))}`)]
+      : []),
   ]);
   const hidden = all.length - shown.length;
   return hidden > 0 ? [...lines, paint.dim(`  and ${hidden} more; --json lists them all`)] : lines;

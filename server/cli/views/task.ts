@@ -1,5 +1,6 @@
 import type { TaskRow } from "@/lib/compat/ruah";
 import { printable } from "@/lib/printable";
+import { choiceHeading } from "@/lib/view/candidates";
 import { counted, firstLine, listed, shortSha } from "@/lib/words";
 import type { MergePreview } from "@/server/compat/ruah/task-merge";
 import type { Started } from "@/server/compat/ruah/task-start";
@@ -85,7 +86,7 @@ export function previewText(preview: MergePreview): string {
 
 export function inspectionText(task: Awaited<ReturnType<typeof inspectTask.handler>>): string {
   const attempts = task.attempts.flatMap((attempt) => [
-    `\nAttempt ${attempt.id}: ${attempt.role} (${attempt.by}), ${attempt.outcome ?? "at work"}`,
+    `\nAttempt ${attempt.id}: ${attempt.candidate ? `candidate ${attempt.candidate}` : attempt.role} (${attempt.by}), ${attempt.outcome ?? "at work"}`,
     ...[
       attempt.error,
       attempt.ref && `Files: ${listed(attempt.files, 50) || "none"}\nKept on ${attempt.ref}`,
@@ -101,7 +102,13 @@ export function inspectionText(task: Awaited<ReturnType<typeof inspectTask.handl
     task.commit && shortSha(task.commit),
     task.gateSkipped && "gate skipped",
   ];
+  const choice = task.choice ? [`${choiceHeading(task.choice)}. ${task.choice.why}`] : [];
   return printable(
-    [`Task ${task.id}: ${facts.filter(Boolean).join(" · ")}`, ...attempts, ...gates].join("\n"),
+    [
+      `Task ${task.id}: ${facts.filter(Boolean).join(" · ")}`,
+      ...choice,
+      ...attempts,
+      ...gates,
+    ].join("\n"),
   );
 }

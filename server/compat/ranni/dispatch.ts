@@ -14,6 +14,7 @@ import { leavesRepository, referenceSchema } from "@/lib/plan/task-schema";
 import { ok, Refused } from "@/lib/refusal";
 import type { Step } from "@/lib/run/accept";
 import { type Actor, USERS_AND_AGENTS } from "@/lib/run/actors";
+import { asShown } from "@/lib/run/candidates/progress";
 import { attemptsOf, awaitsApply, isSettled, userTasks, workOf } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
@@ -109,7 +110,7 @@ export const listActiveWorkers = defineOperation({
       .filter((work) => !isSettled(work) || awaitsApply(run, work))
       .map((work) => ({
         id: work.id,
-        status: work.phase === "done" ? "applying" : taskState(work),
+        status: work.phase === "done" ? "applying" : taskState(asShown(run, work)),
         title: work.task.title,
         dir: work.task.dir ?? ".",
         client: work.dispatch?.client ?? null,

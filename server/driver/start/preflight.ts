@@ -96,7 +96,9 @@ export function providersInUse(settings: Settings, tasks: readonly Task[]): (str
   const ofRole = (role: (typeof ROLES)[number]): string | null =>
     settings.roles[role]?.provider ?? settings.provider;
   const agentTasks = tasks.filter(({ done, command }) => !done && command === undefined);
+  const hasCandidates = [settings, ...agentTasks].some(({ candidates = 1 }) => candidates > 1);
   const needed = [
+    ...(hasCandidates ? [...settings.candidateProviders, ofRole("judge")] : []),
     ...agentTasks.map((task) => task.provider ?? ofRole("worker")),
     ...(settings.review ? [ofRole("reviewer"), ofRole("tester"), ofRole("fixer")] : []),
   ];

@@ -1,3 +1,4 @@
+import { estimateLines } from "@/lib/view/estimate";
 import { z } from "zod";
 import type { Settings } from "@/lib/config/settings";
 import type { Plan } from "@/lib/plan/plan";
@@ -16,6 +17,7 @@ import type { QueueLook } from "@/server/executors/executor";
 import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
+import { estimatePlan } from "@/server/plan/estimate";
 import { batchLogOf } from "@/server/store/batch-log";
 import type { RunHandle } from "@/server/store/open-run";
 import { announce, oneStartAtATime, startsUnderWay, untilStarted } from "@/server/store/starts";
@@ -128,6 +130,11 @@ async function create(
   ]);
   for (const note of [...plan.warnings, ...loaded.notes, ...route.notes, ...(queue?.remarks ?? [])])
     context.progress(note);
+  // Candidates multiply the cost, so that is said before the first agent starts.
+  if (!planner && [settings, ...plan.tasks].some(({ candidates = 1 }) => candidates > 1)) {
+    const estimate = estimatePlan(repository, { tasks: plan.tasks, settings });
+    for (const line of estimate.candidateCalls > 0 ? estimateLines(estimate) : []) context.progress(line);
+  }
   const pile = await pileRemark(repository);
   if (pile) context.progress(pile);
 

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
 import { findWork } from "@/lib/run/acceptors";
-import { attemptRef, attemptsOf } from "@/lib/run/queries";
+import { asShown } from "@/lib/run/candidates/progress";
+import { allAttemptsOf, candidateBehind } from "@/lib/run/candidates/queries";
+import { attemptRef } from "@/lib/run/queries";
+import { contestStatus } from "@/lib/view/candidates";
 import { attemptError, taskState } from "@/lib/view/status";
 import { providerFault, providersInUse } from "@/server/driver/start/preflight";
 import { patchBetween } from "@/server/inspect/patch";
@@ -72,13 +75,14 @@ export const inspectTask = defineOperation({
     const run = log.read();
     const work = orThrow(findWork(run, given.task));
     const logOf = (job: string): string => transcriptFile(logFolder(repository, run.id, job));
-    const attempts = attemptsOf(run, work).map(async (attempt) => {
+    const attempts = allAttemptsOf(run, work).map(async (attempt) => {
       const { id, role, provider, holder, edits, outcome } = attempt;
       const diff =
         given.patch && edits && (await patchBetween(repository, edits.base, edits.head, signal));
       return {
         id,
         role,
+        candidate: candidateBehind(run, attempt)?.candidate?.number.toString() ?? null,
         by: holder ?? provider ?? "command",
         outcome: outcome?.kind ?? null,
         error: attemptError(attempt),
@@ -89,7 +93,10 @@ export const inspectTask = defineOperation({
       };
     });
     const gates = [...run.gates.values()]
-      .filter((gate) => gate.work === work.id && gate.result?.kind !== "dropped")
+      .filter(
+        (gate) =>
+          run.work.get(gate.work ?? "")?.task.id === work.id && gate.result?.kind !== "dropped",
+      )
       .map(({ id, commit, commands, result }) => ({
         id,
         commit,
@@ -102,12 +109,13 @@ export const inspectTask = defineOperation({
       id: work.id,
       title: work.task.title,
       content: work.task.content,
-      state: taskState(work),
+      state: taskState(asShown(run, work)),
       summary: work.summary,
       commit: work.commit,
       gateSkipped: work.skipGate,
       attempts: await Promise.all(attempts),
       gates,
+      ...contestStatus(run, work),
     };
   },
 });

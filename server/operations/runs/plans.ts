@@ -6,6 +6,7 @@ import { criticalPath } from "@/lib/plan/graph";
 import type { PlanCheck } from "@/lib/plan/report";
 import { heldBy, latestOf } from "@/lib/plan/same-tasks";
 import { selectionFields } from "@/lib/plan/selection-schema";
+import { candidatesSchema } from "@/lib/schema";
 import { initConfig } from "@/server/config/init";
 import { loadSettings } from "@/server/config/load";
 import { withProvider } from "@/server/driver/start/preflight";
@@ -29,8 +30,11 @@ export const checkPlan = defineOperation({
   input: z.object({
     plan: z.string().min(1).describe("A task folder, or a plan file in another tool's format."),
     ...selectionFields,
+    candidates: candidatesSchema
+      .optional()
+      .describe("Estimate a run with this many for each task."),
   }),
-  handler: async ({ plan: path, ...selection }, { cwd }): Promise<PlanCheck> => {
+  handler: async ({ plan: path, candidates, ...selection }, { cwd }): Promise<PlanCheck> => {
     const planPath = resolve(cwd, path);
     const { faults, question, choices, specPath, ...read } = await inspectPlan(
       planPath,
@@ -43,7 +47,7 @@ export const checkPlan = defineOperation({
       repository && !selection.again ? await otherRuns(repository, sought, ["HEAD"]) : [];
     const { plan, appliedBy } = withoutApplied(read.plan, heldBy("HEAD", others));
     const other = latestOf(plan.tasks, others);
-    const settings = await loadSettings(repository?.cwd ?? cwd, {}).then(
+    const settings = await loadSettings(repository?.cwd ?? cwd, { candidates }).then(
       (loaded) => withProvider(loaded.settings),
       // A start refuses settings that are wrong. The plan can be checked without them.
       () => null,

@@ -9,6 +9,7 @@ import { messageOf, type Refusal, Refused } from "@/lib/refusal";
 import { forbidden } from "@/lib/run/actors";
 import type { Inputs } from "@/lib/run/state";
 import { SANDBOX_MODES } from "@/lib/sandbox/mode";
+import { candidatesSchema } from "@/lib/schema";
 import type { Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
 import { readSpecText } from "@/server/plan/spec";
@@ -56,6 +57,8 @@ export const overridesSchema = z
     provider: name,
     model: name.nullable(),
     concurrency: z.int().min(1).max(1000),
+    candidates: candidatesSchema,
+    candidateProviders: z.array(name),
     group: z
       .strictObject({ name: name.max(200), agents: z.int().min(1).max(1000) })
       .nullable()

@@ -3,8 +3,9 @@ import { orThrow } from "@/lib/refusal";
 import { acceptAll, type Step } from "@/lib/run/accept";
 import { emit, findWork } from "@/lib/run/acceptors";
 import { type Actor, DRIVER } from "@/lib/run/actors";
-import { refusalToBegin } from "@/lib/run/attempts/control";
+import { narrowingForPerson, refusalToBegin } from "@/lib/run/attempts/control";
 import { blockerToBegin } from "@/lib/run/blockers";
+import { asShown } from "@/lib/run/candidates/progress";
 import { after } from "@/lib/run/fold";
 import { isByHand } from "@/lib/run/moves";
 import { attemptOf, destinationOf, isHeldOutside, nameOf, workOf } from "@/lib/run/queries";
@@ -45,7 +46,8 @@ export async function start(handle: RunHandle, context: Context, id: TaskId): Pr
   // The caller may be the parent's own agent, which this task waits for.
   if (blockerToBegin(run, workOf(run, id))?.on === "parent") return run;
   context.progress(`${nameOf(workOf(run, id))} has started. It goes on if you stop waiting.`);
-  const hasEnded = (now: Run): boolean => !["pending", "running"].includes(workOf(now, id).phase);
+  const hasEnded = (now: Run): boolean =>
+    !["pending", "running"].includes(asShown(now, workOf(now, id)).phase);
   return until(handle, hasEnded, context.signal);
 }
 
@@ -53,13 +55,16 @@ export async function start(handle: RunHandle, context: Context, id: TaskId): Pr
  * The run as it would be once whoever works on the task has stopped, and after these steps. It
  * refuses if nobody could begin on the task then, so that nothing is stopped or changed in vain.
  */
-export function foresee(run: Run, actor: Actor, id: TaskId, steps: Step[]): Run {
-  const { current } = orThrow(findWork(run, id));
+export function foresee(given: Run, actor: Actor, id: TaskId, steps: Step[]): Run {
+  const work = orThrow(findWork(given, id));
+  const recalls = steps.some((step) => "type" in step && step.type === "recall");
+  const run = recalls ? after(given, narrowingForPerson(given, work)) : given;
+  const { current } = workOf(run, id);
   const ending = { kind: "interrupted", why: "Taken over." } as const;
-  const isRecalled = current && steps.some((step) => "type" in step && step.type === "recall");
-  const stop: Step[] = isRecalled
-    ? [{ type: "finish-attempt", attempt: current, ending, snapshot: null }]
-    : [];
+  const stop: Step[] =
+    current && recalls
+      ? [{ type: "finish-attempt", attempt: current, ending, snapshot: null }]
+      : [];
   const stopped = after(run, orThrow(acceptAll(run, DRIVER, stop, Date.now())));
   const foreseen = after(stopped, orThrow(acceptAll(stopped, actor, steps, Date.now())));
   orThrow(refusalToBegin(foreseen, workOf(foreseen, id), true) ?? emit());
@@ -149,7 +154,9 @@ export async function skip(
   const { events } = await steer(handle, context, [{ type: "skip", work: id }], given);
   const skipped = events.flatMap((event) => (event.type === "work-cancelled" ? event.work : []));
   const hasStopped = (run: Run): boolean =>
-    run.liveAttempts.every((attempt) => !skipped.includes(attemptOf(run, attempt).work));
+    run.liveAttempts.every(
+      (attempt) => !skipped.includes(workOf(run, attemptOf(run, attempt).work).task.id),
+    );
   await until(handle, hasStopped, withinSeconds(STOPPING_SECONDS, context.signal));
   for (const each of skipped) await keepLateEdits(handle, each);
   return skipped;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ROLES } from "@/lib/config/settings";
 import { Refused } from "@/lib/refusal";
 import { USERS_AND_AGENTS } from "@/lib/run/actors";
+import { candidatesSchema } from "@/lib/schema";
 import { defineOperation } from "@/server/operations/define";
 import { steer } from "@/server/operations/runs/steer";
 import { openRun, statusOf } from "@/server/store/open-run";
@@ -74,19 +75,37 @@ export const retryTask = defineOperation({
   cli: "retry",
   mcp: "retry_task",
   description:
-    "Gives a failed, blocked or skipped task fresh attempts, with another agent if named.",
+    "Gives a failed, blocked or skipped task fresh attempts, with another agent if named. With `candidates`, it is built afresh that many times, and the best that passes lands.",
   scope: "repository",
   readOnly: false,
   input: z.strictObject({
     ...steeringTask,
     provider: z.string().min(1).optional(),
     model: z.string().min(1).optional(),
+    candidates: candidatesSchema.optional(),
+    candidateProviders: z
+      .array(z.string().min(1))
+      .min(1)
+      .optional()
+      .describe("The providers that the candidates take in turn, in place of `provider`."),
   }),
-  handler: ({ provider, model, ...given }, context) =>
+  handler: (
+    { provider, model, candidates: count, candidateProviders: providers, ...given },
+    context,
+  ) =>
     steerTask(given, context, async (handle) => {
-      if (provider) await refuseMissingAgents(handle, [{ provider }]);
-      return [
-        { type: "retry", work: given.task, agent: provider || model ? { provider, model } : null },
-      ];
+      if (providers && (provider || (count ?? 1) < 2)) {
+        const message = "The candidates' providers are for a retry with two candidates or more.";
+        throw new Refused("bad-input", message, "Give --candidates N, and leave out --provider.");
+      }
+      const usual = (count ?? 1) > 1 ? handle.log.read().settings.candidateProviders : [];
+      const named = provider ? [provider] : (providers ?? usual);
+      await refuseMissingAgents(
+        handle,
+        named.map((each) => ({ provider: each })),
+      );
+      const agent = provider || model ? { provider, model } : null;
+      const candidates = count === undefined ? undefined : { count, providers };
+      return [{ type: "retry", work: given.task, agent, candidates }];
     }),
 });

@@ -55,8 +55,9 @@ export function describeTakeover(run: Run, work: Work): Takeover | null {
 }
 
 /** The folder of the agent's session, if no other work is in it. The claim must be on record. */
-async function sessionFolder(handle: RunHandle, work: Work): Promise<string | undefined> {
+async function sessionFolder(handle: RunHandle, task: string): Promise<string | undefined> {
   const run = handle.log.read();
+  const work = workOf(run, task);
   const folder = sessionOf(run, work)?.worktree;
   if (!folder || isLocked(slotLockFile(handle.repository, run.id, folder))) return undefined;
   const last = [...run.attempts.values()].findLast((a) => a.placement?.worktree === folder);
@@ -89,7 +90,7 @@ export const takeTask = defineOperation({
         await recall(handle, context, task);
         await parentWorktree(handle, task)?.checkpoint();
         context.progress("Preparing your worktree.");
-        await takeByHand(handle, context, task, () => sessionFolder(handle, work));
+        await takeByHand(handle, context, task, () => sessionFolder(handle, task));
       } catch (error) {
         const wasWefts = work.control.starts === "auto" && work.control.lands === "auto";
         const staysStopped = { noStart: given.noStart || run.stopRequested || undefined };

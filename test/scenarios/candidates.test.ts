@@ -1,0 +1,77 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
+import { CLI, createRig, taskIn } from "../rig/rig";
+
+const GATE = "test ! -e broken";
+
+async function candidatesOf(rig, task: string, count: number) {
+  const agents = [];
+  while (agents.length < count) agents.push(await rig.started(task));
+  return agents.sort((a, b) => a.env.WEFT_CANDIDATE - b.env.WEFT_CANDIDATE);
+}
+
+test("of three candidates the judge compares the two that pass, and only its choice lands", async () => {
+  const rig = await createRig({ tasks: { a: [] }, config: { validate: GATE } });
+  const running = rig.start("--candidates", "3");
+  const [one, two, three] = await candidatesOf(rig, "a", 3);
+  expect([one, two, three].map(({ env }) => env.WEFT_CANDIDATE)).toEqual(["1", "2", "3"]);
+  expect(two.context.task.id).toBe("a");
+  await one.finish({ "one.txt": "plain\n" }, { summary: "Plain.", decisions: ["Be plain."] });
+  await two.finish({ broken: "" });
+  await three.finish({ "three.txt": "tested\n" }, { summary: "Tested.", decisions: ["Test."] });
+
+  const judge = await rig.started("a", "judge");
+  expect(judge.context.candidates).toEqual([
+    { id: "1", summary: "Plain.", diff: expect.any(String) },
+    { id: "3", summary: "Tested.", diff: expect.any(String) },
+  ]);
+  expect(readFileSync(judge.context.candidates[1].diff, "utf8")).toContain("+tested");
+  expect(judge.prompt).toMatch(/Build a\.[\s\S]*\+plain[\s\S]*\+tested/);
+  await judge.finish({ "judge.txt": "" }, { winner: "3", why: "It has a test." });
+
+  const { code, json } = await running.ended;
+  expect(code).toBe(0);
+  expect(rig.landed("main")).toEqual(["a"]);
+  expect(rig.git("diff", "--name-only", json.base, "main")).toBe("three.txt");
+  expect(rig.count("worker")).toBe(3);
+  expect(rig.seen.find(({ role }) => role === "reviewer").context.decisions).toEqual([
+    { task: "a", text: "Test." },
+  ]);
+  const { candidates, choice } = taskIn(json, "a");
+  expect(choice).toEqual({ winner: "3", by: "judge", why: "It has a test." });
+  expect(rig.git("show", `${candidates[0].ref}:one.txt`)).toBe("plain");
+});
+
+test("a task that failed is retried with candidates, and a person takes one of them over", async () => {
+  onlyInLongSuite();
+  const rig = await createRig({ tasks: { a: [] }, config: { validate: GATE, attempts: 1 } });
+  const failing = rig.start();
+  const first = await rig.started("a");
+  expect(first.env.WEFT_CANDIDATE).toBeUndefined();
+  await first.finish({ broken: "" });
+  expect((await failing.ended).code).toBe(1);
+
+  const unknown = await rig.weft("retry", "a", "--candidates", "2", "--candidate-providers", "x");
+  expect(unknown.stderr).toContain('"x"');
+  await rig.weft("retry", "a", "--candidates", "2");
+  const [one, two] = await candidatesOf(rig, "a", 2);
+  expect([one.read("broken"), one.prompt]).toEqual([null, expect.stringContaining(GATE)]);
+  const adding = spawnSync(process.execPath, [CLI, "add", "part", "Build a part."], {
+    cwd: one.cwd,
+    env: { ...rig.env, WEFT_ROLE: "worker", WEFT_RUN: one.env.WEFT_RUN, WEFT_TASK: "a" },
+    encoding: "utf8",
+  });
+  expect(adding.stderr).toContain("none of their agents can add tasks");
+  one.write({ "a.txt": "one's half" });
+  two.write({ "a.txt": "two's half" });
+
+  const { json: taken } = await rig.weft("takeover", "a", "--no-exec", "--json");
+  expect(readFileSync(`${taken.worktree}/a.txt`, "utf8")).toBe("one's half");
+  await two.exited;
+  await rig.weft("hand-in", "a");
+  const status = await rig.statusWhen(({ state }) => state === "done");
+  expect(rig.read("a.txt")).toBe("one's half");
+  expect(rig.git("show", `${taskIn(status, "a").candidates[1].ref}:a.txt`)).toBe("two's half");
+});
