@@ -13,7 +13,7 @@ import {
   workOf,
   workWhere,
 } from "@/lib/run/queries";
-import type { Run, Start, Work } from "@/lib/run/state";
+import type { Run, Start, Work, Landing, Sha } from "@/lib/run/state";
 import { type Agent, availableAgent } from "./agent-choice";
 import { roleOf } from "./roles";
 
@@ -26,6 +26,20 @@ export function inStartingOrder(run: Run): Work[] {
   return workWhere(run, (work) => work.phase === "pending" && hasDependenciesDone(run, work)).sort(
     (a, b) => isRepair(b) - isRepair(a) || chainLengthOf(run, b) - chainLengthOf(run, a),
   );
+}
+
+/** A reset can take applied work off an open run's branch, until the target is merged in again. */
+function cutFromBelow({ landings, base, work }: Run, commit: Sha): Landing[] {
+  const cut: Landing[] = [];
+  let wanted = commit;
+  const height = landings.findIndex((each) => each.commit === commit);
+  for (const landing of landings.slice(0, height + 1).reverse()) {
+    if (landing.commit !== wanted) cut.push(landing);
+    else if (work.get(landing.work)?.kind === "merge") return cut;
+    else wanted = landing.parent;
+  }
+  // Below someone else's commit, nothing is known.
+  return wanted === base ? cut : [];
 }
 
 function startOf(run: Run, work: Work): Start {
@@ -46,6 +60,7 @@ function startOf(run: Run, work: Work): Start {
   const mayLackSibling = work.outdated && work.task.parent !== undefined && saved.base !== tip;
   const isBehind =
     (mayLackSibling && dependencies.size > 0) ||
+    cutFromBelow(run, saved.base).some(({ work }) => dependencies.has(work)) ||
     run.landings.some(({ work, at }) => at > madeAt && dependencies.has(work));
   return isBehind ? { kind: "merge", edits: saved, onto: tip } : { kind: "continue", edits: saved };
 }
