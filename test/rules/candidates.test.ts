@@ -278,7 +278,12 @@ test("a task that comes with its edits never gets candidates", () => {
   endGate(model, false);
   expect(live(model)).toMatchObject([{ work: "a", start: { kind: "continue" } }]);
   model.end("a", CRASH);
-  const { refusal } = model.send({ type: "retry", work: "a", agent: null, candidates: { count: 2 } });
+  const { refusal } = model.send({
+    type: "retry",
+    work: "a",
+    agent: null,
+    candidates: { count: 2 },
+  });
   expect(refusal.message).toBe("Task a was built by another run, so it can be built only once.");
 });
 

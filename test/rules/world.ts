@@ -1,4 +1,3 @@
-import { verdict } from "./candidate-histories";
 import { DRIVER } from "@/lib/run/actors";
 import { lettersFor } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
@@ -9,6 +8,7 @@ import { ancestorsOf, isAttemptWanted, pendingMerge } from "@/lib/run/queries";
 import { effectsOf, schedule } from "@/lib/run/schedule";
 import { standing } from "@/lib/run/standing";
 import { type Random, seeded } from "../rig/random";
+import { verdict } from "./candidate-histories";
 import { ACTORS, broughtChain, forgeNews, REPORTS, REQUESTS } from "./intents";
 import { agentEnding, Model, saying, snapshotOf } from "./model";
 import { randomSettings, randomTasks } from "./random-runs";

@@ -13,7 +13,7 @@ import {
   workOf,
   workWhere,
 } from "@/lib/run/queries";
-import type { Run, Start, Work, Landing, Sha } from "@/lib/run/state";
+import type { Landing, Run, Sha, Start, Work } from "@/lib/run/state";
 import { type Agent, availableAgent } from "./agent-choice";
 import { roleOf } from "./roles";
 

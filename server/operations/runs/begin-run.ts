@@ -1,4 +1,3 @@
-import { estimateLines } from "@/lib/view/estimate";
 import { z } from "zod";
 import type { Settings } from "@/lib/config/settings";
 import type { Plan } from "@/lib/plan/plan";
@@ -8,6 +7,7 @@ import { commandsOf } from "@/lib/run/commands";
 import type { RunStarted } from "@/lib/run/events";
 import type { Brought } from "@/lib/run/graph/brought";
 import type { Inputs, Origin } from "@/lib/run/state";
+import { estimateLines } from "@/lib/view/estimate";
 import { type LoadedSettings, loadSettings } from "@/server/config/load";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { headOf, providerFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
@@ -133,7 +133,8 @@ async function create(
   // Candidates multiply the cost, so that is said before the first agent starts.
   if (!planner && [settings, ...plan.tasks].some(({ candidates = 1 }) => candidates > 1)) {
     const estimate = estimatePlan(repository, { tasks: plan.tasks, settings });
-    for (const line of estimate.candidateCalls > 0 ? estimateLines(estimate) : []) context.progress(line);
+    for (const line of estimate.candidateCalls > 0 ? estimateLines(estimate) : [])
+      context.progress(line);
   }
   const pile = await pileRemark(repository);
   if (pile) context.progress(pile);
