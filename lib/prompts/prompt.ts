@@ -4,7 +4,7 @@ import { outcomeText } from "@/lib/proof/wording";
 import { type FollowedFinding, placeText, repliesTo } from "@/lib/review/place";
 import { headline } from "@/lib/run/attempts/failure";
 import { mayAsk, needsResultBlock } from "@/lib/run/attempts/judge";
-import { addresseeName, messagesToBuilders, hasArrived } from "@/lib/run/attempts/messages";
+import { addresseeName, hasArrived, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { isReadOnly, ROLE_TRAITS } from "@/lib/run/attempts/roles";
 import { takenItemOf } from "@/lib/run/delivery/referral";
 import { gateCommandsOf } from "@/lib/run/policy";

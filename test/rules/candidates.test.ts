@@ -267,7 +267,7 @@ test("a candidate's agent cannot add tasks, and a candidate is steered only thro
 });
 
 test("a task that comes with its edits never gets candidates", () => {
-  const model = begin({ attempts: 1 }, []);
+  const model = new Model([], { candidates: 2, attempts: 1 });
   const edits = { base: "base", head: "made", files: ["f"] };
   const brought = [{ task: task("a"), edits, message: "Add a", summary: null, decisions: [] }];
   model.send({ type: "bring-edits", brought });
