@@ -66,7 +66,7 @@ test("one pull request closes the issue of every feature that it holds, and name
 
 test("features that pass alone and fail together are repaired, on a target that moved, behind a checkout that is in the way", async () => {
   const rig = await createRig({
-    config: { review: false, validate: "! test -f a.txt -a -f b.txt -a ! -f both.txt" },
+    config: { jointReview: false, validate: "! test -f a.txt -a -f b.txt -a ! -f both.txt" },
   });
   batchOf(rig);
   const plans = writePlans(rig, "a", "b");
@@ -97,7 +97,7 @@ test("features that pass alone and fail together are repaired, on a target that 
     "both.txt",
     "mine.txt",
   ]);
-  expect(rig.git("rev-list", "--merges", "main")).toBe("");
+  expect([rig.git("rev-list", "--merges", "main"), rig.count("reviewer")]).toEqual(["", 2]);
 });
 
 test("a commit on a feature's branch is joined too, and a resume can change the target and squash", async () => {

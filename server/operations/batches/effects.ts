@@ -95,8 +95,12 @@ async function overridesFor(batch: Batch, item: StartedItem): Promise<Partial<Se
   const isOfIssue = ({ source, withdrawn }: Item): boolean =>
     source.kind === "issue" && withdrawn === null;
   const like = (isJoint(item) && batch.items.find(isOfIssue)) || item;
+  const given = await settingsFor(like, batch.recipe.settings);
+  const isOnlyGated =
+    isJoint(item) && !(await loadSettings(item.repository, given)).settings.jointReview;
   return {
-    ...(await settingsFor(like, batch.recipe.settings)),
+    ...given,
+    ...(isOnlyGated && { review: false }),
     ...wayOf(batch).settingsOf(item),
     group: { name: batch.id, agents: batch.limits.concurrency },
   };
