@@ -58,10 +58,11 @@ export function jointRemark(
   const them = failed.length === 1 ? "it" : "them";
   const moves = `Try ${them} again${joint.leaveOut ? `, or leave ${them} out` : ""}.`;
   const isOver = joint.state === "done" || joint.state === "cancelled";
+  const hasResult = joint.state === "done" || joint.state === "waiting";
   const parts = [
     failed.length > 0 && `Nothing is joined, because ${quoted(failed)} failed. ${moves}`,
     isOver ? joint.message : STAGES[joint.state],
-    joint.gaps.length > 0 && `The result lacks ${quoted(joint.gaps)}.`,
+    hasResult && joint.gaps.length > 0 && `The result lacks ${quoted(joint.gaps)}.`,
   ];
   return parts.filter(Boolean).join(" ") || null;
 }

@@ -120,6 +120,9 @@ function ofRun(batch: Batch, item: Item, sight: Sight, observed: BatchObserved):
   if (lacksPullRequest(batch, item, observed.sights))
     return beforePullRequest(batch, item, observed);
   const { state, message, next, waitingFor } = sight;
+  // A run is recorded a moment before it has a process.
+  if (state === "interrupted" && !item.begun && observed.driverAlive)
+    return { state: "running", message: "Starting." };
   if (isInLine(item, sight, observed))
     return { state: "waiting", message: "It goes on when it is its turn." };
   if (waitingFor !== "budget") return { state, message, next, waitingFor };

@@ -130,6 +130,35 @@ test("a commit on a feature's branch is joined too, and a resume can change the 
   expect(rig.git("rev-parse", "next~1")).toBe(rig.git("rev-parse", "main"));
 });
 
+test("a joint run that is stopped, fails or is dropped goes on with its batch, and no feature is built again", async () => {
+  const rig = await createRig({
+    config: { review: false, attempts: 1, humanReview: true },
+    on: { worker: (agent) => agent.finish({ "same.txt": agent.task }) },
+  });
+  batchOf(rig);
+  const command = ["batch", ...writePlans(rig, "a", "b"), "--together", "--json"];
+  const running = rig.spawn(command);
+  await rig.started("resolver");
+  running.child.kill("SIGINT");
+  const { code, json: stopped } = await running.ended;
+  expect([code, stopped.joint.state]).toEqual([130, "interrupted"]);
+  const { id } = stopped;
+
+  rig.on.resolver = (agent) => agent.exit(1);
+  rig.write({ "plans/a/1.json": '{"id":"a","content":"Build it otherwise."}' });
+  const failed = await rig.weft(...command);
+  expect([failed.code, failed.json.next]).toEqual([1, `weft resume ${id}`]);
+
+  rig.on.resolver = (agent) => agent.finish({ "same.txt": "both" });
+  expect((await rig.weft("suite", "--resume", "--run", stopped.items[0].run)).code).toBe(3);
+  await rig.weft("review", "drop", "--run", id);
+  expect((await rig.weft("wait", id)).code).toBe(1);
+  expect((await rig.weft("resume", id)).code).toBe(3);
+  await rig.weft("review", "approve");
+  expect((await rig.weft("wait", id)).code).toBe(0);
+  expect([rig.read("same.txt"), rig.count("worker")]).toEqual(["both", 2]);
+});
+
 test("a suite that could not be delivered whole is refused before an agent is paid", async () => {
   const rig = await createRig({ files: { "spec.md": "# Spec\n" } });
   const [a, b] = writePlans(rig, "a", "b");

@@ -6,6 +6,7 @@ import type { BaseCheck, Batch, Item, NewItem, Source } from "@/lib/batch/state"
 import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { addsCommands } from "@/lib/run/commands";
+import { loadSettings } from "@/server/config/load";
 import { ensureDriver } from "@/server/driver/background";
 import type { BaseChecks } from "@/server/driver/start/base-checks";
 import { newRunId } from "@/server/driver/start/create-run";

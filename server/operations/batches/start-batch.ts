@@ -130,7 +130,9 @@ async function checkAhead(
 }
 
 function hasMoreToDo(handle: BatchHandle): boolean {
-  const { state, items } = handle.status();
+  const { state, items, joint } = handle.status();
+  // A plan that was corrected since is read again by a resume, and the other features stay built.
+  if (joint) return state !== "done";
   return (
     state === "running" || state === "interrupted" || items.some((item) => item.state === "pending")
   );
