@@ -1,0 +1,5 @@
+const TEAS = [{ name: "Assam" }, { name: "Sencha" }];
+
+export function listTeas() {
+  return TEAS;
+}

@@ -1,0 +1,7 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { menuOf } from "../src/menu.js";
+
+test("the menu has a line for each tea", () => {
+  assert.match(menuOf([{ name: "Assam" }, { name: "Sencha" }]), /^Assam.*\nSencha.*$/);
+});
