@@ -72,6 +72,7 @@ export function NeedAction({ kind, task, move, next }: Actionable): ReactNode {
         </>
       );
     case "raise-batch-budget":
+    case "see-batch":
       return (
         <LinkButton size="sm" variant="primary" href={urls.batch(workspace, move.batch)}>
           Open the batch

@@ -5,6 +5,7 @@ import { runReport } from "@/lib/report/report";
 import { userTasks } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { counted, firstLine } from "@/lib/words";
+import { companionsMarkdown } from "./companions";
 import { BODY_LIMIT, TITLE_LIMIT } from "./forge";
 import { ISSUE_LINE, issueClosedBy } from "./issue-spec";
 import { collapsed, cut, fenced, inert } from "./markdown";
@@ -83,6 +84,7 @@ export function pullRequestBody(run: Run, forgeUrl: string, gathered: Gathered =
     const blocks = [
       closings.join("\n"),
       summaryMarkdown(report),
+      ...companionsMarkdown(run),
       ...asked(run, most),
       ...graph(userTasks(run)),
       ...sectionsMarkdown(report, { most, forgeUrl }),

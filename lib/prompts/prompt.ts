@@ -37,11 +37,13 @@ import history from "./parts/history.md";
 import instructions from "./parts/instructions.md";
 import jointTask from "./parts/joint-task.md";
 import jointWhole from "./parts/joint-whole.md";
+import project from "./parts/project.md";
 import result from "./parts/result.md";
 import verdicts from "./parts/verdicts.md";
 import worktree from "./parts/worktree.md";
 import { plannersView } from "./planner";
 import planner from "./planner.md";
+import { projectView } from "./project";
 import resolver from "./resolver.md";
 import reviewer from "./reviewer.md";
 import rewording from "./rewording.md";
@@ -68,6 +70,7 @@ const PARTS = {
   instructions,
   "joint-task": jointTask,
   "joint-whole": jointWhole,
+  project,
   result,
   verdicts,
   worktree,
@@ -297,6 +300,7 @@ export function promptFor(run: Run, attempt: Attempt, materials: Materials): str
     ...(isOfOneTask ? taskView(run, work, materials) : wholeView(run, attempt, materials)),
     ...decisionsView(run),
     ...jointView(run, work),
+    ...projectView(run),
     beside: tasksBeside(run, attempt).map(({ task }) => task),
     earlierSummary: attempt.role === "resolver" ? null : work.summary,
     gate: isReadOnly(work, attempt.role) ? [] : gateCommandsOf(run, work),

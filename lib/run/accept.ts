@@ -16,6 +16,7 @@ import { after } from "./fold";
 import { type GraphIntent, graphAcceptors } from "./graph/accept";
 import { gateChanges } from "./graph/gate-changes";
 import { differs } from "./graph/task-edit";
+import { type LockstepIntent, lockstepAcceptors } from "./lockstep/lockstep";
 import { type FollowUpIntent, followUpAcceptors } from "./notes/follow-ups";
 import { type PlanningIntent, planningAcceptors } from "./planning/accept";
 import { type PoolIntent, poolAcceptors } from "./pool/pool";
@@ -39,6 +40,7 @@ export type Intent =
   | ProofIntent
   | DeliveryIntent
   | PoolIntent
+  | LockstepIntent
   | ClientIntent
   | FleetIntent;
 
@@ -56,6 +58,7 @@ export const ACCEPTORS: Acceptors<Intent> = {
   ...proofAcceptors,
   ...deliveryAcceptors,
   ...poolAcceptors,
+  ...lockstepAcceptors,
   ...clientAcceptors,
   ...fleetAcceptors,
 };

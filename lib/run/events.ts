@@ -9,6 +9,7 @@ import type { CandidateEvent } from "./candidates/types";
 import type { ClientEvent } from "./clients/types";
 import type { PullRequestEvent, Pushed } from "./delivery/types";
 import type { FleetEvent } from "./fleet/types";
+import type { LockstepEvent } from "./lockstep/types";
 import type { NoteEvent } from "./notes/types";
 import type { PlanningEvent } from "./planning/types";
 import type { PoolEvent } from "./pool/types";
@@ -234,6 +235,7 @@ export type RunEvent =
   | NoteEvent
   | PullRequestEvent
   | PoolEvent
+  | LockstepEvent
   | ClientEvent
   | FleetEvent;
 

@@ -9,6 +9,8 @@ import { lifeReducers } from "./driving/reducers";
 import type { Recorded, RunEvent, RunStarted } from "./events";
 import { fleetReducers } from "./fleet/fleet";
 import { graphReducers } from "./graph/reducers";
+import { lockstepReducers } from "./lockstep/lockstep";
+import { UNBOUND } from "./lockstep/types";
 import { noteReducers } from "./notes/notes";
 import { planningReducers } from "./planning/reducers";
 import { POLICIES } from "./policy";
@@ -58,6 +60,7 @@ function begin({ type: _type, at, kind, ...started }: Recorded<RunStarted>): Run
     ceilings: NO_CEILINGS,
     targetUnchecked: false,
     applied: null,
+    lockstep: UNBOUND,
     holds: [],
     pauses: new Table(),
     messages: [],
@@ -86,6 +89,7 @@ const reducers: Reducers<Exclude<RunEvent, RunStarted>> = {
   ...noteReducers,
   ...pullRequestReducers,
   ...poolReducers,
+  ...lockstepReducers,
   ...clientReducers,
   ...fleetReducers,
 };

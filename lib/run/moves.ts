@@ -10,7 +10,7 @@ export type Move =
   | { to: "resume"; with?: "provider" | "budget" | "tokens" }
   | { to: "wait" | "request-changes" | "add-task" | "merge-branch" | "commit" }
   | { to: "approve-plan" | "raise-limit" }
-  | { to: "raise-batch-budget"; batch: string }
+  | { to: "raise-batch-budget" | "see-batch"; batch: string }
   | { to: "approve"; commit: Sha }
   | { to: "follow-up"; number: number }
   | { to: "sync"; with?: "retry" | "watch" }
@@ -88,6 +88,8 @@ export function commandFor(run: Run, move: Move | null): string | null {
       return `weft resume ${run.id} --approve-plan`;
     case "raise-batch-budget":
       return `weft resume ${move.batch} --budget USD`;
+    case "see-batch":
+      return `weft status ${move.batch}`;
     case "raise-limit":
       return "weft limits --daily-budget USD";
     case "wait":

@@ -6,6 +6,8 @@ import { headline } from "./attempts/failure";
 import { type Blocker, blockerOf } from "./blockers";
 import { asShown } from "./candidates/progress";
 import { askersOf } from "./candidates/queries";
+import { waitsForProject } from "./lockstep/lockstep";
+import { awaitsLayout, isJointRound } from "./lockstep/queries";
 import { commandFor, isByHand, type Move, moveOf } from "./moves";
 import { plannedTasks } from "./planning/queries";
 import { isOverBudget, isReviewWanted, spentBudget, spentUsd } from "./policy";
@@ -319,6 +321,21 @@ function onReview(run: Run): Need[] {
   return asking("failure", message, run.settings.fixPasses > 0 ? RESUME : sendBack);
 }
 
+function whyInLockstep(run: Run): string | null {
+  if (awaitsLayout(run)) return "It waits for the results that pass in each repository.";
+  if (!waitsForProject(run)) return null;
+  return isJointRound(run)
+    ? "The joint round has passed, and waits until every repository has its result."
+    : `It has passed, and waits on ${run.branch} until the whole project can be applied.`;
+}
+
+function onProject(run: Run): Need[] {
+  const [batch, message] = [run.origin.project?.batch, whyInLockstep(run)];
+  if (batch === undefined || message === null) return [];
+  const move = { to: "see-batch", batch } as const;
+  return [need(run, "apply", { key: run.tip, message, move, isQuiet: true })];
+}
+
 export type Finder = (run: Run, now: number) => Need[];
 
 /** In order of precedence: a run at rest is said to wait for the first that is found. */
@@ -336,6 +353,7 @@ const FINDERS: Finder[] = [
   (run, now) => awaitingWord(run, now, "merge"),
   onFailures,
   onReview,
+  onProject,
 ];
 
 /** All that holds some of the run's work back from outside, whatever else is moving. */

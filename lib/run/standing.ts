@@ -4,6 +4,7 @@ import { counted, listed } from "@/lib/words";
 import { isInLineForGate } from "./blockers";
 import { answersDue, isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
+import { isJointRound } from "./lockstep/queries";
 import { commandFor, type Move } from "./moves";
 import { isWait, obstaclesOf, RESUME, type WaitingFor } from "./obstacles";
 import { appliesEachLanding } from "./policy";
@@ -53,6 +54,7 @@ function atEnd(run: Run): Standing {
   const gaps = skipped > 0 ? ` ${skipped} of ${counted(total, "task")} ${were} skipped.` : "";
   const done = (message: string, move?: Move): Standing =>
     stands(run, "done", message + gaps, move);
+  if (isJointRound(run)) return done("The joint round is over, and each repository has its part.");
   if (run.landings.length === 0) return done("Finished with nothing to apply.");
   if (!isApplied(run)) return done(`The result is on ${run.branch}.`, { to: "merge-branch" });
   return run.applied.mode === "commits"

@@ -10,6 +10,7 @@ import type { PullRequest, Pushed } from "./delivery/types";
 import type { Fleet } from "./fleet/types";
 import type { AttemptId, FindingId, GateId, Sha } from "./ids";
 import type { Joint } from "./joint/types";
+import type { Lockstep, Membership } from "./lockstep/types";
 import type { Notes } from "./notes/types";
 import type { Planning, Request } from "./planning/types";
 import type { Ceilings } from "./pool/types";
@@ -33,6 +34,8 @@ export interface Inputs {
   reviewGuide: string | null;
   testingGuide: string | null;
   cases: TestCase[];
+  /** What the repositories of a project agree on. */
+  contract?: string;
 }
 
 /** Where a run came from; resume reads the same places again. */
@@ -41,6 +44,8 @@ export interface Origin {
   checkout: string;
   /** Null on a detached HEAD. */
   startBranch: string | null;
+  /** For a run that is one of a project's. */
+  project?: Membership;
   /** Absolute paths; null for a run without that file. */
   planPath: string | null;
   specPath: string | null;
@@ -398,6 +403,8 @@ export interface Run {
   /** A person gave the result up. Nothing moves until a resume. */
   dropped: boolean;
   applied: { commit: Sha; mode: Settings["apply"]; at: number } | null;
+  /** It matters only to a run of a project. */
+  lockstep: Lockstep;
   holds: readonly Hold[];
   pauses: ReadonlyTable<ProviderPause>;
   /** What was said to its agents with `weft tell`, oldest first. */

@@ -4,6 +4,7 @@ import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
 import { asShown } from "@/lib/run/candidates/progress";
 import { allAttemptsOf, candidateBehind } from "@/lib/run/candidates/queries";
+import { repositoryOf } from "@/lib/run/lockstep/places";
 import type { Move } from "@/lib/run/moves";
 import { runNeeds } from "@/lib/run/needs";
 import {
@@ -102,6 +103,8 @@ export type FindingStatus = Pick<
   dismissed: boolean;
   /** The id of the reviewer that raised it. */
   reviewer: string | null;
+  /** In a project, the name of the repository that it is about. */
+  repository: string | null;
   /** Of one from the proof: no reviewer gave a verdict, or one let the change stand. */
   unjudged?: true;
   justified?: true;
@@ -228,13 +231,14 @@ function taskStatus(
   };
 }
 
-function findingStatus(finding: Finding): FindingStatus {
+function findingStatus(run: Run, finding: Finding): FindingStatus {
   const { id, source, severity, title, state, detail, file, line } = finding;
   const outcome = { state, dismissed: isDismissed(finding), ...standingWords(finding) };
   return {
     id,
     source,
     reviewer: reviewerOf(finding),
+    repository: repositoryOf(run, finding),
     severity,
     title,
     ...outcome,
@@ -290,7 +294,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
       kind: work.kind,
       ...taskStatus(run, work, waitsFor(work), flaky),
     })),
-    findings: findingsOnRecord(run).map(findingStatus),
+    findings: findingsOnRecord(run).map((finding) => findingStatus(run, finding)),
     cases: round?.cases ?? [],
     nothingToTest: round?.nothingToRun ?? false,
     decisions: decisionsOf(run),

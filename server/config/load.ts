@@ -26,11 +26,12 @@ export interface LoadedSettings {
 export async function loadSettings(
   root: string,
   overrides: Partial<Settings>,
+  { detects } = { detects: true },
 ): Promise<LoadedSettings> {
   const text = await readIfPresent(root, CONFIG_FILE);
   const { config, source, notes, detected }: FoundConfig =
     text === null
-      ? await configWithoutWeftJson(root)
+      ? await configWithoutWeftJson(root, { detects })
       : {
           config: readWeftJson(text),
           source: CONFIG_FILE,
@@ -54,7 +55,8 @@ export async function loadSettings(
     validate: overrides.validate ? [] : detected.validate,
   };
   const settings = resolveSettings(layers);
-  const lacksGate = text !== null && settings.validate.length === 0 && !overrides.validate;
+  const lacksGate =
+    detects && text !== null && settings.validate.length === 0 && !overrides.validate;
   const offeredGate = lacksGate ? await gateToOffer(root, settings) : null;
   return {
     settings,

@@ -20,7 +20,10 @@ export interface FoundConfig {
 }
 
 /** The settings of a checkout that has no weft.json: other tools' files, then detection. */
-export async function configWithoutWeftJson(root: string): Promise<FoundConfig> {
+export async function configWithoutWeftJson(
+  root: string,
+  { detects } = { detects: true },
+): Promise<FoundConfig> {
   const [used, ...ignored] = await settingsFiles(root);
   const imported = await used?.read();
   const governance = await readIfPresent(root, GOVERNANCE_FILE);
@@ -32,8 +35,8 @@ export async function configWithoutWeftJson(root: string): Promise<FoundConfig> 
   const config = { ...gates, ...imported?.config };
 
   // graph-execution's file has keys for both, so there a missing one means none.
-  const guess = used?.file === GRAPH_EXECUTION_FILE ? null : await detectIn(root);
-  const preview = await detectPreviewIn(root);
+  const guess = !detects || used?.file === GRAPH_EXECUTION_FILE ? null : await detectIn(root);
+  const preview = detects && (await detectPreviewIn(root));
   const detected = {
     ...(guess && { setup: guess.setup }),
     ...(guess && !hasGates && !config.validate && { validate: guess.validate }),

@@ -4,6 +4,8 @@ import { Refused } from "@/lib/refusal";
 import { MOST_SHOWN_BYTES } from "@/lib/review/files";
 import { type Lines, linesOf } from "@/lib/review/hunks";
 import { shownCommits } from "@/lib/review/scope";
+import { isJointRound } from "@/lib/run/lockstep/queries";
+import { REPOS } from "@/lib/run/lockstep/types";
 import type { CommentPlace } from "@/lib/run/review/accept";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
@@ -39,6 +41,7 @@ async function findFile(
   const names = [repository.cwd, given.cwd].map((folder) =>
     path.relative(repository.cwd, path.resolve(folder, given.file)),
   );
+  if (isJointRound(run)) names.push(path.join(REPOS, given.file));
   for (const name of names) if (await blobAt(repository, given.commit, name)) return name;
   // A deleted file or a submodule has no blob, and can still be commented on.
   const span = { from: run.diffBase, to: given.commit };

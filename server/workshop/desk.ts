@@ -13,6 +13,7 @@ import type { Task } from "@/lib/plan/plan";
 import { fixesToReview, rejectedMessage, tasksBeside } from "@/lib/prompts/briefing";
 import type { Finalist } from "@/lib/prompts/judge";
 import { plannersContext } from "@/lib/prompts/planner";
+import { specText } from "@/lib/prompts/project";
 import {
   findingsOf,
   type Materials,
@@ -145,8 +146,8 @@ export async function layOutDesk(
   const folder = deskFolder(repository, run.id, attempt.id);
   const file = (name: string): string => path.join(folder, name);
   mkdirSync(file("evidence"), { recursive: true });
-  const { spec } = run.inputs;
-  if (spec) writeFileSync(file("spec.md"), spec.text);
+  const spec = specText(run.inputs);
+  if (spec !== null) writeFileSync(file("spec.md"), spec);
 
   const work = workOf(run, attempt.work);
   const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
@@ -155,7 +156,7 @@ export async function layOutDesk(
   const styleOf = run.policy.followsTarget ? run.tip : run.base;
   const materials: Materials = {
     port,
-    specPath: spec && file("spec.md"),
+    specPath: spec === null ? null : file("spec.md"),
     tasksPath: file("tasks.md"),
     evidencePath: file("evidence"),
     conflicts: attempt.role === "resolver" ? work.conflicts : [],

@@ -24,7 +24,9 @@ import { SlotPool } from "./slot-pool";
 import { Surroundings } from "./surroundings";
 
 /** The part of a run that jobs need. The gate on the base runs before there is any more of it. */
-export type RunFacts = Pick<Run, "id" | "settings"> & { origin: Pick<Run["origin"], "checkout"> };
+export type RunFacts = Pick<Run, "id" | "settings"> & {
+  origin: Pick<Run["origin"], "checkout" | "project">;
+};
 
 /** One attempt or gate, with what all its processes share. */
 export interface Job {

@@ -224,6 +224,13 @@ export const REPORTS = {
   "tend-feedback": forgeNews,
   "observe-checks": ({ run }) => ({ head: run.pullRequest?.pushed, passed: ["unit"] }),
   "retry-delivery": nothing,
+  "offer-result": ({ run }) => ({ commit: run.tip }),
+  "clear-apply": ({ run }) => ({ commit: run.tip }),
+  "confirm-layout": ({ run }) => ({
+    layout: { commit: run.tip, parts: {} },
+    diffBase: run.diffBase,
+  }),
+  "deliver-project": () => ({ companions: { requests: [], verdict: "" } }),
   "pass-on-pull-request": () => ({ to: "later" }),
   "see-workers": () => ({ seen: { version: "1", workers: [], trouble: null } }),
   "take-job": ({ random, run }) => ({ job: random.pick(run.liveGates) ?? "g0", worker: "w" }),

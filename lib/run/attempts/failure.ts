@@ -24,6 +24,7 @@ export type Failure =
   | { reason: "nested-repository"; paths: string[] }
   | { reason: "strayed"; how: string }
   | { reason: "outside-claims"; paths: string[] }
+  | { reason: "outside-repositories"; paths: string[] }
   | { reason: "setup-failed"; command: string; cause: string; tail: string }
   | { reason: "gate-failed"; command: string; cause: string; tail: string }
   | { reason: "message-rejected"; command: string; cause: string; tail: string }
@@ -63,6 +64,8 @@ export function headline(failure: Failure): string {
       return `The agent ${failure.how}. Its edits were kept, and put back on the task's base.`;
     case "outside-claims":
       return `It wrote outside the files the task claims: ${listed(failure.paths)}.`;
+    case "outside-repositories":
+      return `It wrote files that lie in none of the repositories, so they cannot land: ${listed(failure.paths)}. Move them into one, or delete them.`;
     case "setup-failed":
       return `Setup failed: \`${failure.command}\` ${failure.cause}.`;
     case "gate-failed":

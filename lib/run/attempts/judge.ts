@@ -2,6 +2,7 @@ import { BUILT_IN_AGENTS } from "@/lib/agents/catalog";
 import type { AgentReport } from "@/lib/agents/report";
 import { isVerdictStale, verdictOf } from "@/lib/run/candidates/choice";
 import { outsideClaims } from "@/lib/run/graph/file-claims";
+import { outsideRepositories } from "@/lib/run/lockstep/places";
 import { toldEvents } from "@/lib/run/notes/notes";
 import { judgePlan } from "@/lib/run/planning/proposal";
 import { nameOf, subtasksOf, userTaskOf, workOf } from "@/lib/run/queries";
@@ -79,6 +80,8 @@ export function faultInEdits(run: Run, work: Work, snapshot: Snapshot): Failure 
   // What a merge of the target brings in, the user has committed already.
   const { secrets = [] } = snapshot;
   if (secrets.length > 0 && work.kind !== "merge") return { reason: "secret", paths: secrets };
+  const strays = outsideRepositories(run, snapshot.edits.files);
+  if (strays.length > 0) return { reason: "outside-repositories", paths: strays };
   const paths = outsideClaims(run, work, snapshot.edits.files);
   return paths.length > 0 ? { reason: "outside-claims", paths } : null;
 }

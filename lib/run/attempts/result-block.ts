@@ -46,6 +46,7 @@ const blockSchema = z.object({
         title: z.string().trim().min(1),
         detail: optionalText,
         file: optionalText,
+        repository: words.optional().catch(undefined),
         // A range such as "10-14" is no reason to lose the finding.
         line: z.coerce.number().int().positive().nullable().catch(null),
       }),

@@ -1,5 +1,6 @@
 import { explain } from "@/lib/run/attempts/failure";
 import type { RunEvent } from "@/lib/run/events";
+import { isOnOffer } from "@/lib/run/lockstep/queries";
 import { appliesEachLanding, isGateWaived, isUngated } from "@/lib/run/policy";
 import { holdOf, isStuck, pendingMerge, unappliedLandings, workOf } from "@/lib/run/queries";
 import { reviewStage } from "@/lib/run/review/rounds";
@@ -54,7 +55,7 @@ function isTipVouchedFor(run: Run): boolean {
 }
 
 export function isApplyDue(run: Run): boolean {
-  if (!isTipToDeliver(run) || holdOf(run, "apply")) return false;
+  if (!isTipToDeliver(run) || holdOf(run, "apply") || isOnOffer(run)) return false;
   if (!appliesEachLanding(run)) return reviewStage(run).at === "passed";
   return run.landings.length > 0 && !run.foreign && !pendingMerge(run);
 }

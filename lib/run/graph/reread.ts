@@ -40,6 +40,7 @@ const INPUT_NAMES: Record<keyof Inputs, string> = {
   reviewGuide: "REVIEW.md",
   testingGuide: "TESTING.md",
   cases: "The test plan",
+  contract: "The contract",
 };
 
 /** Only what changed on disk is taken up, so an edit made in the live run is not undone. */

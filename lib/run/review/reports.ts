@@ -2,6 +2,7 @@ import type { Commands } from "@/lib/agents/commands";
 import type { ResultBlock } from "@/lib/run/attempts/result-block";
 import { verdictOn } from "@/lib/run/delivery/referral";
 import type { RunEvent } from "@/lib/run/events";
+import { placed } from "@/lib/run/lockstep/places";
 import { nextFindingId } from "@/lib/run/queries";
 import type { CaseResult, Finding, RaisedFinding, Run, Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -128,7 +129,8 @@ export function reportEvents(
     .map(({ id, fixed, evidence }) => verdictOn(run, id, fixed, evidence));
 
   const raised: NewFinding[] = [];
-  for (const { severity, title, detail, file, line } of block.findings ?? []) {
+  for (const reported of block.findings ?? []) {
+    const { severity, title, detail, file, line, repository } = placed(run, reported);
     const place = file || null;
     const same = known.find(
       (old) =>
@@ -145,6 +147,7 @@ export function reportEvents(
         detail: detail || null,
         file: place,
         line,
+        ...(repository && { repository }),
         caseId: null,
       });
     }

@@ -2,6 +2,7 @@ import { isReview } from "@/lib/run/attempts/roles";
 import { asShown } from "@/lib/run/candidates/progress";
 import { withoutVerdict } from "@/lib/run/delivery/referral";
 import type { RunEvent } from "@/lib/run/events";
+import { awaitsLayout } from "@/lib/run/lockstep/queries";
 import { isPlanOpen } from "@/lib/run/planning/queries";
 import { isReviewWanted } from "@/lib/run/policy";
 import {
@@ -115,7 +116,7 @@ function holdsUpReview(run: Run, work: Work): boolean {
 
 export function reviewStage(run: Run): ReviewStage {
   for (const work of run.work.values()) if (holdsUpReview(run, work)) return { at: "building" };
-  if (run.foreign || isPlanOpen(run)) return { at: "building" };
+  if (run.foreign || isPlanOpen(run) || awaitsLayout(run)) return { at: "building" };
   const round = currentRound(run);
   if (!round) return { at: "round-due" };
   if (!round.gateVerdict) return { at: "gating", round };

@@ -54,6 +54,8 @@ export interface RaisedFinding {
   line: number | null;
   /** The commit that `file` and `line` refer to. */
   commit: Sha;
+  /** In a project's joint round, the repository that it is about. */
+  repository?: string;
   /** The test case it stands for. */
   caseId: string | null;
   /** The last line of a range that starts at `line`. */

@@ -1,3 +1,4 @@
+import { isWithheld } from "@/lib/run/lockstep/queries";
 import { squashes } from "@/lib/run/policy";
 import type { Hold, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -14,18 +15,17 @@ import {
 import type { Repository } from "@/server/git/repository";
 import { isBeingRebased, operationIn } from "@/server/git/under-way";
 import type { RunHandle } from "@/server/store/open-run";
-import { send } from "@/server/store/send";
+import { offer, send } from "@/server/store/send";
 import { squashFirst } from "./squash";
 import { takeUpTarget } from "./target";
 
 type Obstacle = Omit<Hold, "kind">;
 
+/** What is left to do once nothing was found in the way. */
+type Move = () => Promise<Obstacle | "moved" | null>;
+
 /** The one place that writes to the user's checkout. It overwrites nothing of theirs. */
-async function applyToCheckout(
-  run: Run,
-  folder: string,
-  target: Sha,
-): Promise<Obstacle | "moved" | null> {
+async function moveInCheckout(run: Run, folder: string, target: Sha): Promise<Obstacle | Move> {
   const checkout = { cwd: folder };
   const gitDir = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
   const operation = await operationIn({ ...checkout, gitDir });
@@ -42,18 +42,23 @@ async function applyToCheckout(
       hint: "Commit them, and Weft merges the two; or move them aside.",
     };
   }
-  // Comparing takes a while in a big checkout, and the user may have gone on meanwhile.
-  if ((await currentBranch(checkout)) !== run.target) {
-    return { message: `${folder} is no longer on ${run.target}.`, hint: "Resume to apply." };
-  }
-  if ((await resolveCommit(checkout, "HEAD")) !== target) return "moved";
-  if (isUncommitted) {
-    await writeUncommitted(checkout, run.tip, overlap.changes);
-    return null;
-  }
-  const complaint = await fastForward(checkout, run.tip, overlap.identical);
-  if (complaint === null) return null;
-  return { message: `git would not update ${folder}: ${complaint}`, hint: "Fix what it reports." };
+  return async () => {
+    // Comparing takes a while in a big checkout, and the user may have gone on meanwhile.
+    if ((await currentBranch(checkout)) !== run.target) {
+      return { message: `${folder} is no longer on ${run.target}.`, hint: "Resume to apply." };
+    }
+    if ((await resolveCommit(checkout, "HEAD")) !== target) return "moved";
+    if (isUncommitted) {
+      await writeUncommitted(checkout, run.tip, overlap.changes);
+      return null;
+    }
+    const complaint = await fastForward(checkout, run.tip, overlap.identical);
+    if (complaint === null) return null;
+    return {
+      message: `git would not update ${folder}: ${complaint}`,
+      hint: "Fix what it reports.",
+    };
+  };
 }
 
 /** Git lists a submodule, or a checkout with a separate git folder, by that folder and not its own. */
@@ -67,16 +72,17 @@ async function checkoutWith(repository: Repository, run: Run): Promise<string | 
   return code === 0 ? stdout.trimEnd() : run.origin.checkout;
 }
 
-async function moveTarget(
+/** It only looks. */
+async function moveOfTarget(
   { repository }: RunHandle,
   run: Run,
   target: Sha | null,
-): Promise<Obstacle | "moved" | null> {
+): Promise<Obstacle | Move> {
   if (isBeingRebased(repository, run.target)) {
     return { message: `${run.target} is being rebased.`, hint: "Finish or abort the rebase." };
   }
   const folder = await checkoutWith(repository, run);
-  if (folder !== null && target !== null) return applyToCheckout(run, folder, target);
+  if (folder !== null && target !== null) return moveInCheckout(run, folder, target);
   if (run.settings.apply === "uncommitted") {
     return {
       message: `The result goes into ${run.target} as uncommitted changes, but that is not checked out.`,
@@ -84,7 +90,27 @@ async function moveTarget(
     };
   }
   const move = { from: target, to: run.tip, why: `weft: apply ${run.id}` };
-  return (await swapRef(repository, branchRef(run.target), move)) ? null : "moved";
+  return async () => ((await swapRef(repository, branchRef(run.target), move)) ? null : "moved");
+}
+
+/** Whether the result could be applied now. If not, the run takes up its target, or is held. */
+export async function rehearseApply(handle: RunHandle): Promise<boolean> {
+  const { repository, log } = handle;
+  const run = log.read();
+  if (run.settings.apply === "none" || run.tip === run.base) return true;
+  const target = await resolveCommit(repository, branchRef(run.target));
+  if (target !== null && (await isAncestor(repository, run.tip, target))) return true;
+  if (target !== null && (await takeUpTarget(handle, target))) return false;
+  const move = await moveOfTarget(handle, run, target);
+  if (typeof move === "function") return true;
+  send(log, { type: "place-hold", hold: { kind: "apply", ...move } });
+  return false;
+}
+
+/** A project's result is offered to its batch first. False once the batch has cleared it. */
+function offerFirst({ log }: RunHandle, run: Run): boolean {
+  if (isWithheld(run)) offer(log, { type: "offer-result", commit: run.tip });
+  return isWithheld(run);
 }
 
 /** Brings the result to the target, or records what stands in the way. */
@@ -99,7 +125,9 @@ export async function apply(handle: RunHandle): Promise<void> {
     if (!isThere && target !== null && (await takeUpTarget(handle, target))) return;
     const maySquash = squashes(run) && (!isThere || run.target === run.branch);
     if (maySquash && (await squashFirst(handle, run, target))) return;
-    const obstacle = isThere ? null : await moveTarget(handle, run, target);
+    if (offerFirst(handle, run)) return;
+    const move = isThere ? null : await moveOfTarget(handle, run, target);
+    const obstacle = typeof move === "function" ? await move() : move;
     if (obstacle === "moved") return;
     if (target === null && !obstacle) {
       const text = `${run.target} was deleted or renamed during the run, and is made again.`;
@@ -109,6 +137,6 @@ export async function apply(handle: RunHandle): Promise<void> {
       send(log, { type: "place-hold", hold: { kind: "apply", ...obstacle } });
       return;
     }
-  }
+  } else if (offerFirst(handle, run)) return;
   send(log, { type: "record-apply", commit: run.tip, mode });
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import type { Project } from "@/lib/run/lockstep/types";
 import { isWithin } from "@/lib/sandbox/profile";
 import { namesIn } from "@/server/files/folders";
 import type { Repository } from "@/server/git/repository";
@@ -24,6 +25,12 @@ export function guardedPlaces(repository: Repository, checkout: string): string[
   const ours = [dataFolder(), ...worktreeRoots()];
   const theirs = checkoutsOf(repository).filter((at) => !ours.some((root) => isWithin(root, at)));
   return [...ours, repository.commonDir, checkout, ...theirs];
+}
+
+/** A job of a project stays out of all its repositories, and of the files that judge it. */
+export function placesOfProject(project: Project | undefined): string[] {
+  if (!project) return [];
+  return [project.folder, ...project.repositories.flatMap((each) => [each.path, each.gitFolder])];
 }
 
 /** They are made now, so that a token that is stored while the job runs is hidden too. */

@@ -3,6 +3,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { messageOf } from "@/lib/refusal";
+import type { Origin } from "@/lib/run/state";
 import { DOOR_VARIABLE } from "@/lib/sandbox/door";
 import {
   type ConfiningMode,
@@ -17,13 +18,13 @@ import { appendNotice } from "@/server/process/transcript";
 import { type Caller, openDoor } from "./door";
 import { enclosure } from "./enclose";
 import { storedExceptions } from "./exceptions";
-import { guardedPlaces, secretPlaces } from "./guarded";
+import { guardedPlaces, placesOfProject, secretPlaces } from "./guarded";
 import { defaultOnThisMachine } from "./probe";
 
 interface Facts {
   id: string;
   settings: SandboxSettings;
-  origin: { checkout: string };
+  origin: Pick<Origin, "checkout" | "project">;
 }
 
 /** The ids of the runs that this process has told. */
@@ -116,7 +117,10 @@ export class JobSandbox {
       mode,
       own: [worktree.cwd, ...folders],
       scratch: this.scratch,
-      guarded: guardedPlaces(repository, run.origin.checkout),
+      guarded: [
+        ...guardedPlaces(repository, run.origin.checkout),
+        ...placesOfProject(run.origin.project),
+      ],
       secret: secretPlaces(),
       ...joinExceptions(storedExceptions(repository), run.settings),
     };
