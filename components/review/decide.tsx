@@ -7,6 +7,7 @@ import { ConfirmDialog } from "@/components/ui/dialog";
 import { Field, Textarea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { placeText } from "@/lib/review/place";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { openFindings } from "@/lib/run/queries";
 import { isApprovable } from "@/lib/run/review/accept";
 import type { Finding, Sha } from "@/lib/run/state";
@@ -110,10 +111,11 @@ export function ApproveButton({ commit }: { commit: Sha }): ReactNode {
   const approve = useAction("approve-run", { workspace, onSuccess: () => setAsked(null) });
   const isReady = isApprovable(run);
   const open = asked?.open ?? [];
-  const outcome =
+  const alone =
     run.settings.apply === "none"
       ? `It stays on ${run.branch}.`
       : `It is then applied to ${run.target}.`;
+  const outcome = isJointRound(run) ? "Each repository is then given its part." : alone;
   return (
     <>
       <Button

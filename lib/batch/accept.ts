@@ -81,6 +81,8 @@ function addItems(batch: Batch, wanted: NewItem[], others: readonly Batch[]): Ba
 function upsetsJoint(batch: Batch, known: Item, { type }: ItemIntent): boolean {
   const joint = jointOf(batch);
   if (!joint) return type === "leave-out";
+  // A project's runs finish last of all, and its joint round takes in whatever they change.
+  if (batch.delivery.way === "project") return type === "leave-out" || type === "withdraw";
   if (type === "reinstate") return known.leftOut || joint.run !== null;
   if (type === "withdraw" || type === "leave-out") return isJoint(known) || isJoined(batch);
   const isDue = ({ finished, withdrawn }: Item): boolean => !finished && withdrawn === null;
@@ -148,7 +150,7 @@ export function acceptForBatch(batch: Batch, intent: BatchIntent, moment: Moment
   }
   switch (intent.type) {
     case "add-items":
-      if (jointOf(batch)) return [];
+      if (jointOf(batch) && intent.items.some(({ source }) => source.kind !== "fixes")) return [];
       return addItems(batch, intent.items, intent.again ? [] : moment.others());
     case "record-base-check":
       return [{ type: "base-checked", key: intent.key, check: intent.check }];

@@ -81,7 +81,7 @@ function gateOf(run: Run, work: Work): Pick<Task, "validate"> {
 }
 
 /** It may differ from the spec for this reason. The joint spec goes into a pull request, so it is not there. */
-function toldTo(run: Run, works: Work[]): string[] {
+export function toldTo(run: Run, works: Work[]): string[] {
   const attempts = works.flatMap((work) => work.attempts);
   const heard = run.messages.filter(({ deliveredTo }) =>
     deliveredTo.some((id) => attempts.includes(id)),

@@ -29,7 +29,8 @@ export function jointFacts(batch: Batch, features: readonly Seen[], sights: Sigh
   const heldBy = wanted.flatMap(({ number, state }) =>
     state === "failed" && due.includes(number) ? number : [],
   );
-  const mayGoOn = heldBy.length > 0 && heldBy.length < wanted.length;
+  const mayGoOn =
+    batch.delivery.way === "together" && heldBy.length > 0 && heldBy.length < wanted.length;
   const flags = heldBy.map((number) => ` --leave-out ${number}`).join("");
   return {
     heldBy,
@@ -40,7 +41,11 @@ export function jointFacts(batch: Batch, features: readonly Seen[], sights: Sigh
 
 export function waitForFeatures(batch: Batch, sights: Sights): string {
   const due = featuresDue(batch, sights);
-  return `It waits for ${due.length === 1 ? quoted(due) : counted(due.length, "feature")}.`;
+  const all =
+    batch.delivery.way === "project"
+      ? counted(due.length, "repository", "repositories")
+      : counted(due.length, "feature");
+  return `It waits for ${due.length === 1 ? quoted(due) : all}.`;
 }
 
 const STAGES: Record<string, string> = {

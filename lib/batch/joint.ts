@@ -15,7 +15,7 @@ export function isJoint({ source }: Pick<NewItem, "source">): boolean {
 }
 
 export function jointOf({ items }: Pick<Batch, "items">): Item | null {
-  const last = items.at(-1);
+  const last = items.findLast(({ source }) => source.kind !== "fixes");
   return last && isJoint(last) ? last : null;
 }
 
@@ -30,9 +30,14 @@ export function isJoined(batch: Batch): boolean {
   return joint !== null && joint.run !== null && (joint.begun || joint.fault === null);
 }
 
-/** A person dropped its run. A joint run is all that its batch delivers, so that one has failed. */
+/** Its own run has nothing left to do, and in a project nothing but to apply. */
+export function hasPassed(sight: Sight): boolean {
+  return sight.state === "done" || sight.lockstep?.isOnOffer === true;
+}
+
+/** A person dropped its run. A batch cannot do without its joint run, or a project without any. */
 export function isGivenUp(item: Item, sight: Sight | undefined): boolean {
-  return sight?.isDropped === true && !isJoint(item);
+  return sight?.isDropped === true && !isJoint(item) && !sight.lockstep;
 }
 
 export function featuresToJoin(batch: Batch, sights: Sights): Item[] {
@@ -45,9 +50,11 @@ export function featuresToJoin(batch: Batch, sights: Sights): Item[] {
 /** The features that the joint run waits for. */
 export function featuresDue(batch: Batch, sights: Sights): Item[] {
   if (jointOf(batch)?.run !== null) return [];
-  return featuresToJoin(batch, sights).filter(
-    ({ number, finished }) => !finished || (sights.get(number)?.state ?? "done") !== "done",
-  );
+  return featuresToJoin(batch, sights).filter(({ number, finished }) => {
+    const sight = sights.get(number);
+    if (sight?.lockstep) return !hasPassed(sight);
+    return !finished || (sight?.state ?? "done") !== "done";
+  });
 }
 
 export function gapsOf(batch: Batch): Gap[] {
@@ -71,6 +78,13 @@ export function leaveOutFault(batch: Batch, sights: Sights, numbers: number[]): 
   if (!joint) {
     const message = `${batch.id} delivers each item by itself, so none holds another back.`;
     return fault(message, "To give one up, run `weft review drop --run RUN`.");
+  }
+  if (batch.delivery.way === "project") {
+    const hint = "Skip the tasks that cannot be built, with `weft skip TASK --run RUN`.";
+    return fault(
+      "A project's repositories are applied all or none, so none can be left out.",
+      hint,
+    );
   }
   if (isJoined(batch) || sights.has(joint.number)) {
     const hint = `Skip the tasks that have not landed with \`weft skip TASK --run ${batch.id}\`, or ask for changes in its review.`;

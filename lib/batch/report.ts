@@ -57,10 +57,11 @@ export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, 
     ),
     ...status.notices.map((text) => inert(text)),
   ];
+  const origin = status.project ? "" : ` Its items start from \`${shortSha(status.base)}\`.`;
   const sections = [
     `# ${inert(status.title)}`,
     `${inert(status.message)}${cost}`,
-    `\`${status.id}\` is ${status.state}. Its items start from \`${shortSha(status.base)}\`.`,
+    `\`${status.id}\` is ${status.state}.${origin}`,
     needs.length > 0 && `## Needs you\n\n${needs.join("\n")}`,
     rows.length > 0 && `## Items\n\n${table(["", "Item", "State", "Result", "Cost"], rows)}`,
     remarks.length > 0 &&

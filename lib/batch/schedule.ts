@@ -183,14 +183,15 @@ function forgeAction(batch: Batch, world: World, publishable: Item[]): Action | 
 export function scheduleBatch(batch: Batch, world: World): BatchSchedule {
   const { now, sights, underWay } = world;
   const step = stepAction(batch, world);
-  const actions: Action[] = step ? [step] : [];
+  // A step may be what met the outage.
+  let isDeferring = step !== null && isForgeLeftAlone(batch, world);
+  const actions: Action[] = step && !isDeferring ? [step] : [];
   const busy = new Set(
     [...underWay, ...actions].flatMap((action) => ("item" in action ? action.item : [])),
   );
   const idle = batch.items.filter(({ number }) => !busy.has(number));
   const needs = idle.map((item) => ({ item, type: needOf(item, sights.get(item.number)) }));
   const room = new Room(batch, world);
-  let isDeferring = false;
 
   for (const { item, type } of needs) {
     if (type === null || type === "start") continue;

@@ -4,6 +4,7 @@ import type { Need } from "@/lib/run/obstacles";
 import { isApplied, ownLiveAttempts } from "@/lib/run/queries";
 import { type Observed, type Standing, standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
+import { type LockstepSight, lockstepSightOf } from "./project/sight";
 
 export type ItemNeed = Pick<Need, "kind" | "task" | "message" | "question" | "next">;
 
@@ -24,6 +25,8 @@ export interface Sight extends Pick<Standing, "state" | "waitingFor" | "message"
   pullRequest: { url: string; ended: boolean } | null;
   costUsd: number | null;
   updatedAt: number;
+  /** Only for a run of a project. */
+  lockstep?: LockstepSight;
 }
 
 /** By the item's number. An item without a run has none. */
@@ -37,7 +40,9 @@ export function sightOf(run: Run, observed: Observed): Sight {
     .filter(({ kind }) => kind !== "interrupted")
     .map(({ kind, task, message, question, next }) => ({ kind, task, message, question, next }));
   const isAboutToUseOne = state === "waiting" || run.attempts.size === 0;
-  const isLeftOnBranch = run.applied ? !isApplied(run) : run.settings.apply === "none";
+  const mayStay =
+    run.applied !== null || run.settings.apply === "none" || run.origin.project !== undefined;
+  const isLeftOnBranch = mayStay && !isApplied(run);
   return {
     state,
     waitingFor,
@@ -53,5 +58,6 @@ export function sightOf(run: Run, observed: Observed): Sight {
     pullRequest: run.pullRequest && { url: run.pullRequest.url, ended: run.pullRequest.ended },
     costUsd: run.costUsd,
     updatedAt: run.updatedAt,
+    ...(run.origin.project && { lockstep: lockstepSightOf(run) }),
   };
 }

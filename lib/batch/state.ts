@@ -3,6 +3,7 @@ import type { PlanSelection } from "@/lib/plan/plan";
 import type { Refusal } from "@/lib/refusal";
 import type { Intent } from "@/lib/run/accept";
 import type { RunCommand } from "@/lib/run/commands";
+import type { Project } from "@/lib/run/lockstep/types";
 import type { Sha } from "@/lib/run/state";
 
 export const BATCH_PREFIX = "batch-";
@@ -22,7 +23,9 @@ export type Source =
   /** With a `label`, it is wanted only while it has that label. */
   | { kind: "issue"; number: number; url: string; label: string | null }
   /** The results of all the other items. */
-  | { kind: "joint" };
+  | { kind: "joint" }
+  /** What the joint round changes in a repository that had no tasks. */
+  | { kind: "fixes" };
 
 /** Where an item is built. */
 export interface Home {
@@ -69,6 +72,8 @@ export type Delivery = { pullRequests: boolean } & (
   | { way: "apart" }
   /** One run joins them. `into` is its target, if one was named. */
   | { way: "together"; into: string | null }
+  /** Each item is a repository, with `into` for its target. `homes` has every repository, by name. */
+  | { way: "project"; into: string | null; project: Project; homes: Record<string, Home> }
 );
 
 /** What a resume may change. */

@@ -1,7 +1,9 @@
 import type { RunState, WaitingFor } from "@/lib/run/standing";
-import { counted, dollars } from "@/lib/words";
+import { counted, dollars, firstLine } from "@/lib/words";
 import { featuresOf, featuresToJoin, isGivenUp, isJoint } from "./joint";
 import { type JointFacts, jointFacts, jointRemark, waitForFeatures } from "./joint-status";
+import { projectOf } from "./project/members";
+import { type ProjectStatus, projectRemark, projectStatus } from "./project/status";
 import {
   costOfBatch,
   costOfItem,
@@ -71,6 +73,8 @@ export interface BatchStatus extends Limits {
   items: ItemStatus[];
   /** The run that joins the items; null if they are delivered apart. */
   joint: JointStatus | null;
+  /** Null unless its items are the repositories of a project. */
+  project: ProjectStatus | null;
 }
 
 export interface BatchObserved {
@@ -120,11 +124,13 @@ function ofRun(batch: Batch, item: Item, sight: Sight, observed: BatchObserved):
   if (lacksPullRequest(batch, item, observed.sights))
     return beforePullRequest(batch, item, observed);
   const { state, message, next, waitingFor } = sight;
-  // A run is recorded a moment before it has a process.
-  if (state === "interrupted" && !item.begun && observed.driverAlive)
-    return { state: "running", message: "Starting." };
   if (isInLine(item, sight, observed))
     return { state: "waiting", message: "It goes on when it is its turn." };
+  // It is between two processes: the batch has just given it work, or starts it again in a moment.
+  if (observed.driverAlive && state === "interrupted" && !sight.isStopped && !batch.stopRequested)
+    return { state: "running", message: "Starting." };
+  // What holds one run of a project back holds them all, so it is the batch that goes on.
+  if (sight.lockstep?.isHeld) return { state, message, waitingFor, next: resumeCommand(batch) };
   if (waitingFor !== "budget") return { state, message, next, waitingFor };
   const flag = isBudgetSpent(batch, observed.sights) ? " --budget USD" : " --item-budget USD";
   return { state, message, waitingFor, next: resumeCommand(batch, flag) };
@@ -279,7 +285,10 @@ function verdictOf(
     return { state: "interrupted", why: `The process that drove this batch is gone.${runs}`, next };
   }
   if (first("failed")) return { state: "failed", next, ...limit };
-  const waiting = first("waiting") ?? first("interrupted") ?? first("pending");
+  // A run of a project that only waits for the others has nothing to ask.
+  const asking = items.find(({ state, needs }) => state === "waiting" && needs.length > 0);
+  const waiting =
+    (projectOf(batch) && asking) ?? first("waiting") ?? first("interrupted") ?? first("pending");
   if (!waiting) return { state: "done" };
   return {
     state: "waiting",
@@ -290,6 +299,8 @@ function verdictOf(
 
 export function batchTitle(batch: Batch): string {
   if (batch.label !== null) return `Issues labelled ${batch.label}`;
+  const project = projectOf(batch);
+  if (project) return firstLine(project.name);
   const items = featuresOf(batch);
   const more = items.length > 1 ? ` and ${items.length - 1} more` : "";
   return `${items[0]?.title ?? ""}${more}`;
@@ -305,7 +316,9 @@ export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus 
   const items = all.filter((item) => !isJoint(item));
   const last = all.find(isJoint);
   const joint = last ? { ...last, ...jointFacts(batch, items, sights) } : null;
-  const remark = [joint && jointRemark(joint, items), why].filter(Boolean).join(" ") || null;
+  const project = projectStatus(batch, sights);
+  const ofWhole = project ? projectRemark(batch, sights) : joint && jointRemark(joint, items);
+  const remark = [ofWhole, why].filter(Boolean).join(" ") || null;
   const updatedAt = Math.max(
     batch.updatedAt,
     ...[...sights.values()].map((sight) => sight.updatedAt),
@@ -331,5 +344,6 @@ export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus 
     notices: [...batch.notices],
     items,
     joint,
+    project,
   };
 }

@@ -1,8 +1,10 @@
 import type { Settings } from "@/lib/config/settings";
 import { slugOf } from "@/lib/view/feature-branch";
 import { isJoint, jointOf } from "./joint";
+import { changedMembers, projectOf } from "./project/members";
+import { nameOf, stepOf } from "./project/steps";
 import type { Sight, Sights } from "./sight";
-import { BATCH_PREFIX, type Batch, type Delivery, type Item } from "./state";
+import { BATCH_PREFIX, type Batch, type Delivery, type Home, type Item } from "./state";
 
 /** What sets one way of delivery apart from the others. */
 export interface Way {
@@ -15,7 +17,7 @@ export interface Way {
   /** The name of what the batch has to do beside its runs. Each step is done once. */
   stepDue(batch: Batch, sights: Sights): string | null;
   /** What is said of the item, where its run no longer knows best. */
-  shownAs?(batch: Batch, item: Item, sights: Sights): Partial<Pick<Sight, "message" | "target">>;
+  shownAs?(batch: Batch, item: Item, sights: Sights): { message?: string; target?: string | null };
 }
 
 /** Part of the batch's id is in it, so that no other branch has the name. */
@@ -62,7 +64,35 @@ const TOGETHER: Way = {
   },
 };
 
-const WAYS: Record<Delivery["way"], Way> = { apart: APART, together: TOGETHER };
+/** As for a run, and the same in every repository unless that is the current branch. */
+export function projectTargetOf(batch: Pick<Batch, "id" | "delivery">, home: Home): string {
+  const { delivery } = batch;
+  const named = delivery.way === "project" ? delivery.into : null;
+  const topic = [...slugOf(projectOf(batch)?.name ?? "")].slice(0, 40).join("").replace(/-$/, "");
+  return (
+    named ?? (delivery.pullRequests ? null : home.baseBranch) ?? branchOf(batch, topic || "project")
+  );
+}
+
+const PROJECT: Way = {
+  targetOf: (batch, item) => (isJoint(item) ? "repos" : projectTargetOf(batch, item)),
+  settingsOf: () => ({}),
+  // In the order to merge them, and none before every repository has its result.
+  proposes: (batch, item, sights) =>
+    sights.get(item.number)?.lockstep?.isReleased === true &&
+    changedMembers(batch, sights).find(({ sight }) => !sight?.pullRequest)?.item === item,
+  stepDue(batch, sights) {
+    const step = stepOf(batch, sights);
+    return step && nameOf(step, batch);
+  },
+  shownAs(_batch, item, sights) {
+    if (isJoint(item)) return { target: null };
+    const { moved, isApplying } = sights.get(item.number)?.lockstep ?? {};
+    return moved && isApplying ? { message: `Applied to ${moved}.`, target: moved } : {};
+  },
+};
+
+const WAYS: Record<Delivery["way"], Way> = { apart: APART, together: TOGETHER, project: PROJECT };
 
 export function wayOf({ delivery }: Pick<Batch, "delivery">): Way {
   return WAYS[delivery.way];

@@ -1,4 +1,5 @@
 import { addresseeName } from "@/lib/run/attempts/messages";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { isGateWaived, isUngated } from "@/lib/run/policy";
 import { currentRound, nameOf, userTasks, workWhere } from "@/lib/run/queries";
 import { checksOf, LIVE_TEST, skippedChecks, workOfCheck } from "@/lib/run/review/checks";
@@ -43,6 +44,10 @@ function unheardMessages(run: Run): Line[] {
 }
 
 function missingGates(run: Run): Line[] {
+  if (isUngated(run) && isJointRound(run)) {
+    const text = "No command checked the repositories together. Each one's report has its own gate";
+    return [line("plain", "Ungated", text, DETAILS)];
+  }
   if (isUngated(run)) return [line("warning", "Ungated", "No command checked this work", DETAILS)];
   const waived = workWhere(run, (work) => work.commit !== null && isGateWaived(run, work)).map(
     (work) =>

@@ -1,3 +1,4 @@
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { isUngated } from "@/lib/run/policy";
 import { isApplied, type TaskCounts, taskCounts } from "@/lib/run/queries";
 import { type Observed, type RunState, type Standing, standing } from "@/lib/run/standing";
@@ -105,6 +106,7 @@ const SECTIONS: (Omit<Section, "lines"> & { linesOf(facts: Facts): Line[] })[] =
 ];
 
 function delivery(run: Run): string {
+  if (isJointRound(run)) return "The project's status says which repositories have moved.";
   if (isApplied(run) && run.landings.length > 0) return `What has landed is on ${run.target}.`;
   const hasEarlier = run.applied && run.applied.mode !== "none" && run.landings.length > 0;
   return hasEarlier

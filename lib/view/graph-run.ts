@@ -3,6 +3,7 @@ import { isInLineForGate } from "@/lib/run/blockers";
 import { asShown, tallyOf } from "@/lib/run/candidates/progress";
 import { judgeOf, openContestOf, standInsOf } from "@/lib/run/candidates/queries";
 import { isQueued } from "@/lib/run/fleet/fleet";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { isPlanOpen, plannedTasks, plannersOf } from "@/lib/run/planning/queries";
 import { isUngated } from "@/lib/run/policy";
 import {
@@ -241,6 +242,10 @@ function approvalFace(run: Run, standing: Standing): Face {
 }
 
 function applyFace(run: Run, standing: Standing): Face {
+  if (standing.move?.to === "see-batch")
+    return { state: "pending", detail: "With the whole project" };
+  if (isJointRound(run) && standing.waitingFor !== "apply")
+    return { state: run.applied ? "done" : "pending", detail: "In each repository" };
   if (standing.waitingFor === "apply") return { state: "waiting", detail: "Waits for you" };
   if (isApplied(run)) return { state: "done", detail: `Applied to ${run.target}` };
   if (run.settings.apply === "none")

@@ -39,6 +39,7 @@ export interface BatchOptions extends Omit<StartOptions, "issue">, BatchFlags {
   issue?: number[];
   issueLabel?: string;
   together?: boolean;
+  project?: string;
 }
 
 const FOLLOW_MS = 500;
@@ -88,9 +89,12 @@ async function driveOrFollow(handle: BatchHandle, context: Context): Promise<voi
   if (context.signal.aborted) await perform(stopBatch, { batch: handle.log.id }, context);
 }
 
-function introduction({ id, items, base, concurrency }: BatchStatus): string {
+function introduction({ id, items, base, concurrency, project }: BatchStatus): string {
   const pace = `${counted(concurrency, "agent")} at once`;
-  return printable(`${id}: ${counted(items.length, "item")} from ${shortSha(base)}, ${pace}\n`);
+  const what = project
+    ? `${oneLine(project.name)}, in ${items.length} of ${project.repositories.length} repositories`
+    : `${counted(items.length, "item")} from ${shortSha(base)}`;
+  return printable(`${id}: ${what}, ${pace}\n`);
 }
 
 async function inForeground(
@@ -108,12 +112,12 @@ async function inForeground(
   if (options.detach) await ensureBatchDriver(handle.log);
   if (options.web) {
     const { openInManager } = await import("@/server/web/launch");
-    await openInManager(handle.log.read().home.repository, handle.log.id).catch(
-      (error: unknown) => {
-        const { message, hint } = refusalOf(error);
-        context.progress(`The batch goes on without the web app. ${message} ${hint}`);
-      },
-    );
+    const { home, items, delivery } = handle.log.read();
+    const [first = home] = delivery.way === "project" ? items : [];
+    await openInManager(first.repository, handle.log.id).catch((error: unknown) => {
+      const { message, hint } = refusalOf(error);
+      context.progress(`The batch goes on without the web app. ${message} ${hint}`);
+    });
   }
   if (!options.detach) return followDuring(handle, options, () => driveOrFollow(handle, context));
   present(
@@ -135,9 +139,9 @@ export async function start(plans: string[], options: BatchOptions): Promise<voi
 
 export async function startItems(items: GivenItem[], options: BatchOptions): Promise<void> {
   const { terms, ...shared } = termsIn(options);
-  const { issueLabel: label, together, fromTarget } = options;
+  const { issueLabel: label, together, project, fromTarget } = options;
   const ofItems = { selection: selectionOf(options), noPlan: options.plan === false };
-  const input = { ...terms, ...shared, ...ofItems, items, label, together, fromTarget };
+  const input = { ...terms, ...shared, ...ofItems, items, label, together, project, fromTarget };
   await inForeground(options, (context) => perform(startBatchHere, input, context));
 }
 

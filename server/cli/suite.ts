@@ -13,7 +13,7 @@ export interface SuiteOptions extends BatchOptions {
   run?: string;
 }
 
-const USAGE = "Give --feature TASKS:SPEC once for each feature.";
+const USAGE = "Give --feature TASKS:SPEC once for each feature, or --project DIR.";
 
 /** Either path may hold a colon, so the one that counts is the first after something that exists. */
 function featureIn(text: string): GivenItem {
@@ -47,6 +47,7 @@ export async function suite(options: SuiteOptions): Promise<void> {
     throw new Refused("usage", message, "Add --resume.");
   }
   const items = features.map(featureIn);
+  if (options.project !== undefined) return startItems(items, options);
   if (items.length < 2) {
     const hint = items.length === 0 ? USAGE : "For one, run `weft run TASKS --spec SPEC`.";
     throw new Refused("usage", "A suite needs two or more features.", hint);

@@ -89,7 +89,9 @@ export async function ensureDriver(handle: RunHandle): Promise<void> {
 export async function ensureBatchDriver(log: BatchLog): Promise<void> {
   if (log.isDriven) return;
   const { home, recipe } = log.read();
-  const site = { cwd: home.repository, folder: log.folder, usesQueue: recipe.queue };
+  // `weft clean` removes the repository of a project's joint round.
+  const cwd = existsSync(home.repository) ? home.repository : log.folder;
+  const site = { cwd, folder: log.folder, usesQueue: recipe.queue };
   await untilBegun(log.id, log, spawnAt(site, ["drive-batch", log.id], "driver.log"));
 }
 

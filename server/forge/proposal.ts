@@ -3,6 +3,7 @@ import { pullRequestBody, pullRequestTitle } from "@/lib/forge/body";
 import { FORGE_WORDS, type PullRequestText } from "@/lib/forge/forge";
 import { Refused } from "@/lib/refusal";
 import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import type { Run, Sha } from "@/lib/run/state";
 import { counted } from "@/lib/words";
 import { git } from "@/server/git/git";
@@ -46,6 +47,15 @@ export async function describeRun(
 }
 
 export function refuseUnfinished(run: Run): void {
+  if (isJointRound(run)) {
+    const message =
+      "A project has a pull request in each repository, and none for its joint round.";
+    throw new Refused(
+      "no-commits",
+      message,
+      `Run \`weft resume ${run.origin.project?.batch} --pr\`.`,
+    );
+  }
   if (!isPublishable(run)) {
     throw new Refused(
       "not-applied",

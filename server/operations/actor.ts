@@ -1,10 +1,13 @@
+import type { Batch } from "@/lib/batch/state";
 import { type Actor, actorName } from "@/lib/run/actors";
 import { liveJobs } from "@/lib/run/fleet/fleet";
-import { openRepository } from "@/server/git/repository";
+import { openRepository, type Repository } from "@/server/git/repository";
 import { dataFolderVariable } from "@/server/paths";
 import { listProcesses, type ProcessRow } from "@/server/process/table";
 import { markerVariable } from "@/server/process/tree";
 import { logFolder } from "@/server/store/files";
+import { projectBatches, projectWith } from "@/server/store/find-project";
+import { repositoriesOf } from "@/server/store/open-batch";
 import { isDriverAlive, openRun } from "@/server/store/open-run";
 import { send } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
@@ -21,17 +24,8 @@ async function markedLineage(): Promise<ProcessRow[]> {
 
 let lineage: Promise<ProcessRow[]> | undefined;
 
-/**
- * The agent or gate of this repository that this process descends from, whatever it did to its
- * variables. In any other repository, such as one that its tests make, it is nobody's agent.
- */
-export async function agentBehind(cwd: string): Promise<Actor | null> {
-  lineage ??= markedLineage();
-  const marked = await lineage;
+async function agentIn(repository: Repository, marked: ProcessRow[]): Promise<Actor | null> {
   const { WEFT_ROLE, WEFT_RUN, WEFT_TASK = null } = process.env;
-  if (marked.length === 0 && !(WEFT_ROLE && WEFT_RUN)) return null;
-  const repository = await openRepository(cwd).catch(() => null);
-  if (!repository) return null;
   const logs = runLogs(repository);
   for (const log of logs.filter((each) => isDriverAlive({ repository, log: each }))) {
     for (const { id, work } of liveJobs(log.read())) {
@@ -43,6 +37,27 @@ export async function agentBehind(cwd: string): Promise<Actor | null> {
   // A remote worker on this machine marks its agents in a way of its own.
   const named = WEFT_ROLE && logs.find(({ id }) => id === WEFT_RUN);
   return named ? { kind: "agent", run: named.id, task: WEFT_TASK } : null;
+}
+
+/**
+ * The agent or gate of this repository that this process descends from, whatever it did to its
+ * variables. In any other repository, such as one that its tests make, it is nobody's agent. The
+ * repositories of a project count as one, and so does that of a project's `run`, wherever it is named.
+ */
+export async function agentBehind(cwd: string, run?: string): Promise<Actor | null> {
+  lineage ??= markedLineage();
+  const marked = await lineage;
+  const { WEFT_ROLE, WEFT_RUN } = process.env;
+  if (marked.length === 0 && !(WEFT_ROLE && WEFT_RUN)) return null;
+  const repository = await openRepository(cwd).catch(() => null);
+  const isHere = (batch: Batch): boolean => repositoriesOf(batch).includes(repository?.cwd ?? "");
+  const projects = [projectWith(run) ?? [], projectBatches().filter(isHere)].flat();
+  for (const root of new Set([cwd, ...projects.flatMap(repositoriesOf)])) {
+    const each = root === cwd ? repository : await openRepository(root).catch(() => null);
+    const agent = each && (await agentIn(each, marked));
+    if (agent) return agent;
+  }
+  return null;
 }
 
 /** Whether it descends from an agent or a gate of any run that has the same data folder. */

@@ -108,7 +108,8 @@ export async function perform<Input extends z.ZodType, Output>(
   input: z.input<Input>,
   context: Context,
 ): Promise<Output> {
-  const actor = (!operation.readOnly && (await agentBehind(context.cwd))) || context.actor;
+  const run = isObject(input) && typeof input.run === "string" ? input.run : undefined;
+  const actor = (!operation.readOnly && (await agentBehind(context.cwd, run))) || context.actor;
   const refusal = refusalOfCaller(operation, actor, input);
   if (refusal) await noteRefusal(context.cwd, actor, operation.cli ?? operation.name);
   refuseFaults([refusal]);

@@ -5,6 +5,8 @@ import { type LoadedSettings, loadSettings } from "@/server/config/load";
 import { located } from "@/server/workshop/custom-command";
 import { about } from "./read";
 
+export type ProjectPart = Omit<Membership, "batch">;
+
 /** An agent's script is named from the folder of its settings, and is now run in another. */
 function lentFrom(root: string, settings: Settings): Settings {
   const providers = Object.entries(settings.providers).map(([name, provider]) => [
@@ -39,7 +41,7 @@ export function settingsOfParts(
 export async function loadRunSettings(
   checkout: string,
   overrides: Partial<Settings>,
-  project?: Omit<Membership, "batch">,
+  project?: ProjectPart,
 ): Promise<LoadedSettings> {
   if (!project) return loadSettings(checkout, overrides);
   const shared = await settingsOfFolder(project, overrides);

@@ -111,6 +111,16 @@ class BatchStore {
       this.log(id),
     );
   }
+
+  /** Told by its first event, so that no other batch's log is folded. */
+  projectLogs(): BatchLog[] {
+    const query = this.database.prepare<[], string>(
+      `SELECT id FROM batches JOIN events ON batch = id AND seq = 1
+       WHERE json_extract(event, '$.facts.delivery.way') = 'project' ORDER BY position DESC`,
+    );
+    const ids = explainingFaults(this.database.name, () => query.pluck().all());
+    return ids.map((id) => this.log(id));
+  }
 }
 
 const openStores = new Map<string, BatchStore>();
@@ -130,6 +140,10 @@ function openStore(): BatchStore {
 /** Every batch's log, newest first. Looking leaves no trace where there is none. */
 export function batchLogs(): BatchLog[] {
   return existsSync(storeFile()) ? openStore().logs() : [];
+}
+
+export function projectLogs(): BatchLog[] {
+  return existsSync(storeFile()) ? openStore().projectLogs() : [];
 }
 
 /** A batch's runs share their places as a group, which has the batch's id for its name. */

@@ -1,18 +1,26 @@
+import { projectOf } from "@/lib/batch/project/members";
+import { lockstepSightOf } from "@/lib/batch/project/sight";
 import { type Sight, type Sights, sightOf } from "@/lib/batch/sight";
 import type { Batch, Item } from "@/lib/batch/state";
 import { type BatchStatus, batchStatus } from "@/lib/batch/status";
+import { branchRef, isAncestor } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type BatchLog, findBatchLog } from "./batch-log";
 import { observe, type RunHandle } from "./open-run";
 import { runLogs } from "./store";
 
-export function repositoriesOf({ home, items }: Batch): string[] {
-  return [...new Set([home, ...items].map(({ repository }) => repository))];
+export function repositoriesOf(batch: Batch): string[] {
+  const ofItems = [batch.home, ...batch.items].map(({ repository }) => repository);
+  return [
+    ...new Set([...ofItems, ...(projectOf(batch)?.repositories.map(({ path }) => path) ?? [])]),
+  ];
 }
 
 /** A batch, and its items' runs. */
 export class BatchHandle {
   private readonly atRest = new Map<string, { seq: number; sight: Sight }>();
+  /** The runs whose target was found to have their result. */
+  private readonly moved = new Set<string>();
 
   constructor(
     readonly log: BatchLog,
@@ -42,8 +50,22 @@ export class BatchHandle {
     if (known?.seq === handle.log.read().seq) return known.sight;
     const { run, observed } = observe(handle);
     const sight = sightOf(run, observed);
+    if (sight.lockstep && this.moved.has(run.id)) sight.lockstep.moved = run.target;
     if (!sight.isDriven) this.atRest.set(run.id, { seq: run.seq, sight });
     return sight;
+  }
+
+  /** A kill may fall between the move of a project's branch and the record of it. */
+  async lookForUnrecordedMoves(): Promise<void> {
+    for (const [, { repository, log }] of this.runs()) {
+      const run = log.read();
+      if (!lockstepSightOf(run).isApplying || run.tip === run.base || run.settings.apply === "none")
+        continue;
+      const isThere = await isAncestor(repository, run.tip, branchRef(run.target)).catch(
+        () => false,
+      );
+      if (isThere) this.moved.add(run.id);
+    }
   }
 
   /** With `isLeaving`, as it will be once its driver, who asks, has gone. */
@@ -67,5 +89,7 @@ export async function openBatch(id: string): Promise<BatchHandle> {
     const repository = await openRepository(root).catch(() => null);
     if (repository) repositories.set(root, repository);
   }
-  return new BatchHandle(log, repositories);
+  const handle = new BatchHandle(log, repositories);
+  if (projectOf(log.read())) await handle.lookForUnrecordedMoves();
+  return handle;
 }

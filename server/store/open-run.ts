@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { jointOf } from "@/lib/batch/joint";
 import { isBatchId } from "@/lib/batch/state";
@@ -8,6 +9,7 @@ import { type RunStatus, runStatus } from "@/lib/view/status";
 import { openRepository, type Repository, seenFrom } from "@/server/git/repository";
 import { findBatchLog } from "./batch-log";
 import { driverLockFile } from "./files";
+import { projectWith } from "./find-project";
 import { isLocked } from "./lock";
 import type { RunLog } from "./run-log";
 import { findLog, runLogs } from "./store";
@@ -28,10 +30,23 @@ function jointRunOf(batch: string): string {
   throw new Refused("unknown-run", message, `Name one of the runs in \`weft report ${batch}\`.`);
 }
 
-/** The named run of the repository around `folder`, or its latest. */
+/** The repository that has this run of a project, or the joint run of this project. */
+function placeInProject(named: string | undefined): string | undefined {
+  const project = projectWith(named);
+  const item = project && (project.items.find(({ run }) => run === named) ?? jointOf(project));
+  if (!item || existsSync(item.repository)) return item?.repository;
+  const hint = `\`weft report ${project.id}\` shows what it came to.`;
+  throw new Refused("unknown-run", `The repository of "${item.title}" was removed.`, hint);
+}
+
+/** The named run of the repository around `folder`, or its latest. A project's is found from anywhere. */
 export async function openRun(folder: string, named?: string): Promise<RunHandle> {
-  const repository = await openRepository(folder);
-  const isOfBatch = isBatchId(named) && !runLogs(repository).some((log) => log.id === named);
+  const here = await openRepository(folder).catch(() => null);
+  const isHere = here !== null && runLogs(here).some((log) => log.id === named);
+  const elsewhere = isHere ? undefined : placeInProject(named);
+  const repository =
+    elsewhere === undefined && here ? here : await openRepository(elsewhere ?? folder);
+  const isOfBatch = isBatchId(named) && !isHere;
   const id = isOfBatch ? jointRunOf(named) : named;
   // A command given inside one of a run's worktrees is about that run, and outlives the worktree.
   const around = runLogs(repository).find(

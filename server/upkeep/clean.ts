@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
-import { isBatchId } from "@/lib/batch/state";
+import { type Batch, isBatchId } from "@/lib/batch/state";
 import { messageOf } from "@/lib/refusal";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
@@ -21,11 +22,14 @@ import {
   worktreeParents,
   worktreesFolder,
 } from "@/server/store/files";
+import { isProjectAt, projectBatches } from "@/server/store/find-project";
 import { isLocked, tryLock } from "@/server/store/lock";
+import { type BatchHandle, openBatch, repositoriesOf } from "@/server/store/open-batch";
 import type { RunLog } from "@/server/store/run-log";
 import { findLog, runLogs } from "@/server/store/store";
 import { type BatchRecord, batchRecords } from "./batch-records";
 import { claimant, type Leftover, leftoversOf, worktree } from "./leftovers";
+import { jointRepository, jointRunOf } from "./projects";
 
 export interface CleanOptions {
   run?: string;
@@ -212,14 +216,49 @@ function logsNamed(repository: Repository, name: string | undefined): RunLog[] {
   return runLogs(repository).filter(({ id }) => items.some(({ run }) => run === id));
 }
 
-export async function clean(repository: Repository, options: CleanOptions): Promise<Cleaning> {
-  const logs = logsNamed(repository, options.run);
-  // First, since a batch's state is read from its runs.
-  const batches: CleanedRun[] = [];
-  for (const record of await batchRecords(repository)) {
-    if ([undefined, record.status.id].includes(options.run))
-      batches.push(...(await cleanBatch(record, options)));
+async function cleanProject(handle: BatchHandle, options: CleanOptions): Promise<CleanedRun> {
+  const { id, state, updatedAt } = handle.status();
+  if (state === "running") return { id, inUse: "It is running.", items: [] };
+  const isDue =
+    isOldEnough(Date.parse(updatedAt), options) &&
+    (state === "done" || options.olderThan === undefined);
+  if (!isDue) return { id, inUse: null, items: [] };
+  const joint = jointRunOf(handle);
+  const ofRun =
+    joint && (await cleanRun(joint.repository, joint.log, { ...options, force: false }));
+  if (ofRun?.inUse) return { ...ofRun, id };
+  const worktrees = ofRun?.items.filter(({ kind }) => kind === "worktree") ?? [];
+  const found = await jointRepository(handle, state === "done");
+  const precious = found.precious ?? worktrees.find(({ removed }) => !removed)?.note ?? null;
+  const bytes =
+    found.bytes - (options.dryRun ? worktrees.reduce((sum, each) => sum + each.bytes, 0) : 0);
+  return {
+    id,
+    inUse: null,
+    items: [...worktrees, ...(await sweep([{ ...found, precious, bytes }], options))],
+  };
+}
+
+/** The projects that the repository is one of, or whose folder is here. Outside a repository, all. */
+async function cleanProjects(
+  repository: Repository | null,
+  options: CleanOptions,
+): Promise<CleanedRun[]> {
+  const isHere = (batch: Batch): boolean =>
+    !repository ||
+    isProjectAt(batch, repository.cwd) ||
+    repositoriesOf(batch).includes(repository.cwd);
+  const isMeant = (batch: Batch): boolean =>
+    options.run === undefined ? isHere(batch) : batch.id === options.run;
+  const cleaned: CleanedRun[] = [];
+  for (const { id, home } of projectBatches().filter(isMeant)) {
+    if (existsSync(home.repository)) cleaned.push(await cleanProject(await openBatch(id), options));
   }
+  return cleaned.filter(({ inUse, items }) => inUse !== null || items.length > 0);
+}
+
+async function cleanRunsOf(repository: Repository, options: CleanOptions): Promise<CleanedRun[]> {
+  const logs = logsNamed(repository, options.run);
   const orphans = worktreeParents(repository)
     .flatMap(foldersIn)
     .filter((folder) => isOldEnough(changedAt(folder), options))
@@ -228,8 +267,24 @@ export async function clean(repository: Repository, options: CleanOptions): Prom
   const runs: CleanedRun[] = [];
   for (const log of logs) runs.push(await cleanRun(repository, log, options));
   for (const id of orphans) runs.push(await cleanOrphan(repository, id, options));
+  return runs;
+}
 
-  const installs = await cleanInstalls(repository, options);
+/** With no repository, only projects are cleaned. */
+export async function clean(
+  repository: Repository | null,
+  options: CleanOptions,
+): Promise<Cleaning> {
+  // First, since a batch's state is read from its runs.
+  const batches = await cleanProjects(repository, options);
+  for (const record of repository ? await batchRecords(repository) : []) {
+    const { id } = record.status;
+    // The folder of its record holds a project's joint repository.
+    const isKept = batches.some((each) => each.id === id && (each.inUse || each.items.some(({ removed }) => !removed)));
+    if (!isKept && [undefined, id].includes(options.run)) batches.push(...(await cleanBatch(record, options)));
+  }
+  const runs = repository ? await cleanRunsOf(repository, options) : [];
+  const installs = repository && (await cleanInstalls(repository, options));
 
   const all = [
     ...[...runs, ...batches].flatMap(({ items }) => items),

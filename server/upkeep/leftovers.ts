@@ -28,7 +28,7 @@ import { isForGates } from "@/server/workshop/slot-pool";
 
 /** Something that a run left on the disk or in git. */
 export interface Leftover {
-  kind: "worktree" | "branch" | "edits" | "logs" | "record" | "installs";
+  kind: "worktree" | "branch" | "edits" | "logs" | "record" | "installs" | "project";
   name: string;
   bytes: number;
   /** Why it stays unless the clean is forced; null when nothing is lost with it. */

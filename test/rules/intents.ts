@@ -227,7 +227,7 @@ export const REPORTS = {
   "offer-result": ({ run }) => ({ commit: run.tip }),
   "clear-apply": ({ run }) => ({ commit: run.tip }),
   "confirm-layout": ({ run }) => ({
-    layout: { commit: run.tip, parts: {} },
+    layout: { commit: run.tip, parts: {}, cases: [] },
     diffBase: run.diffBase,
   }),
   "deliver-project": () => ({ companions: { requests: [], verdict: "" } }),

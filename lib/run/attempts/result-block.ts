@@ -15,6 +15,7 @@ function word<const Words extends readonly [string, ...string[]]>(
 }
 
 const words = z.string().trim().min(1);
+const repository = words.optional().catch(undefined);
 
 /** Notes are an extra, so one of the wrong shape is passed over and costs no attempt. */
 function notes<Note>(note: z.ZodType<Note>): z.ZodOptional<z.ZodType<Note[]>> {
@@ -46,7 +47,7 @@ const blockSchema = z.object({
         title: z.string().trim().min(1),
         detail: optionalText,
         file: optionalText,
-        repository: words.optional().catch(undefined),
+        repository,
         // A range such as "10-14" is no reason to lose the finding.
         line: z.coerce.number().int().positive().nullable().catch(null),
       }),
@@ -54,7 +55,14 @@ const blockSchema = z.object({
     .nullish(),
   verdicts: z.array(z.object({ id, fixed: z.boolean(), evidence: optionalText })).nullish(),
   cases: z
-    .array(z.object({ id, result: word(["pass", "fail", "blocked"]), evidence: optionalText }))
+    .array(
+      z.object({
+        id,
+        result: word(["pass", "fail", "blocked"]),
+        evidence: optionalText,
+        repository,
+      }),
+    )
     .nullish(),
   notes: z.array(z.object({ id, note: z.string(), unchanged: z.boolean().nullish() })).nullish(),
   decisions: notes(z.union([words, z.object({ text: words }).transform(({ text }) => text)])),

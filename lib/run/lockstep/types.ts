@@ -1,3 +1,4 @@
+import type { TestCase } from "@/lib/plan/plan";
 import type { Sha } from "@/lib/run/ids";
 
 /** The folder of the joint round's tree that holds one folder for each repository. */
@@ -36,6 +37,8 @@ export interface Layout {
   commit: Sha;
   /** By the repository's name. One that has no run is left out, and lies there as it began. */
   parts: Readonly<Record<string, Sha>>;
+  /** Those of their test cases that the repositories' own testers could not run. */
+  cases: TestCase[];
 }
 
 /** What a repository's pull request says of the project. */

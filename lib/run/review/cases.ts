@@ -27,7 +27,8 @@ export function liveChecks(run: Run): TestCase[] {
 
 /** What the tester must run: the test plan, and the live checks that people asked for. */
 export function casesOf(run: Run): TestCase[] {
-  return [...(run.settings.review ? run.inputs.cases : []), ...liveChecks(run)];
+  const planned = [...run.inputs.cases, ...(run.lockstep.layout?.cases ?? [])];
+  return [...(run.settings.review ? planned : []), ...liveChecks(run)];
 }
 
 /** A saved file goes with the case that it is named after, or whose evidence names it. */

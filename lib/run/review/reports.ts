@@ -63,12 +63,15 @@ export function reportProblem(run: Run, work: Work, block: ResultBlock): string 
   return untested.length > 0 ? `"cases" has no entry for ${listed(untested)}.` : null;
 }
 
-function failedCase(run: Run, { id, evidence }: CaseResult): NewFinding {
+function failedCase(run: Run, { id, evidence, repository: blamed }: CaseResult): NewFinding {
   const planned = casesOf(run).find((testCase) => testCase.id === id);
+  const plain = `Test case ${id} fails${planned ? `: ${planned.title}` : ""}`;
+  const { title, repository } = placed(run, { title: plain, file: "", repository: blamed });
   return {
     source: "tester",
     severity: planned?.priority === "must" ? "blocker" : "major",
-    title: `Test case ${id} fails${planned ? `: ${planned.title}` : ""}`,
+    title,
+    ...(repository && { repository }),
     detail: planned ? `Expected: ${planned.expected}\n\n${evidence}` : evidence,
     file: null,
     line: null,

@@ -7,6 +7,8 @@ export interface CaseResult {
   id: string;
   result: "pass" | "fail" | "blocked";
   evidence: string;
+  /** In a project's joint round, the repository that the tester blames for a failure. */
+  repository?: string;
 }
 
 /** One review of one commit. */

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
 import { type Command, Option } from "commander";
 import { DEFAULT_MAX_OPEN, DEFAULT_POLL_SECONDS, isBatchId } from "@/lib/batch/state";
 import type { BatchOptions } from "../batch";
@@ -10,6 +12,7 @@ Examples:
   weft batch plans/export plans/search           two plans, each on a branch of its own
   weft batch --file TODO.md --budget 20          each item of a list, for $20 in all
   weft batch plans/* --together --pr             reviewed as a whole, in one pull request
+  weft batch --project ../shop --pr              one feature across several repositories
   weft batch --issue-label weft --pr --watch     labelled issues become pull requests
 
 Exit codes: 130 if interrupted, 1 if an item failed, else 3 if one waits, else 0.`;
@@ -53,6 +56,18 @@ export function addLeaveOutOption(command: Command): Command {
     .optionsGroup("Options:");
 }
 
+/** Outside any repository there is no latest run, but there may be a project's folder. */
+export async function projectHere(): Promise<string | undefined> {
+  const cwd = process.cwd();
+  if (isInRepository(cwd)) return undefined;
+  return (await import("@/server/store/find-project")).latestProjectAt(cwd)?.id;
+}
+
+function isInRepository(folder: string): boolean {
+  const above = path.dirname(folder);
+  return existsSync(path.join(folder, ".git")) || (above !== folder && isInRepository(above));
+}
+
 type AboutRun = (id: string | undefined, options: RunOption) => Promise<void>;
 
 /** For a command that takes a batch's id in place of a run's. */
@@ -61,7 +76,7 @@ export function orOfBatch(
   ofRun: AboutRun,
 ): AboutRun {
   return async (id, options) => {
-    const named = id ?? options.run;
+    const named = id ?? options.run ?? (await projectHere());
     return isBatchId(named)
       ? (await import("../batch"))[command](named, options)
       : ofRun(id, options);
@@ -89,9 +104,12 @@ export function registerBatch(program: Command): void {
     .option("--issue-label <name>", "the open issues to which a writer gave this label")
     .option("--no-plan", "make each sentence or issue one task, with no planner")
     .option("--together", "join the results, review them as a whole, and apply them once")
+    .option("--project <dir>", "one feature across the repositories in this folder's project.json")
     .option("--pr", "open a pull request for each item; with --together, one for all")
     .addOption(new Option("-y, --yes").hideHelp())
-    .addOption(new Option("--from-target", "with --together, start from the --into branch"))
+    .addOption(
+      new Option("--from-target", "with --together or --project, start from the --into branch"),
+    )
     .addHelpText("after", EXAMPLES);
   addPlanOptions(addRunOptions(addBatchOptions(batch)))
     .option("--no-spec", "use no spec, even if there is one beside the plan")
@@ -99,7 +117,7 @@ export function registerBatch(program: Command): void {
       (await import("../batch")).start(plans, options),
     );
   const into = batch.options.find(({ long }) => long === "--into");
-  if (into) into.description = `with --together, ${into.description}`;
+  if (into) into.description = `with --together or --project, ${into.description}`;
 
   program
     .command("drive-batch <batch>", { hidden: true })

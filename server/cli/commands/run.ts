@@ -13,7 +13,7 @@ import {
   type StartOptions,
   sharedInput,
 } from "../start-options";
-import { addBatchOptions, addLeaveOutOption } from "./batch";
+import { addBatchOptions, addLeaveOutOption, projectHere } from "./batch";
 
 const EXAMPLES = `
 Examples:
@@ -41,7 +41,8 @@ export async function start(plan: string, options: StartOptions): Promise<void> 
 }
 
 export async function resume(run: string | undefined, options: ResumeOptions): Promise<void> {
-  const batch = run ?? (await (await import("../latest-suite")).suiteOfLatestRun());
+  const batch =
+    run ?? (await projectHere()) ?? (await (await import("../latest-suite")).suiteOfLatestRun());
   if (isBatchId(batch)) return (await import("../batch")).resume(batch, options);
   const { itemBudget, watch, poll, maxOpen, leaveOut } = options;
   if ((itemBudget ?? watch ?? poll ?? maxOpen ?? leaveOut) !== undefined) {

@@ -8,6 +8,7 @@ import { addBatchOptions, addLeaveOutOption, collect } from "./batch";
 const EXAMPLES = `
 Examples:
   weft suite --feature tasks/export:docs/export.md --feature tasks/search:docs/search.md
+  weft suite --project ../shop         one feature across several repositories
   weft suite --resume                  go on with the latest suite, and try failed features again
   weft suite --resume --leave-out 2    go on without its second feature
 
@@ -21,6 +22,7 @@ export function registerSuite(program: Command): void {
       "Builds and reviews each feature by itself, then joins their commits, reviews the whole and applies it once. It is the same as `weft batch --together`.",
     )
     .option("--feature <tasks:spec>", "a feature's plan and its spec; give two or more", collect)
+    .option("--project <dir>", "one feature across the repositories in this folder's project.json")
     .option("--resume [batch]", "go on with a suite; by default the latest that is not done")
     .option("--run <batch>", "the suite to resume")
     .addOption(new Option("-y, --yes").hideHelp())

@@ -13,7 +13,9 @@ function nameOf({ title, source }: ItemStatus): string {
   );
 }
 
-function markOf(paint: Colors, { state, withdrawn }: ItemStatus): string {
+function markOf(paint: Colors, { state, withdrawn, waitingFor, needs }: ItemStatus): string {
+  // A run of a project that waits for the others asks nothing of anyone.
+  if (waitingFor === "apply" && needs.length === 0) return mark(paint, "pending");
   return mark(paint, withdrawn === null ? state : "cancelled");
 }
 

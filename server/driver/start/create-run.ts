@@ -186,11 +186,11 @@ async function removeTraces(workshop: Workshop): Promise<void> {
 /** Checks a base for runs that are yet to be made, which find the outcome in `baseChecks`. */
 export async function checkBaseAhead(
   repository: Repository,
-  given: Pick<Surveyed, "base" | "settings">,
+  { project, ...given }: Pick<Surveyed, "base" | "settings"> & Pick<RunFacts["origin"], "project">,
   starter: Starter,
 ): Promise<void> {
   const id = newRunId();
-  const origin = { checkout: repository.cwd, planPath: null, specPath: null };
+  const origin = { checkout: repository.cwd, planPath: null, specPath: null, project };
   const run = { ...given, id, origin, target: runBranch(id) };
   const { settings } = await surveyed(repository, run, starter, false);
   const workshop = new Workshop(repository, id);

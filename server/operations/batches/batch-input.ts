@@ -23,7 +23,13 @@ export const termFields = {
     .prefault({})
     .describe("For each item's run. `concurrency` and `budgetUsd` are for the whole batch."),
   itemBudgetUsd: z.number().positive().nullish().describe("Pause an item at this cost."),
-  into: z.string().min(1).optional().describe("The target of items that are delivered together."),
+  into: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "The target of items that are delivered together, or in each repository of a project.",
+    ),
   pr: z
     .boolean()
     .optional()
@@ -52,7 +58,7 @@ export interface Terms {
 function deliveryOf({ pr, into }: GivenTerms, before: Delivery): Delivery {
   const delivery = { ...before, pullRequests: pr ?? before.pullRequests };
   if (into === undefined) return delivery;
-  if (delivery.way === "together") return { ...delivery, into };
+  if (delivery.way !== "apart") return { ...delivery, into };
   throw noTargetToName();
 }
 
@@ -120,8 +126,12 @@ export function authorityOf({ actor, consent }: Context, commands: RunCommand[])
 }
 
 /** A batch can be named from any folder, so an agent is looked for in each of its repositories. */
-export async function refuseAgents(batch: Batch, command: string): Promise<void> {
-  for (const root of repositoriesOf(batch)) {
+export function refuseAgents(batch: Batch, command: string): Promise<void> {
+  return refuseAgentsIn(repositoriesOf(batch), command);
+}
+
+export async function refuseAgentsIn(roots: readonly string[], command: string): Promise<void> {
+  for (const root of roots) {
     const agent = await agentBehind(root);
     if (!agent) continue;
     await noteRefusal(root, agent, command);

@@ -47,7 +47,7 @@ export function whoHas(repository: Repository, item: NewItem): string | null {
     batchLogs().map((log) => log.read()),
   );
   const { source } = item;
-  if (batch || source.kind === "plan" || source.kind === "joint") return batch?.id ?? null;
+  if (batch || (source.kind !== "text" && source.kind !== "issue")) return batch?.id ?? null;
   const request =
     source.kind === "text"
       ? { text: source.text, issue: null }
@@ -120,7 +120,8 @@ async function start(handle: BatchHandle, item: StartedItem, context: Context): 
     settings: (await overridesFor(batch, item)) as z.input<typeof overridesSchema>,
   };
   const { source } = item;
-  if (source.kind === "joint") return wayEffectsOf(batch).startJoint(handle, item, shared, context);
+  if (source.kind === "joint" || source.kind === "fixes" || batch.delivery.way === "project")
+    return wayEffectsOf(batch).start(handle, item, shared, context);
   const asPart = { ...context, startsPart: jointOf(batch) !== null };
   if (source.kind === "plan") {
     const plan = { plan: source.path, spec: source.spec ?? spec, selection };

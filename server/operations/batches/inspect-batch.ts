@@ -6,7 +6,9 @@ import { openRepository } from "@/server/git/repository";
 import { reportOf } from "@/server/inspect/report";
 import { defineOperation } from "@/server/operations/define";
 import { batchLogs } from "@/server/store/batch-log";
+import { isProjectAt, projectBatches, repositoryAround } from "@/server/store/find-project";
 import { openBatch, repositoriesOf } from "@/server/store/open-batch";
+import { keptJointReport } from "@/server/upkeep/projects";
 import { batchId } from "./batch-input";
 
 export const batchStatusOperation = defineOperation({
@@ -24,22 +26,29 @@ export const listBatches = defineOperation({
   name: "list-batches",
   cli: "list",
   mcp: "list_batches",
-  description: "The repository's batches, newest first.",
+  description:
+    "The repository's batches, newest first. Outside a repository, those of all projects.",
   scope: "repository",
   readOnly: true,
   input: z.strictObject({}),
   async handler(_input, { cwd }) {
-    const { commonDir } = await openRepository(cwd);
-    const all = batchLogs().map((log) => ({ id: log.id, roots: repositoriesOf(log.read()) }));
+    const around = await repositoryAround(cwd);
+    const batches = around ? batchLogs().map((log) => log.read()) : projectBatches();
+    const all = batches.map((batch) => ({ batch, roots: repositoriesOf(batch) }));
     // Linked worktrees of one repository share its batches, as they do its runs.
     const here = new Set<string>();
     for (const root of new Set(all.flatMap(({ roots }) => roots))) {
       const repository = await openRepository(root).catch(() => null);
-      if (repository?.commonDir === commonDir) here.add(root);
+      if (repository && repository.commonDir === around?.commonDir) here.add(root);
     }
-    const own = all.filter(({ roots }) => roots.some((root) => here.has(root)));
+    const own = all.filter(
+      ({ batch, roots }) =>
+        !around || isProjectAt(batch, cwd) || roots.some((root) => here.has(root)),
+    );
     return {
-      batches: await Promise.all(own.map(async ({ id }) => (await openBatch(id)).status())),
+      batches: await Promise.all(
+        own.map(async ({ batch }) => (await openBatch(batch.id)).status()),
+      ),
     };
   },
 });
@@ -57,6 +66,8 @@ export const batchReport = defineOperation({
     const status = handle.status();
     const reports = new Map<number, Report>();
     for (const [{ number }, run] of handle.runs()) reports.set(number, await reportOf(run));
+    const kept = keptJointReport(handle.log);
+    if (kept && status.joint) reports.set(status.joint.number, kept);
     const details = [...reports].map(
       ([number, report]) => [number, reportMarkdown(report, { depth: 2 })] as const,
     );

@@ -1,10 +1,11 @@
+import { projectOf } from "@/lib/batch/project/members";
 import path from "node:path";
 import { alertAtRest, alertsBetween, type BatchAlert } from "@/lib/batch/alerts";
 import type { Batch } from "@/lib/batch/state";
 import type { Settings } from "@/lib/config/settings";
 import { refusalOf } from "@/lib/refusal";
 import { commandsOf } from "@/lib/run/commands";
-import { loadSettings } from "@/server/config/load";
+import { loadRunSettings } from "@/server/project/settings";
 import { notify } from "@/server/process/notify";
 import type { BatchHandle } from "@/server/store/open-batch";
 import { guardsOf } from "./effects";
@@ -15,7 +16,9 @@ const LOOK_MS = 500;
 async function settingsOf(batch: Batch): Promise<Settings | null> {
   const { repository } = batch.home;
   try {
-    const { settings } = await loadSettings(repository, batch.recipe.settings);
+    const project = projectOf(batch);
+    const joint = project ? { ...project, own: null } : undefined;
+    const { settings } = await loadRunSettings(repository, batch.recipe.settings, joint);
     guardsOf(batch, repository).consent?.(commandsOf(settings, []));
     return settings.notify === null ? null : settings;
   } catch {

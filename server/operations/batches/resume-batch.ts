@@ -1,11 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { featuresOf, isJoint, leaveOutFault, whyLeftOut } from "@/lib/batch/joint";
+import { membersOf, projectOf } from "@/lib/batch/project/members";
 import { itemsToResume } from "@/lib/batch/schedule";
-import type { Item } from "@/lib/batch/state";
+import type { Batch, Item } from "@/lib/batch/state";
 import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
-import { Refused, refuseFaults } from "@/lib/refusal";
+import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
 import { isApplied } from "@/lib/run/queries";
 import { ensureBatchDriver } from "@/server/driver/background";
 import { branchFault, setupFaults } from "@/server/driver/start/preflight";
@@ -37,7 +38,8 @@ async function passOn(
   for (const [item, { repository, log }] of handle.runs()) {
     const run = log.read();
     const settings = { ...changes.settings, ...wayOf(handle.log.read()).settingsOf(item) };
-    const into = (isJoint(item) && changes.into) || run.target;
+    const takesTarget = run.origin.project ? !isJoint(item) : isJoint(item);
+    const into = (takesTarget && changes.into) || run.target;
     const has = ([name, value]: [string, unknown]): boolean =>
       JSON.stringify(run.origin.overrides[name as keyof Settings]) === JSON.stringify(value);
     const isUpToDate = into === run.target && Object.entries(settings).every(has);
@@ -52,6 +54,35 @@ async function passOn(
     );
     ask(log, context.actor, [{ type: "refresh", reread }]);
   }
+}
+
+/** Looks at the repository of the batch, or at each of a project's that has a run. */
+async function faultsToGoOn(
+  batch: Batch,
+  { into, pr }: GivenTerms,
+  context: Context,
+): Promise<(Refusal | null)[]> {
+  const { limits, recipe } = batch;
+  const project = projectOf(batch);
+  const places = project
+    ? membersOf(batch, new Map()).map(({ name, item }) => ({
+        root: item.repository,
+        part: { ...project, own: name },
+      }))
+    : [{ root: batch.home.repository, part: undefined }];
+  const faults: (Refusal | null)[] = [];
+  for (const { root, part } of places) {
+    const repository = await openRepository(root);
+    const { settings } = await startingSettings(repository, recipe.settings, null, part);
+    faults.push(
+      ...(await setupFaults(repository, withBudgetOf(limits, settings), [], {
+        onQueue: recipe.queue,
+      })),
+      into === undefined ? null : await branchFault(repository, into),
+      pr ? await pullRequestFault(repository, context) : null,
+    );
+  }
+  return faults;
 }
 
 /** `isRetried` says which of the failed items are tried again. */
@@ -74,17 +105,11 @@ export async function reopenBatch(
     ...batch.recipe,
     settings: { ...earlier, ...(keepsModel && { model }), ...changes },
   };
-  const repository = await openRepository(batch.home.repository);
   if (recipe.queue && !log.isDriven && !hasQueueUrl()) throw noQueueNamed();
-  const { settings } = await startingSettings(repository, recipe.settings, null);
   refuseFaults([
     ...termFaults({ limits, delivery, settings: changes }, batch.label),
-    ...(await setupFaults(repository, withBudgetOf(limits, settings), [], {
-      onQueue: recipe.queue,
-    })),
     leaveOutFault(batch, handle.sights(), leaveOut),
-    given.into === undefined ? null : await branchFault(repository, given.into),
-    given.pr ? await pullRequestFault(repository, context) : null,
+    ...(await faultsToGoOn({ ...batch, limits, recipe }, given, context)),
   ]);
   const group = { name: batch.id, agents: limits.concurrency };
   await passOn(handle, { settings: { ...changes, group }, into: given.into }, context);
@@ -103,6 +128,19 @@ export async function reopenBatch(
   // The features may have been joined while this was being checked.
   refuseFaults([leaveOutFault(resumed, sights, leaveOut)]);
   return handle;
+}
+
+export const AGAIN = "To build them once more, pass --again.";
+
+/** For a start that names what a batch has already. */
+export function goOnWith(
+  handle: BatchHandle,
+  given: GivenTerms,
+  context: Context,
+): Promise<BatchHandle> {
+  context.progress(`${handle.log.id} has these items already, so it goes on. ${AGAIN}`);
+  // Whatever repeats a command, such as cron, must not pay for a failed item each time.
+  return reopenBatch(handle, given, context, () => false);
 }
 
 const input = z.strictObject({

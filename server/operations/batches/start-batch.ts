@@ -46,7 +46,9 @@ import {
 } from "./batch-input";
 import { settingsFor, whoHas } from "./effects";
 import { digest, type Gathered, gatherItems, givenItem } from "./gather-items";
-import { reopenBatch } from "./resume-batch";
+import { givenProject } from "./project/project-input";
+import { beginProject } from "./project/start-project";
+import { AGAIN, goOnWith } from "./resume-batch";
 
 const input = z.strictObject({
   items: z.array(givenItem).max(MOST_ITEMS).default([]),
@@ -69,14 +71,13 @@ const input = z.strictObject({
     .boolean()
     .default(false)
     .describe("Join the items' results, review them as a whole, and apply them once."),
+  project: givenProject.optional(),
   fromTarget: startFields.fromTarget,
   queue: usesQueue,
   ...termFields,
 });
 
 type Given = z.output<typeof input>;
-
-const AGAIN = "To build them once more, pass --again.";
 
 /** Stands for the tasks that a planner has yet to write. */
 const SOME_TASK: Task = { id: "1", title: "", content: "", dependencies: [], done: false };
@@ -136,12 +137,6 @@ function hasMoreToDo(handle: BatchHandle): boolean {
   return (
     state === "running" || state === "interrupted" || items.some((item) => item.state === "pending")
   );
-}
-
-async function goOnWith(handle: BatchHandle, given: Given, context: Context): Promise<BatchHandle> {
-  context.progress(`${handle.log.id} has these items already, so it goes on. ${AGAIN}`);
-  // Whatever repeats a command, such as cron, must not pay for a failed item each time.
-  return reopenBatch(handle, given, context, () => false);
 }
 
 async function factsOf(
@@ -269,6 +264,13 @@ async function create(
 
 /** A new batch, or the one that has these items already. */
 async function begin(given: Given, context: Context): Promise<BatchHandle> {
+  if (given.project !== undefined) {
+    const hasOthers =
+      given.items.length > 0 || given.together || (given.label ?? given.spec) !== undefined;
+    if (!hasOthers) return beginProject(given.project, given, context);
+    const message = "A project has its tasks and specs in its own folder, and takes no others.";
+    throw new Refused("bad-input", message, "Give --project alone, or leave it out.");
+  }
   if (given.items.length === 0 && given.label === undefined) {
     const hint = "Name plans, or pass --file LIST, --issue NUMBER or --issue-label NAME.";
     throw new Refused("bad-input", "The batch has no items.", hint);
@@ -282,9 +284,9 @@ export const startBatch = defineOperation({
   name: "start-batch",
   cli: "batch",
   mcp: "start_batch",
-  paths: ["items", "spec"],
+  paths: ["items", "spec", "project"],
   description:
-    "Builds several plans, texts or issues in the background, each as a run with a branch of its own; `together` then joins them and applies them once. What another batch has is left out, and the same request again goes on with its batch.",
+    "Builds several plans, texts or issues in the background, each as a run with a branch of its own; `together` then joins them and applies them once. `project` builds one feature across several repositories. What another batch has is left out, and the same request again goes on with its batch.",
   scope: "repository",
   readOnly: false,
   input,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { openRepository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
+import { repositoryAround } from "@/server/store/find-project";
 import { clean } from "@/server/upkeep/clean";
 
 export const cleanRuns = defineOperation({
@@ -25,5 +25,7 @@ export const cleanRuns = defineOperation({
       .default(false)
       .describe("Also remove saved edits, logs, and whole runs that were not applied."),
   }),
-  handler: async (options, { cwd }) => clean(await openRepository(cwd), options),
+  async handler(options, { cwd }) {
+    return clean(await repositoryAround(cwd), options);
+  },
 });

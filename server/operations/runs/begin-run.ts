@@ -8,7 +8,7 @@ import type { RunStarted } from "@/lib/run/events";
 import type { Brought } from "@/lib/run/graph/brought";
 import type { Inputs, Origin } from "@/lib/run/state";
 import { estimateLines } from "@/lib/view/estimate";
-import { type LoadedSettings, loadSettings } from "@/server/config/load";
+import type { LoadedSettings } from "@/server/config/load";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { headOf, providerFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
 import { type Route, routeFaults } from "@/server/driver/start/route";
@@ -18,6 +18,7 @@ import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
 import { estimatePlan } from "@/server/plan/estimate";
+import { loadRunSettings, type ProjectPart } from "@/server/project/settings";
 import { batchLogOf } from "@/server/store/batch-log";
 import type { RunHandle } from "@/server/store/open-run";
 import { announce, oneStartAtATime, startsUnderWay, untilStarted } from "@/server/store/starts";
@@ -28,7 +29,7 @@ import {
   opensPullRequest,
   overridesSchema,
   pullRequestFault,
-  readInputs,
+  readRunInputs,
   usesQueue,
 } from "./run-input";
 
@@ -65,7 +66,7 @@ export interface StartingSettings {
 /** All that a new run begins with. */
 export interface NewRun extends StartingSettings {
   how: "create";
-  origin: Pick<Origin, "planPath" | "specPath" | "selection" | "request" | "joint">;
+  origin: Pick<Origin, "planPath" | "specPath" | "selection" | "request" | "joint" | "project">;
   route: Route;
   plan: Plan;
   /** A planner writes the plan. Until then, the tasks of `plan` only stand for its own. */
@@ -92,8 +93,9 @@ export async function startingSettings(
   repository: Repository,
   overrides: Partial<Settings>,
   queue: QueueLook | null,
+  project?: ProjectPart,
 ): Promise<StartingSettings> {
-  const loaded = await loadSettings(repository.cwd, overrides);
+  const loaded = await loadRunSettings(repository.cwd, overrides, project);
   const provider = loaded.settings.provider ?? queue?.provider ?? null;
   return { loaded, settings: await withProvider({ ...loaded.settings, provider }) };
 }
@@ -121,7 +123,7 @@ async function create(
   context: Context,
 ): Promise<RunHandle> {
   const { loaded, settings, plan, planner, brought, route } = chosen;
-  const read = await readInputs(repository.cwd, origin.specPath, plan.cases, context);
+  const read = await readRunInputs(repository.cwd, origin, plan.cases, context);
   const inputs = { ...read, spec: chosen.spec ?? read.spec };
   context.consent?.(commandsOf(settings, plan.tasks));
   refuseFaults([

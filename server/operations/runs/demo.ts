@@ -27,17 +27,24 @@ async function newFolder(base: string): Promise<string> {
   }
 }
 
-/** Copies the example into a new git repository in the data folder, and returns its root. */
-export async function createDemoRepository(): Promise<string> {
+export async function newDemoFolder(name: string): Promise<string> {
   const demos = path.join(dataFolder(), "demos");
   await mkdir(demos, { recursive: true, mode: 0o700 });
-  const cwd = await realpath(await newFolder(path.join(demos, "shortlink")));
-  await cp(shipped("examples", "shortlink"), cwd, { recursive: true });
+  return realpath(await newFolder(path.join(demos, name)));
+}
 
+export async function commitAsDemo(cwd: string, message: string): Promise<void> {
   await git({ cwd }, ["init", "--initial-branch=main", "--template="]);
   for (const setting of Object.entries(GIT_CONFIG)) await git({ cwd }, ["config", ...setting]);
   await git({ cwd }, ["add", "--all", "--force"]);
-  await git({ cwd }, ["commit", "--message", "Add the link shortener, and a plan for insights"]);
+  await git({ cwd }, ["commit", "--message", message]);
+}
+
+/** Copies the example into a new git repository in the data folder, and returns its root. */
+export async function createDemoRepository(): Promise<string> {
+  const cwd = await newDemoFolder("shortlink");
+  await cp(shipped("examples", "shortlink"), cwd, { recursive: true });
+  await commitAsDemo(cwd, "Add the link shortener, and a plan for insights");
   return cwd;
 }
 

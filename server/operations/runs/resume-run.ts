@@ -11,7 +11,6 @@ import { isSettled, userTasks } from "@/lib/run/queries";
 import type { Origin, Run } from "@/lib/run/state";
 import { joinExceptions } from "@/lib/sandbox/mode";
 import { differences } from "@/lib/view/plan-difference";
-import { loadSettings } from "@/server/config/load";
 import { ensureDriver, untilNotStopping } from "@/server/driver/background";
 import { takeUpMovedTarget } from "@/server/driver/landing/target";
 import { sandboxToGoOn } from "@/server/driver/start/choose-sandbox";
@@ -21,13 +20,14 @@ import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { faultOfOthers } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
+import { loadRunSettings } from "@/server/project/settings";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
 import {
   opensPullRequest,
   overridesSchema,
   pullRequestFault,
-  readInputs,
+  readRunInputs,
   runId,
   specPathOf,
   usesQueue,
@@ -87,9 +87,9 @@ export async function rereadRun(
   const found = isThere(planPath) ? await loadPlan(planPath, selection) : null;
   const specPath = specPathOf(given.spec, origin.specPath, context);
   const readable = given.spec || isThere(specPath) ? specPath : null;
-  const inputs = await readInputs(
+  const inputs = await readRunInputs(
     checkout,
-    readable,
+    { ...origin, specPath: readable },
     found?.plan.cases ?? run.inputs.cases,
     context,
   );
@@ -99,7 +99,11 @@ export async function rereadRun(
   const followsVariable = appliesEachLanding(run) && !overrides.reviewersFile;
   const isNamedAnew = given.settings.reviewersFile || given.origin || followsVariable;
   const frozen = isNamedAnew ? {} : { fileReviewers: run.settings.fileReviewers };
-  const loaded = await loadSettings(checkout, { ...found?.settings, ...overrides, ...frozen });
+  const loaded = await loadRunSettings(
+    checkout,
+    { ...found?.settings, ...overrides, ...frozen },
+    origin.project,
+  );
   const provider = loaded.settings.provider ?? run.settings.provider;
   const settings = await withProvider({
     ...loaded.settings,

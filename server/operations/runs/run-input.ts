@@ -7,13 +7,14 @@ import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
 import { messageOf, type Refusal, Refused } from "@/lib/refusal";
 import { forbidden } from "@/lib/run/actors";
-import type { Inputs } from "@/lib/run/state";
+import type { Inputs, Origin } from "@/lib/run/state";
 import { SANDBOX_MODES } from "@/lib/sandbox/mode";
 import { candidatesSchema } from "@/lib/schema";
 import type { Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
 import { readSpecText } from "@/server/plan/spec";
 import { readText } from "@/server/plan/text";
+import { readContract, readJointCases } from "@/server/project/read";
 
 export const runId = z.string().min(1).optional().describe("The run's id; by default the latest.");
 
@@ -130,6 +131,20 @@ export async function readInputs(
     testingGuide: await guide("TESTING.md"),
     cases,
   };
+}
+
+/** A project's run also has the contract, and its joint round the guides and cases of the project's folder. */
+export async function readRunInputs(
+  root: string,
+  { specPath, project }: Pick<Origin, "specPath" | "project">,
+  cases: TestCase[],
+  context: Pick<Context, "checkFile">,
+): Promise<Inputs> {
+  if (!project) return readInputs(root, specPath, cases, context);
+  const { folder, own } = project;
+  const contract = await readContract(folder);
+  if (own !== null) return { ...(await readInputs(root, specPath, cases, context)), contract };
+  return { ...(await readInputs(folder, specPath, await readJointCases(folder))), contract };
 }
 
 /** The MCP edge fills it in, and does not show it. */

@@ -9,6 +9,7 @@ import { type Directions, newBranchFor } from "@/server/driver/start/route";
 import type { QueueLook } from "@/server/executors/executor";
 import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
+import type { ProjectPart } from "@/server/project/settings";
 import { statusOf } from "@/server/store/open-run";
 import {
   type Begun,
@@ -42,12 +43,12 @@ interface Reading extends StartingSettings {
 export async function readForStart(
   repository: Repository,
   planPath: string,
-  given: Pick<Given, "selection" | "settings"> & Directions,
+  given: Pick<Given, "selection" | "settings"> & Directions & { project?: ProjectPart },
   queue: QueueLook | null = null,
 ): Promise<Reading> {
   const found = await planToRun(repository, planPath, given.selection, given);
   const overrides = { ...found.settings, ...given.settings };
-  const { loaded, settings } = await startingSettings(repository, overrides, queue);
+  const { loaded, settings } = await startingSettings(repository, overrides, queue, given.project);
   const plan = await withUsableExecutors(repository, found.plan, settings, given.settings, {
     onQueue: queue !== null,
   });

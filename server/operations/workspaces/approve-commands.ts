@@ -3,6 +3,8 @@ import { z } from "zod";
 import { Refused } from "@/lib/refusal";
 import { addsCommands, commandsOf, type RunCommand } from "@/lib/run/commands";
 import { openRepository } from "@/server/git/repository";
+import { givenProject, projectNamed } from "@/server/operations/batches/project/project-input";
+import { prospectsOf } from "@/server/operations/batches/project/prospects";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { startingSettings } from "@/server/operations/runs/begin-run";
 import { rereadRun } from "@/server/operations/runs/resume-run";
@@ -23,6 +25,7 @@ const input = z.strictObject({
   selection: selectionSchema.default({}),
   run: z.string().min(1).optional().describe("In place of a plan: the run to be resumed."),
   fromText: z.boolean().optional().describe("In place of a plan: for `start-from-text`."),
+  project: givenProject.optional().describe("In place of a plan: for `start-batch`."),
   settings: overridesSchema.prefault({}),
 });
 
@@ -31,12 +34,19 @@ function listing(checkout: string, commands: RunCommand[], isKnown = false): Com
   return { commands, digest: digestOf(commands), approved };
 }
 
-async function list(given: z.output<typeof input>, context: Context): Promise<CommandsToApprove> {
+async function list(
+  { project, ...given }: z.output<typeof input>,
+  context: Context,
+): Promise<CommandsToApprove> {
   if (given.plan !== undefined) {
     const repository = await openRepository(context.cwd);
     const planPath = path.resolve(context.cwd, given.plan);
     const { settings, plan } = await readForStart(repository, planPath, given);
     return listing(context.cwd, commandsOf(settings, plan.tasks));
+  }
+  if (project !== undefined) {
+    const { commands } = await prospectsOf(await projectNamed(project, context), given);
+    return listing(context.cwd, commands);
   }
   if (given.fromText) {
     const { settings } = await startingSettings(
@@ -59,7 +69,7 @@ async function list(given: z.output<typeof input>, context: Context): Promise<Co
 
 const runCommands = defineOperation({
   name: "run-commands",
-  paths: ["plan"],
+  paths: ["plan", "project"],
   description:
     "Lists every command that starting a plan or resuming a run would execute, and whether the list is approved. Runs nothing.",
   scope: "repository",

@@ -27,7 +27,7 @@ function review() {
   };
 }
 
-async function menuFromRealApi() {
+async function askRealApi() {
   const api = spawn(process.execPath, ["server.js"], {
     cwd: "repos/api",
     env: { ...process.env, PORT: WEFT_PORT },
@@ -36,11 +36,9 @@ async function menuFromRealApi() {
   try {
     await Promise.race([once(api.stdout, "data"), once(api, "exit")]);
     const env = { ...process.env, TEASHOP_URL: `http://127.0.0.1:${WEFT_PORT}` };
-    return execFileSync(process.execPath, ["cli.js"], {
-      cwd: "repos/client",
-      env,
-      encoding: "utf8",
-    });
+    const teas = await (await fetch(`${env.TEASHOP_URL}/teas`)).json();
+    const menu = execFileSync(process.execPath, ["cli.js"], { cwd: "repos/client", env });
+    return { teas, menu: String(menu) };
   } finally {
     api.kill();
   }
@@ -50,12 +48,15 @@ async function tryTogether() {
   if (!existsSync("repos")) {
     return { summary: "The script tries the two only together.", findings: [], nothingToRun: true };
   }
-  const menu = await menuFromRealApi();
+  const { teas, menu } = await askRealApi();
   writeFileSync(path.join(WEFT_EVIDENCE, "menu.txt"), menu);
   const evidence = `Against the running API, the client printed: ${menu.trim().replaceAll("\n", "; ")}`;
-  const cases = context.cases.map(({ id, expected }) => {
-    return { id, result: menu.includes(expected) ? "pass" : "fail", evidence };
-  });
+  const repository = teas.every((tea) => "priceCents" in tea) ? "client" : "api";
+  const cases = context.cases.map(({ id, expected }) =>
+    menu.includes(expected)
+      ? { id, result: "pass", evidence }
+      : { id, result: "fail", evidence, repository },
+  );
   return { summary: "Ran the client against the API.", findings: [], cases };
 }
 
