@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
+import path from "node:path";
 import { isBatchId } from "@/lib/batch/state";
+import type { BatchStatus } from "@/lib/batch/status";
 import { Refused } from "@/lib/refusal";
+import { isWithin } from "@/lib/sandbox/profile";
 import type { GivenItem } from "@/server/operations/batches/gather-items";
 import { listBatches } from "@/server/operations/batches/inspect-batch";
 import { perform } from "@/server/operations/define";
@@ -26,10 +29,18 @@ function featureIn(text: string): GivenItem {
 }
 
 /** The id of one of a suite's runs names the suite too. */
-async function suiteToResume(named: string | undefined): Promise<string> {
+async function suiteToResume(named: string | undefined, folder = "."): Promise<string> {
   if (isBatchId(named)) return named;
-  const { batches } = await perform(listBatches, {}, cliContext());
-  const suites = batches.filter(({ joint }) => joint !== null);
+  const cwd = path.resolve(folder);
+  const { batches } = await perform(listBatches, {}, { ...cliContext(), cwd });
+  // Outside a repository all projects are listed, and only the one that is here can be meant.
+  const isMeant = ({ project, items }: BatchStatus): boolean =>
+    named !== undefined ||
+    !project ||
+    [project.folder, ...items.map((item) => item.repository)].some(
+      (place) => isWithin(place, cwd) || isWithin(cwd, place),
+    );
+  const suites = batches.filter((each) => each.joint !== null && isMeant(each));
   const found =
     named === undefined
       ? (suites.find(({ state }) => state !== "done") ?? suites[0])
@@ -41,7 +52,8 @@ async function suiteToResume(named: string | undefined): Promise<string> {
 
 export async function suite(options: SuiteOptions): Promise<void> {
   const { feature: features = [], resume: resumed, run, leaveOut } = options;
-  if (resumed) return resume(await suiteToResume(resumed === true ? run : resumed), options);
+  if (resumed)
+    return resume(await suiteToResume(resumed === true ? run : resumed, options.project), options);
   if (run !== undefined || leaveOut !== undefined) {
     const message = "--run and --leave-out are for a suite that has begun.";
     throw new Refused("usage", message, "Add --resume.");

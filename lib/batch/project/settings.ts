@@ -56,6 +56,7 @@ export function jointSettings(
     // The joint round's checkout holds nothing but links to the files that these name.
     copy: copied.length > 0 ? ["*", ...copied] : [],
     notify,
+    review: own.review && own.jointReview,
     sandbox: all.some(({ sandbox }) => sandbox === "strict") ? "strict" : own.sandbox,
     humanReview: given.humanReview ?? all.some(({ humanReview }) => humanReview),
     // Its commits reach no branch of the user's. Each repository applies and words its own.
