@@ -113,6 +113,13 @@ function contenderOf(run: Run, work: Work): Work | undefined {
   );
 }
 
+/** The branch was reset to before something that the work needs, which the target's merge brings back. */
+function isResetPastDependency(run: Run, work: Work): boolean {
+  const kept = run.landings.findIndex(({ commit }) => commit === run.tip) + 1;
+  const cutOff = kept > 0 || run.tip === run.base ? run.landings.slice(kept) : [];
+  return dependenciesOf(run, work).some(({ id }) => cutOff.some((each) => each.work === id));
+}
+
 /** What keeps anyone from beginning on pending work, be it an agent, a person or a client. */
 export function blockerToBegin(run: Run, work: Work): Blocker | null {
   if (work.kind === "task" && isPlanOpen(run)) return { on: "plan" };
@@ -124,8 +131,8 @@ export function blockerToBegin(run: Run, work: Work): Blocker | null {
   if (parent && !(parent.saved && takesSubtasks(run, parent)))
     return { on: "parent", work: parent };
   // Edits that exist have a base of their own, and someone may want to rescue them.
-  const onBase = work.saved ? null : onNewCommits(run, work);
-  if (onBase) return onBase;
+  const onBase = onNewCommits(run, work);
+  if (onBase && (!work.saved || isResetPastDependency(run, work))) return onBase;
   const underWay = claimHolders(run).filter(({ phase }) => phase !== "pending");
   const rival = contenderOf(run, work) ?? rivalOf(run, work, underWay);
   return rival && { on: "files", work: rival };

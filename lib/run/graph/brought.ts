@@ -1,6 +1,8 @@
 import type { Task } from "@/lib/plan/plan";
+import { refuse } from "@/lib/refusal";
 import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
+import { isPlanOpen } from "@/lib/run/planning/queries";
 import { AUTOMATIC, type Edits, type Run } from "@/lib/run/state";
 import { tidied } from "@/lib/run/train/message-text";
 import { ifSound } from "./soundness";
@@ -21,6 +23,9 @@ export interface Brought {
 export function bringEdits(run: Run, offered: readonly Brought[]): Decision {
   const fresh = offered.filter(({ task }) => !run.work.has(task.id));
   if (fresh.length === 0) return emit();
+  // Another plan would take the place of tasks that have landed.
+  if (isPlanOpen(run))
+    return refuse("wrong-state", "The plan is not accepted yet.", "Approve it first.");
   const tasks = fresh.map(({ task }) => task);
   const handedIn = fresh.map(
     ({ task, message, ...made }): RunEvent => ({
