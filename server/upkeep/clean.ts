@@ -280,8 +280,11 @@ export async function clean(
   for (const record of repository ? await batchRecords(repository) : []) {
     const { id } = record.status;
     // The folder of its record holds a project's joint repository.
-    const isKept = batches.some((each) => each.id === id && (each.inUse || each.items.some(({ removed }) => !removed)));
-    if (!isKept && [undefined, id].includes(options.run)) batches.push(...(await cleanBatch(record, options)));
+    const isKept = batches.some(
+      (each) => each.id === id && (each.inUse || each.items.some(({ removed }) => !removed)),
+    );
+    if (!isKept && [undefined, id].includes(options.run))
+      batches.push(...(await cleanBatch(record, options)));
   }
   const runs = repository ? await cleanRunsOf(repository, options) : [];
   const installs = repository && (await cleanInstalls(repository, options));

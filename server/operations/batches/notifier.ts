@@ -1,12 +1,12 @@
-import { projectOf } from "@/lib/batch/project/members";
 import path from "node:path";
 import { alertAtRest, alertsBetween, type BatchAlert } from "@/lib/batch/alerts";
+import { projectOf } from "@/lib/batch/project/members";
 import type { Batch } from "@/lib/batch/state";
 import type { Settings } from "@/lib/config/settings";
 import { refusalOf } from "@/lib/refusal";
 import { commandsOf } from "@/lib/run/commands";
-import { loadRunSettings } from "@/server/project/settings";
 import { notify } from "@/server/process/notify";
+import { loadRunSettings } from "@/server/project/settings";
 import type { BatchHandle } from "@/server/store/open-batch";
 import { guardsOf } from "./effects";
 
