@@ -3,7 +3,8 @@ import { type Decision, emit } from "@/lib/run/acceptors";
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
 import { appliesEachLanding, isUngated } from "@/lib/run/policy";
-import { isSettled, openFindings, workOf, workWhere } from "@/lib/run/queries";
+import { currentRound, isSettled, openFindings, workOf, workWhere } from "@/lib/run/queries";
+import { reportOldTests, reportWeakened } from "@/lib/run/review/proof-findings";
 import { reviewStage } from "@/lib/run/review/rounds";
 import type { Run, Sha, Work } from "@/lib/run/state";
 import { counted, shortSha } from "@/lib/words";
@@ -60,6 +61,20 @@ function settleFindings(run: Run, work: Work[], appliedAt: number): RunEvent[] {
     });
 }
 
+/** The proof's findings follow the latest round, so those of the round that speaks again are told anew. */
+function proofAsBefore(run: Run): RunEvent[] {
+  const round = currentRound(run);
+  if (!round?.proof) return [];
+  const { weakened, trials, gates, outcomes } = round.proof;
+  const events = reportWeakened(run, round, weakened);
+  const gate = run.gates.get(gates["old-tests"] ?? "")?.result;
+  if (outcomes["old-tests"]?.kind !== "failed" || gate?.kind !== "failed") return events;
+  return [
+    ...events,
+    ...reportOldTests(after(run, events), round, trials["old-tests"]?.files ?? [], gate),
+  ];
+}
+
 /** Goes back to the result that was applied. `diffBase` is where that one's diff begins. */
 export function rejectFeedback(run: Run, diffBase: Sha): Decision {
   const work = workSinceApply(run);
@@ -76,6 +91,7 @@ export function rejectFeedback(run: Run, diffBase: Sha): Decision {
     { type: "result-withdrawn", tip: commit, diffBase, round: roundBefore(run, run.applied) },
     { type: "noticed", text, work: null },
   ];
+  events.push(...proofAsBefore(after(run, events)));
   // The person has just chosen this commit, and is not asked about it again.
   const restored = after(run, events);
   if (!["person", "exhausted", "fix-due"].includes(reviewStage(restored).at))
