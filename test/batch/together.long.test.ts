@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { CREATE, forgeRig } from "../forge/applied-run";
 import { killAtGitCall } from "../rig/git-trap";
+import { startManager } from "../rig/manager";
+import { connect } from "../rig/mcp";
 import { createRig, eventually, isAlive, writesOwnFile } from "../rig/rig";
 import { batchOf, plansOneTask, writePlans } from "./rig";
 
@@ -157,6 +159,34 @@ test("a joint run that is stopped, fails or is dropped goes on with its batch, a
   await rig.weft("review", "approve");
   expect((await rig.weft("wait", id)).code).toBe(0);
   expect([rig.read("same.txt"), rig.count("worker")]).toEqual(["both", 2]);
+});
+
+test("a suite is started over MCP, and a feature is left out over HTTP", async () => {
+  const rig = await createRig({
+    config: { review: false, attempts: 1 },
+    on: { worker: (agent) => (agent.task === "b" ? agent.exit(1) : writesOwnFile(agent)) },
+  });
+  const batch = batchOf(rig);
+  const items = writePlans(rig, "a", "b").map((plan) => ({ plan, spec: "README.md" }));
+  const { call, refused } = await connect(rig);
+  const { id } = await call("start_batch", { items, together: true, into: "release" });
+  await batch.when(({ state }) => state === "failed");
+  const all = await refused("resume_batch", { batch: id, leaveOut: [1, 2] });
+  expect(all.message).toBe("That would leave no feature to deliver.");
+
+  await using manager = await startManager({
+    cwd: rig.root,
+    home: rig.env.WEFT_HOME,
+    env: rig.env,
+  });
+  const [workspace] = await manager.api("/api/workspaces");
+  const route = `/api/workspaces/${workspace.id}`;
+  const outside = [{ plan: "plans/a", spec: "../home/.gitconfig" }];
+  const reading = await manager.request(`${route}/start-batch`, { items: outside, together: true });
+  expect((await reading.json()).error.code).toBe("bad-path");
+  await manager.api(`${route}/resume-batch`, { batch: id, leaveOut: [2] });
+  await batch.when(({ state }) => state === "done");
+  expect(rig.landed("release")).toEqual(["1/a"]);
 });
 
 test("a suite that could not be delivered whole is refused before an agent is paid", async () => {
