@@ -187,6 +187,8 @@ test("a suite is started over MCP, and a feature is left out over HTTP", async (
   await manager.api(`${route}/resume-batch`, { batch: id, leaveOut: [2] });
   await batch.when(({ state }) => state === "done");
   expect(rig.landed("release")).toEqual(["1/a"]);
+  const leftOut = await rig.weft("status", (await batch.status()).items[1].run, "--json");
+  expect([leftOut.json.state, leftOut.json.needs]).toEqual(["failed", []]);
 });
 
 test("a suite that could not be delivered whole is refused before an agent is paid", async () => {

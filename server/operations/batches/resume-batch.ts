@@ -7,7 +7,9 @@ import type { Batch, Item } from "@/lib/batch/state";
 import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
+import { runNeeds } from "@/lib/run/needs";
 import { isApplied } from "@/lib/run/queries";
+import { standing } from "@/lib/run/standing";
 import { ensureBatchDriver } from "@/server/driver/background";
 import { branchFault, setupFaults } from "@/server/driver/start/preflight";
 import { hasQueueUrl, noQueueNamed } from "@/server/executors/queue-choice";
@@ -17,6 +19,7 @@ import { startingSettings } from "@/server/operations/runs/begin-run";
 import { rereadRun } from "@/server/operations/runs/resume-run";
 import { pullRequestFault } from "@/server/operations/runs/run-input";
 import { type BatchHandle, openBatch } from "@/server/store/open-batch";
+import { observe } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
 import {
   batchId,
@@ -85,6 +88,15 @@ async function faultsToGoOn(
   return faults;
 }
 
+/** Whoever leaves a feature out has dealt with its failure or its question. */
+function dismissNeedsOf(handle: BatchHandle, numbers: number[], { actor }: Context): void {
+  for (const [, own] of handle.runs().filter(([{ number }]) => numbers.includes(number))) {
+    const { run, observed } = observe(own);
+    const keys = runNeeds(run, standing(run, observed), observed.now).map(({ key }) => key);
+    if (keys.length > 0) ask(own.log, actor, [{ type: "dismiss-needs", keys }]);
+  }
+}
+
 /** `isRetried` says which of the failed items are tried again. */
 export async function reopenBatch(
   handle: BatchHandle,
@@ -127,6 +139,7 @@ export async function reopenBatch(
   const resumed = log.send({ type: "resume", limits, delivery, recipe, authority, ...items });
   // The features may have been joined while this was being checked.
   refuseFaults([leaveOutFault(resumed, sights, leaveOut)]);
+  if (context.actor.kind === "person") dismissNeedsOf(handle, leaveOut, context);
   return handle;
 }
 
