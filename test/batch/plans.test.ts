@@ -94,6 +94,8 @@ test("a batch's budget and agents are for all its items, and no agent that Weft 
   expect((await batch.status()).id).toBe(id);
   await rig.weft("clean", "--older-than", "0");
   expect(await batch.status()).toBeUndefined();
+  // Its runs still say what was built.
+  expect((await rig.weft("batch", ...plans)).stderr).toMatch(/left out, because run \S+ has it/);
 });
 
 test("a fault in any plan, or a red base, refuses the whole batch before an agent is paid", async () => {

@@ -41,6 +41,23 @@ Some words.
   expect(textsInList("- [x] Done", "list.md").refusal.code).toBe("nothing-to-do");
 });
 
+test.each([
+  ["a title with no blank line", "To do\n- a\n- b", ["a", "b"]],
+  ["front matter", "---\ntags:\n- x\n---\n- a", ["a"]],
+  ["rules around it", "---\n- a\n\n---\n- b", ["a", "b"]],
+  ["two spaces under a number", "1. a\n  - b\n  - c\n2. d", ["a\n- b\n- c", "d"]],
+  ["numbers that are aligned right", " 9. a\n10. b\n- c", ["a", "b", "c"]],
+  ["a quotation", "> - theirs\n\n- a", ["a"]],
+])("a list with %s gives the items that its writer meant", (_, list, texts) => {
+  expect(textsInList(list, "list.md").value).toEqual(texts);
+});
+
+test("an entry that is in a list twice is one item, whatever its case and full stop", () => {
+  const world = batchOf(1);
+  const items = [textItem(world.batch.home, "text  0.")];
+  expect(world.send({ type: "add-items", items }).items).toHaveLength(1);
+});
+
 test("what another batch has is left out, unless it is asked for again", () => {
   const [other, { batch }] = [{ ...batchOf(1).batch, id: "batch-0" }, batchOf(0)];
   const items = ["Text 0", "Text 1"].map((text) => textItem(batch.home, text));

@@ -16,7 +16,8 @@ export interface Asked {
 
 const AGAIN = "To pay for it once more, pass --again.";
 
-function wordsOf(text: string): string {
+/** The same for two texts that ask for the same. */
+export function wordsOf(text: string): string {
   return text.normalize().toLowerCase().replace(/\s+/g, " ").trim().replace(/[.!]$/, "");
 }
 

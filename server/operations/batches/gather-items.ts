@@ -6,6 +6,7 @@ import { issueItem, type Sifted, textItem } from "@/lib/batch/items";
 import type { Home, NewItem, Recipe } from "@/lib/batch/state";
 import type { Settings } from "@/lib/config/settings";
 import type { Task } from "@/lib/plan/plan";
+import { latestOf } from "@/lib/plan/same-tasks";
 import { taskFields } from "@/lib/plan/task-schema";
 import { type Refusal, Refused, refuseFaults } from "@/lib/refusal";
 import { headingOf } from "@/lib/view/run-card";
@@ -39,11 +40,23 @@ export function digest(value: unknown): string {
 export interface Gathered extends Sifted {
   /** What each plan would run. */
   plans: { settings: Settings; tasks: Task[] }[];
+  /** By an item's key, the run that has its plan's tasks already. */
+  builders: Map<string, string>;
+}
+
+function faultOfPlan(name: string, { message, hint, ...rest }: Refusal): Refusal {
+  // A list, or a sentence, is easily given where a plan is expected.
+  const mayBeNoPlan = /\s|\.(md|txt)$/i.test(name);
+  return {
+    ...rest,
+    message: message.startsWith(name) ? message : `${name}: ${message}`,
+    hint: mayBeNoPlan ? `${hint} For a Markdown list of things to build, pass --file LIST.` : hint,
+  };
 }
 
 /** Reads every item, so that a fault in any is found before an agent is paid. */
 class Gathering {
-  readonly found: Gathered = { items: [], remarks: [], plans: [] };
+  readonly found: Gathered = { items: [], remarks: [], plans: [], builders: new Map() };
   private project: Promise<Project> | undefined;
 
   constructor(
@@ -75,6 +88,8 @@ class Gathering {
     // One spec for all the plans would give them all one title.
     const heading = ownSpec || recipe.spec === undefined ? headingOf(spec?.text ?? "") : undefined;
     const key = `plan ${name} ${digest(plan.tasks)}`;
+    const builder = latestOf(plan.tasks, found.others);
+    if (builder) this.found.builders.set(key, `run ${builder.id}`);
     return {
       ...home,
       key,
@@ -101,8 +116,7 @@ class Gathering {
     } catch (error) {
       if (!(error instanceof Refused) || pauseAfter(error) !== null) throw error;
       if (!("plan" in given)) return error.refusal;
-      if (error.refusal.code !== "nothing-to-do")
-        return { ...error.refusal, message: `${given.plan}: ${error.message}` };
+      if (error.refusal.code !== "nothing-to-do") return faultOfPlan(given.plan, error.refusal);
       this.found.remarks.push(`${given.plan} is left out, because all its tasks are done.`);
       return null;
     }

@@ -230,8 +230,9 @@ async function create(
     queue,
     context,
   );
+  const builders = given.together ? null : gathered.builders;
   const fresh = withoutThoseHeld(gathered.items, (item) =>
-    again ? null : whoHas(repository, item),
+    again ? null : (whoHas(repository, item) ?? builders?.get(item.key) ?? null),
   );
   const remarks = [...gathered.remarks, ...fresh.remarks];
   if (fresh.items.length === 0 && earlier) return goOnWith(earlier, given, context);
