@@ -61,5 +61,10 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
     await rig.weft("answer", "1", "Because.");
     expect((await rig.weft("wait", json.id)).code).toBe(0);
     expect(remote.request).toMatchObject({ head: json.items[0].target, base: "main" });
+
+    // What the batch sees of a pull request, its run knows too.
+    remote.request.state = "merged";
+    await rig.weft("resume", json.id, "--max-open", "1");
+    expect((await rig.weft("clean", json.id)).stdout).toMatch(/removed +branch/);
   });
 });

@@ -14,11 +14,8 @@ import { originProject } from "@/server/forge/origin";
 import { pauseAfter } from "@/server/forge/transport";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, perform } from "@/server/operations/define";
-import {
-  pullRequestCreate,
-  pullRequestLook,
-  pullRequestStatus,
-} from "@/server/operations/forge/pull-requests";
+import { visitAndRecord } from "@/server/operations/forge/look";
+import { pullRequestCreate, pullRequestLook } from "@/server/operations/forge/pull-requests";
 import { guardsFor } from "@/server/operations/guards";
 import { resumeRun } from "@/server/operations/runs/resume-run";
 import type { overridesSchema } from "@/server/operations/runs/run-input";
@@ -173,7 +170,7 @@ export function effectsFor(handle: BatchHandle, signal: AbortSignal): BatchEffec
     async lookAtPullRequest({ repository, run }, takesFeedback) {
       const context = contextOf(repository);
       if (takesFeedback) return (await perform(pullRequestLook, { run }, context)).state;
-      return (await perform(pullRequestStatus, { run }, context)).state;
+      return (await visitAndRecord(await openRun(repository, run), context)).request.state;
     },
     holderOf(item) {
       const repository = handle.repositories.get(item.repository);

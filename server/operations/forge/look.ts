@@ -52,7 +52,8 @@ export async function visitOf({ repository, log }: RunHandle, waiter: Waiter): P
   return { repository, run: log.read(), project, request, waiter };
 }
 
-async function visitAndRecord(handle: RunHandle, waiter: Waiter): Promise<Visit> {
+/** The same, and the run learns whether its pull request has ended. */
+export async function visitAndRecord(handle: RunHandle, waiter: Waiter): Promise<Visit> {
   const visit = await visitOf(handle, waiter);
   const ended = visit.request.state !== "open";
   return { ...visit, run: send(handle.log, { type: "observe-pull-request", ended }) };
