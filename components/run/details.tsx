@@ -80,6 +80,7 @@ export function DetailsView(): ReactNode {
             <Fact name="Agent">
               {agentText(settings)}, {limitOf(run, "concurrency")} at once,{" "}
               {counted(settings.attempts, "attempt")} each
+              {settings.candidates > 1 && `, the best of ${settings.candidates} candidates`}
             </Fact>
             <Fact name="Setup">
               <Commands commands={settings.setup} />

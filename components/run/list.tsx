@@ -21,7 +21,7 @@ function Row({ node }: { node: GraphNode }): ReactNode {
   const { run, node: opened, openNode } = useRun();
   const jobs = ownJobsOfNode(run, node.id);
   const attempts = jobs.filter(isAttempt);
-  const last = attempts.at(-1);
+  const last = attempts.findLast(({ work }) => work === node.id) ?? attempts.at(-1);
   const worked = jobs.reduce(
     (sum, { startedAt, endedAt }) => sum + (endedAt ?? startedAt) - startedAt,
     0,

@@ -51,7 +51,7 @@ export function CandidateFields({
       </Field>
       {count > 1 && offered.length > 1 && (
         <fieldset className="min-w-0">
-          <legend className="mb-1.5 font-medium">Spread them over</legend>
+          <legend className="mb-1.5 font-medium text-xs">Spread them over</legend>
           <div className="flex flex-wrap gap-x-4 gap-y-1.5">
             {offered.map((name) => (
               <Checkbox

@@ -14,11 +14,12 @@ export function RunEstimate({
   /** It is worked out again whenever these change. */
   tasks?: unknown;
 }): ReactNode {
-  const { provider, reviewers, concurrency = 0 } = settings ?? {};
+  const { provider, reviewers, candidates, candidateProviders, concurrency = 0 } = settings ?? {};
+  const chosen = { provider, reviewers, candidates, candidateProviders };
   const isWhole = Number.isInteger(concurrency) && concurrency >= 1 && concurrency <= 1000;
   const { data, isError, refetch } = useOperation(
     "estimate-run",
-    { ...about, settings: { provider, reviewers, concurrency: isWhole ? concurrency : undefined } },
+    { ...about, settings: { ...chosen, concurrency: isWhole ? concurrency : undefined } },
     { workspace, placeholderData: keepPreviousData },
   );
   useEffect(() => {

@@ -36,7 +36,7 @@ function attemptEnd(run: Run, attempt: Attempt, outcome: Outcome): string {
     case "needs-help":
       return `${name} asks: ${firstLine(outcome.question, MOST)}`;
     case "failed":
-      return `${name}: ${firstLine(headline(outcome.failure), MOST)}`;
+      return `${name}${attempt.role === "judge" ? ", judge" : ""}: ${firstLine(headline(outcome.failure), MOST)}`;
     case "interrupted":
       return `${name}: interrupted. ${firstLine(outcome.why, MOST)}`;
   }

@@ -119,7 +119,7 @@ test("a judge that never gives a verdict loses nothing: the first that passed is
   build(model, THREE);
   model.end(JUDGE, CRASH);
   expect(taskOf(model)).toMatchObject({ state: "landing", choice: { winner: "2", by: "default" } });
-  expect(statusOf(model).notices).toEqual([expect.stringContaining("The judge gave no verdict")]);
+  expect(statusOf(model).notices).toEqual([expect.stringContaining("its judge failed")]);
 });
 
 test("one survivor needs no judge, and one that failed is not repaired, also after a resume", () => {

@@ -44,6 +44,31 @@ test("of three candidates the judge compares the two that pass, and only its cho
   expect(rig.git("show", `${candidates[0].ref}:one.txt`)).toBe("plain");
 });
 
+test("candidates share the machine's places, and a resume can give them another agent", async () => {
+  onlyInLongSuite();
+  const rig = await createRig({ tasks: { a: [] } });
+  const providers = Object.fromEntries(
+    ["left", "right", "spare"].map((name) => [name, { command: rig.agentCommand }]),
+  );
+  rig.configure({ provider: "left", providers, review: false });
+  await rig.weft("limits", "--agents", "1");
+  const running = rig.start("--candidates", "2", "--candidate-providers", "left,right");
+  await rig.started("a");
+  const waiting = taskIn(await rig.status(), "a").candidates;
+  expect(waiting.map(({ state, provider }) => [state, provider])).toEqual([
+    ["working", "left"],
+    ["waiting", "right"],
+  ]);
+  await rig.weft("stop");
+  await running.ended;
+
+  rig.on.worker = (agent) => agent.finish({ "a.txt": agent.env.WEFT_CANDIDATE });
+  rig.on.judge = (judge) => judge.finish({}, { winner: 2, why: "Later is better." });
+  const { json } = await rig.weft("resume", "--provider", "spare", "--json");
+  expect(taskIn(json, "a").candidates.map(({ provider }) => provider)).toEqual(["spare", "spare"]);
+  expect(rig.read("a.txt")).toBe("2");
+});
+
 test("a task that failed is retried with candidates, and a person takes one of them over", async () => {
   onlyInLongSuite();
   const rig = await createRig({ tasks: { a: [] }, config: { validate: GATE, attempts: 1 } });

@@ -98,7 +98,7 @@ export function Candidates({
   const attempt = run.attempts.get(shown?.attempt ?? "");
   return (
     <>
-      <div className="flex max-h-3/5 shrink-0 flex-col gap-3 overflow-y-auto border-b p-4">
+      <div className="flex max-h-3/5 shrink-0 flex-col gap-3 overflow-y-auto border-b p-3">
         {choice && (
           <Notice
             tone={choice.by === "default" ? "neutral" : "success"}
@@ -119,12 +119,12 @@ export function Candidates({
             />
           ))}
         </ul>
-        {shown?.ref && (
-          <div className="flex flex-wrap items-center gap-x-2 text-muted text-xs">
-            The edits of candidate {shown.id} are kept on <Copyable text={shown.ref} />
-          </div>
-        )}
       </div>
+      {shown?.ref && (
+        <div className="flex shrink-0 flex-wrap items-center gap-x-2 border-b px-4 py-1 text-muted text-xs">
+          Candidate {shown.id} is kept on <Copyable text={shown.ref} />
+        </div>
+      )}
       {attempt && <Changes key={attempt.id} attempt={attempt} />}
     </>
   );

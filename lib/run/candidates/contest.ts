@@ -55,8 +55,8 @@ function cancelled({ id }: Work, reason: string): RunEvent {
 function withoutVerdict(run: Run, task: Work, { setback }: Work): RunEvent[] {
   const cause = setback ? ` ${firstLine(headline(setback), 300)}` : "";
   const why = `The judge gave no verdict, so the first that passed was taken.${cause}`;
-  const notice: RunEvent = { type: "noticed", text: `${nameOf(task)}: ${why}`, work: null };
-  return [...narrowing(run, task, why), notice];
+  const text = `${nameOf(task)}: its judge failed, so nobody compared its candidates.`;
+  return [...narrowing(run, task, why), { type: "noticed", text, work: null }];
 }
 
 function nextInContest(run: Run, task: Work, now: number): RunEvent[] {

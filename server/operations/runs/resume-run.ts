@@ -65,7 +65,10 @@ function overridesFor(run: Run, given: Resumption["settings"]): Resumption["sett
   const keepsModel =
     model !== undefined && (given.provider ?? run.settings.provider) === run.settings.provider;
   const exceptions = (given.allowWrite ?? given.allowRead) && joinExceptions(earlier, given);
-  return { ...earlier, ...(keepsModel && { model }), ...given, ...exceptions };
+  // Whoever names another agent, as at a usage limit, means it for the candidates too.
+  const isSpread = run.settings.candidateProviders.length > 0;
+  const unspread = given.provider !== undefined && isSpread && { candidateProviders: [] };
+  return { ...earlier, ...(keepsModel && { model }), ...unspread, ...given, ...exceptions };
 }
 
 /** Reads the run's files again. For one that is gone, the copy in the log stands. */
