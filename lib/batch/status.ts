@@ -287,6 +287,7 @@ function verdictOf(
   if (first("failed")) return { state: "failed", next, ...limit };
   // A run of a project that only waits for the others has nothing to ask.
   const asking = items.find(({ state, needs }) => state === "waiting" && needs.length > 0);
+  if (projectOf(batch) && !asking && first("waiting")) return { state: "waiting", next, ...limit };
   const waiting =
     (projectOf(batch) && asking) ?? first("waiting") ?? first("interrupted") ?? first("pending");
   if (!waiting) return { state: "done" };
@@ -317,7 +318,9 @@ export function batchStatus(batch: Batch, observed: BatchObserved): BatchStatus 
   const last = all.find(isJoint);
   const joint = last ? { ...last, ...jointFacts(batch, items, sights) } : null;
   const project = projectStatus(batch, sights);
-  const ofWhole = project ? projectRemark(batch, sights) : joint && jointRemark(joint, items);
+  const ofWhole = project
+    ? projectRemark(batch, sights, joint)
+    : joint && jointRemark(joint, items);
   const remark = [ofWhole, why].filter(Boolean).join(" ") || null;
   const updatedAt = Math.max(
     batch.updatedAt,

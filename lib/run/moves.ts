@@ -89,7 +89,7 @@ export function commandFor(run: Run, move: Move | null): string | null {
     case "raise-batch-budget":
       return `weft resume ${move.batch} --budget USD`;
     case "see-batch":
-      return `weft status ${move.batch}`;
+      return `weft wait ${move.batch}`;
     case "raise-limit":
       return "weft limits --daily-budget USD";
     case "wait":

@@ -4,7 +4,7 @@ import { counted, listed } from "@/lib/words";
 import { isInLineForGate } from "./blockers";
 import { answersDue, isOpeningDue, isPushDue } from "./delivery/pull-request";
 import { isQueued, liveJobs, shortageOf } from "./fleet/fleet";
-import { isJointRound } from "./lockstep/queries";
+import { isJointRound, isWithheld } from "./lockstep/queries";
 import { commandFor, type Move } from "./moves";
 import { isWait, obstaclesOf, RESUME, type WaitingFor } from "./obstacles";
 import { appliesEachLanding } from "./policy";
@@ -67,7 +67,12 @@ function nextStep(run: Run, { events, effects }: Schedule): string {
   if (isOpeningDue(run)) return "Opening the pull request.";
   if (isPushDue(run)) return `Pushing to ${run.pullRequest?.url}.`;
   if (answersDue(run).length > 0) return `Replying on ${run.pullRequest?.url}.`;
-  if (effects.some(({ type }) => type === "apply")) return `Applying the result to ${run.target}.`;
+  if (effects.some(({ type }) => type === "apply")) {
+    const isOwnToApply = !isWithheld(run) && !isJointRound(run);
+    return isOwnToApply
+      ? `Applying the result to ${run.target}.`
+      : "It has passed, and the project goes on.";
+  }
   const start = events.find((event) => event.type === "attempt-started");
   if (start) return `Starting the ${start.role}.`;
   return run.train.length > 0 ? "Landing finished work." : "Starting the next step.";

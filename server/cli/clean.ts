@@ -16,7 +16,7 @@ export interface CleanFlags extends JsonOption {
 
 /** Every run keeps these, which one line at the end can say. */
 function isUsuallyKept({ kind, removed }: CleanedItem): boolean {
-  return !removed && kind !== "worktree" && kind !== "branch";
+  return !removed && !["worktree", "branch", "project"].includes(kind);
 }
 
 function itemLines(paint: Colors, item: CleanedItem, dryRun: boolean): string[] {

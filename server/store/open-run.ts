@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { jointOf } from "@/lib/batch/joint";
+import { projectOf } from "@/lib/batch/project/members";
 import { isBatchId } from "@/lib/batch/state";
 import { Refused } from "@/lib/refusal";
 import type { Observed } from "@/lib/run/standing";
@@ -22,10 +23,14 @@ export interface RunHandle {
 
 /** Where a batch's result is one run, the batch's id stands for that. */
 function jointRunOf(batch: string): string {
-  const joint = jointOf(findBatchLog(batch).read());
+  const found = findBatchLog(batch).read();
+  const joint = jointOf(found);
   if (joint?.run && joint.begun) return joint.run;
+  const early = projectOf(found)
+    ? `The joint round of ${batch} begins once every repository has passed.`
+    : `The features of ${batch} have not been joined yet.`;
   const message = joint
-    ? `The features of ${batch} have not been joined yet.`
+    ? early
     : `${batch} is a batch, and each of its items has a run of its own.`;
   throw new Refused("unknown-run", message, `Name one of the runs in \`weft report ${batch}\`.`);
 }

@@ -43,8 +43,7 @@ function names(members: readonly Member[]): string {
   );
 }
 
-/** Always says exactly which repositories have moved. */
-export function projectRemark(batch: Batch, sights: Sights): string {
+function whereItIs(batch: Batch, sights: Sights): string {
   const members = membersOf(batch, sights);
   const moved = members.filter(({ sight }) => sight?.lockstep?.moved);
   const behind = members.filter(({ sight }) => !sight?.lockstep?.moved && sight?.state !== "done");
@@ -59,4 +58,15 @@ export function projectRemark(batch: Batch, sights: Sights): string {
   if (changed.length > 1 && changed.every(({ sight }) => sight?.pullRequest))
     return `Merge the pull requests in this order: ${names(changed)}.`;
   return applied || "No branch of yours was moved.";
+}
+
+/** Always says exactly which repositories have moved. The tally before it leaves the joint round out. */
+export function projectRemark(
+  batch: Batch,
+  sights: Sights,
+  joint: { state: string; needs: readonly unknown[] } | null,
+): string {
+  const where = whereItIs(batch, sights);
+  if (joint?.state === "failed") return `The joint round failed. ${where}`;
+  return joint?.needs.length ? `The joint round waits for you. ${where}` : where;
 }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { startManager } from "../../rig/manager";
-import { eventually, isAlive } from "../../rig/rig";
+import { eventually, isAlive, writesOwnFile } from "../../rig/rig";
 import { movedOf, projectRig } from "./rig";
 
 const START = ["batch", "--project", ".", "--json"];
@@ -129,6 +129,49 @@ test("a person reviews one diff, again after a branch moved, and nothing is appl
     "new\n",
   ]);
   expect(api.git("rev-parse", "main^")).toBe(api.base);
+});
+
+test("a repository that fails, and a joint round that runs out of fixes, hold everything back until a resume", async () => {
+  const { rig, api, client, weft } = await projectRig({
+    configs: { client: { attempts: 1, review: true }, shop: { fixPasses: 1 } },
+    files: {
+      shop: {
+        "tasks/client/test-plan.json":
+          '{"cases":[{"id":"live","title":"Live","expected":"Cents"}]}',
+      },
+    },
+    on: {
+      worker: (agent) => (agent.task === "show" ? agent.exit(1) : writesOwnFile(agent)),
+      // The client's own tester has no API to try it against.
+      tester: (agent) =>
+        agent.read("repos/api/README.md")
+          ? agent.approve({ cases: [{ id: "client-live", result: "fail", evidence: "Dollars." }] })
+          : agent.finish({}, { couldNotRun: true }),
+      fixer: (agent) => agent.finish({ "repos/client/show.txt": "tried\n" }, notesOf(agent)),
+    },
+  });
+  const { code, json: failed } = await weft(...START);
+  expect([code, ...failed.items.map(({ state }) => state)]).toEqual([1, "waiting", "failed"]);
+
+  rig.on.worker = writesOwnFile;
+  const { json: spent } = await weft("suite", "--resume", "--json");
+  expect(spent).toMatchObject({
+    state: "failed",
+    remark: expect.stringContaining("The joint round failed. Nothing is applied"),
+  });
+  expect(rig.count("fixer")).toBe(1);
+
+  rig.on.tester = (agent) => agent.approve();
+  const { json: done } = await weft("resume", "--into", "prices", "--json");
+  expect(
+    done.project.repositories.map(({ target }) => target),
+    done.message,
+  ).toEqual(["prices", "prices", null]);
+  expect([api, client].map((each) => each.git("rev-parse", "main"))).toEqual([
+    api.base,
+    client.base,
+  ]);
+  expect(client.git("show", "prices:show.txt")).toBe("tried");
 });
 
 test.each([

@@ -176,13 +176,7 @@ async function create(project: Project, given: Given, context: Context): Promise
   } = prospects;
   const items = parts.flatMap(itemOf);
   const others = selection.again ? [] : batchLogs().map((log) => log.read());
-  const held = items.flatMap(
-    (item) =>
-      holderOf(
-        item,
-        others.filter(({ id }) => id !== twin?.id),
-      ) ?? [],
-  );
+  const held = items.flatMap((item) => holderOf(item, others) ?? []);
   const isAsBefore = (item: NewItem): boolean =>
     earlier !== undefined && holderOf(item, [earlier.log.read()]) !== undefined;
   if (earlier && items.every(isAsBefore)) return goOnWith(earlier, given, context);
