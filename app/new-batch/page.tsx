@@ -1,1 +1,1 @@
-export { NewBatchPage as default } from "@/components/batch/new-batch-page";
+export { NewBatchPage as default } from "@/components/batch/new/new-batch-page";

@@ -13,6 +13,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { SkeletonRows } from "@/components/ui/loading";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Card, PageBody, Section } from "@/components/ui/page";
+import { needsSomeone, rowsOf } from "@/lib/batch/report";
 import type { BatchStatus } from "@/lib/batch/status";
 import { dollars } from "@/lib/words";
 import { BatchBadge, ItemsBar, lookOfBatch } from "./look";
@@ -21,7 +22,7 @@ const REFRESH_MS = 3_000;
 
 type Row = BatchStatus & { workspace: string; workspaceName?: string };
 
-function BatchRows({ batches }: { batches: readonly Row[] }): ReactNode {
+export function BatchRows({ batches }: { batches: readonly Row[] }): ReactNode {
   return (
     <Card className="@container overflow-hidden">
       <ul className="divide-y">
@@ -44,7 +45,7 @@ function BatchRows({ batches }: { batches: readonly Row[] }): ReactNode {
                   {batch.message}
                 </p>
               </div>
-              <ItemsBar items={batch.items} className="@max-xl:hidden w-28 shrink-0" />
+              <ItemsBar batch={batch} className="@max-xl:hidden w-28 shrink-0" />
               <span className="@max-2xl:hidden w-16 text-right text-faint text-xs tabular-nums">
                 {batch.costUsd !== null && dollars(batch.costUsd)}
               </span>
@@ -77,7 +78,7 @@ export function BatchList({ workspace }: { workspace: string }): ReactNode {
         icon={Layers}
         title="No batches yet"
         className="flex-1"
-        description="Pick some issues, or write a list. Each item is built on a branch of its own, and can end as a pull request."
+        description="Pick plans or issues, or write a list. Deliver each by itself, all together, or one feature across repositories."
       >
         {create}
       </EmptyState>
@@ -96,8 +97,16 @@ export function BatchList({ workspace }: { workspace: string }): ReactNode {
   );
 }
 
+/** Something of it failed that no run can report, such as a start or a pull request. */
+export function hasOwnFault(batch: BatchStatus): boolean {
+  return rowsOf(batch).some(
+    (item) =>
+      needsSomeone(item) && item.needs.length === 0 && item.next === `weft resume ${batch.id}`,
+  );
+}
+
 /** For Home: every workspace's batches that go on, wait, or were cut off. */
-export function UnfinishedBatches(): ReactNode {
+export function useUnfinishedBatches(): Row[] {
   const present = useOperation("workspaces", {}).data?.filter(({ missing }) => !missing) ?? [];
   const lists = useQueries({
     queries: present.map(({ id: workspace }) => ({
@@ -111,12 +120,10 @@ export function UnfinishedBatches(): ReactNode {
       .filter(({ state, stopped }, age) =>
         state === "failed" || stopped ? age === 0 : state !== "done",
       )
-      .map((batch): [string, Row] => [batch.id, { ...batch, workspace, workspaceName }]),
+      .map((batch): [string, Row] => [
+        batch.id,
+        { ...batch, workspace, workspaceName: batch.project ? undefined : workspaceName },
+      ]),
   );
-  if (rows.length === 0) return null;
-  return (
-    <Section title="Batches">
-      <BatchRows batches={[...new Map(rows).values()]} />
-    </Section>
-  );
+  return [...new Map(rows).values()];
 }

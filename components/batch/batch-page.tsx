@@ -1,119 +1,68 @@
 "use client";
 
-import { FileText, ListChecks, Play, RotateCw, SlidersHorizontal, Square } from "lucide-react";
+import { FileText, ListChecks, Network } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useState } from "react";
-import { useAction, useOperation } from "@/components/api";
+import { type ReactNode, useEffect, useState } from "react";
+import { useOperation } from "@/components/api";
 import { useQueryState } from "@/components/shell/query-state";
 import { urls } from "@/components/shell/urls";
-import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy";
 import { SkeletonRows } from "@/components/ui/loading";
 import { Markdown } from "@/components/ui/markdown";
 import { RefusalPanel } from "@/components/ui/notice";
-import { Card, Page, PageBody, PageHeader, Section } from "@/components/ui/page";
+import { Page, PageBody, PageHeader, Section } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
-import { toastError } from "@/components/ui/toast";
-import { needsSomeone } from "@/lib/batch/report";
-import { type BatchStatus, type ItemStatus, tallyOf } from "@/lib/batch/status";
+import { needsSomeone, rowsOf } from "@/lib/batch/report";
+import type { BatchStatus } from "@/lib/batch/status";
 import { withoutCollapsing } from "@/lib/forge/markdown";
-import { inBrowserWords } from "@/lib/view/browser-words";
-import { counted, dollars, shortSha } from "@/lib/words";
+import { BatchGraph } from "./batch-graph";
+import { BatchContext, useBatch } from "./context";
 import { ItemRows } from "./item-rows";
+import { JointResult } from "./joint-result";
 import { LimitsDialog } from "./limits-dialog";
-import { BatchBadge, ItemsBar } from "./look";
+import { BatchBadge } from "./look";
 import { NeedyItems } from "./needy-items";
+import { Steering } from "./steering";
+import { Remarks, Summary } from "./summary";
 
 const REFRESH_MS = 1_500;
 
-const TABS = [
-  { id: "items", label: "Items", icon: ListChecks },
-  { id: "report", label: "Report", icon: FileText },
-];
-
-interface About {
-  workspace: string;
-  batch: BatchStatus;
-}
-
-function factsOf({ costUsd, budgetUsd, concurrency, base }: BatchStatus): string[] {
-  const spent =
-    budgetUsd === null ? dollars(costUsd) : `${dollars(costUsd ?? 0)} of ${dollars(budgetUsd)}`;
-  return [
-    ...(costUsd === null && budgetUsd === null ? [] : [spent]),
-    `${counted(concurrency, "agent")} at once`,
-    `from ${shortSha(base)}`,
-  ];
-}
-
-function Summary({ batch }: Pick<About, "batch">): ReactNode {
+function GraphTab(): ReactNode {
   return (
-    <section aria-label="Where the batch stands" className="flex flex-col gap-2.5">
-      <div className="flex flex-wrap items-baseline gap-x-4 gap-y-0.5">
-        <p className="flex-1 basis-60 font-medium">{tallyOf(batch.items)}</p>
-        <p className="text-faint text-xs tabular-nums">{factsOf(batch).join(" · ")}</p>
+    <>
+      <Summary className="shrink-0 border-b px-4 py-3 md:px-5" />
+      <div className="flex min-h-0 flex-1">
+        <BatchGraph />
+        <div className="relative flex w-96 shrink-0 flex-col gap-6 overflow-y-auto border-l p-4 empty:hidden max-lg:hidden">
+          <NeedyItems />
+          <JointResult />
+          <Remarks />
+        </div>
       </div>
-      <ItemsBar items={batch.items} />
-      {batch.remark && <p className="wrap-anywhere text-muted">{inBrowserWords(batch.remark)}</p>}
-    </section>
+    </>
   );
 }
 
-function Items({ workspace, batch, onLimits }: About & { onLimits(): void }): ReactNode {
-  const retry = useAction("resume-batch", { workspace, onError: toastError });
-  const needy = batch.items.filter(needsSomeone);
-  const others = batch.items.filter((item) => !needsSomeone(item));
-  const failed = needy.filter(({ state }) => state === "failed").length;
+function ItemsTab(): ReactNode {
+  const { items } = useBatch().batch;
+  const others = items.filter((item) => !needsSomeone(item));
   return (
     <PageBody>
-      <Summary batch={batch} />
-      {needy.length > 0 && (
-        <Section
-          title="Needs you"
-          actions={
-            failed > 1 && (
-              <Button
-                size="sm"
-                icon={RotateCw}
-                busy={retry.isPending}
-                onClick={() => retry.mutate({ batch: batch.id })}
-              >
-                Try all {failed} again
-              </Button>
-            )
-          }
-        >
-          <NeedyItems
-            workspace={workspace}
-            batch={batch.id}
-            items={needy}
-            onRaiseBudget={onLimits}
-          />
-        </Section>
-      )}
+      <Summary />
+      <NeedyItems />
+      <JointResult />
       {others.length > 0 && (
-        <Section title={needy.length > 0 ? "Other items" : "Items"}>
-          <ItemRows workspace={workspace} items={others} />
+        <Section title={others.length < items.length ? "Other items" : "Items"}>
+          <ItemRows items={others} />
         </Section>
       )}
-      {batch.notices.length > 0 && (
-        <Section title="Remarks">
-          <Card>
-            <ul className="divide-y text-muted">
-              {batch.notices.map((text) => (
-                <li key={text} className="wrap-anywhere px-4 py-2.5">
-                  {text}
-                </li>
-              ))}
-            </ul>
-          </Card>
-        </Section>
-      )}
+      <Remarks />
     </PageBody>
   );
 }
 
-function Report({ workspace, batch }: About): ReactNode {
+function ReportTab(): ReactNode {
+  const { workspace, batch } = useBatch();
   const { data, error } = useOperation("batch-report", { batch: batch.id }, { workspace });
   return (
     <PageBody>
@@ -129,89 +78,82 @@ function Report({ workspace, batch }: About): ReactNode {
   );
 }
 
-/** It is held by something that a resume looks at again: a stop, a login or the batch's limits. */
-function waitsForResume({ state, withdrawn, waitingFor }: ItemStatus): boolean {
-  if (withdrawn !== null) return false;
-  if (state === "waiting") return waitingFor === null || waitingFor === "login";
-  return state === "pending" || state === "interrupted";
+const GRAPH = { id: "graph", label: "Graph", icon: Network, View: GraphTab };
+const ITEMS = { id: "items", label: "Items", icon: ListChecks, View: ItemsTab };
+const TABS = [GRAPH, ITEMS, { id: "report", label: "Report", icon: FileText, View: ReportTab }];
+
+function Views(): ReactNode {
+  const [named, setTab] = useQueryState("tab");
+  // A narrower screen has no room for the graph beside what needs a person.
+  const [usual] = useState(() => (matchMedia("(width < 64rem)").matches ? ITEMS : GRAPH));
+  const tab = TABS.find(({ id }) => id === named) ?? usual;
+  return (
+    <Tabs label="Views of the batch" tabs={TABS} value={tab.id} onChange={setTab}>
+      <tab.View />
+    </Tabs>
+  );
 }
 
-function Steering({ workspace, batch, onLimits }: About & { onLimits(): void }): ReactNode {
-  const stop = useAction("stop-batch", { workspace, onError: toastError });
-  const resume = useAction("resume-batch", { workspace, onError: toastError });
-  const { id, state, pid, items } = batch;
-  const isOn = pid !== null || items.some((item) => item.state === "running");
-  const canResume =
-    pid === null &&
-    (state === "interrupted" || (state !== "running" && items.some(waitsForResume)));
-  return (
-    <>
-      {state !== "done" && (
-        <Button icon={SlidersHorizontal} onClick={onLimits}>
-          Limits
-        </Button>
-      )}
-      {isOn && (
-        <Button icon={Square} busy={stop.isPending} onClick={() => stop.mutate({ batch: id })}>
-          Stop
-        </Button>
-      )}
-      {canResume && (
-        <Button
-          variant="primary"
-          icon={Play}
-          busy={resume.isPending}
-          onClick={() => resume.mutate({ batch: id, items: [] })}
-        >
-          Resume
-        </Button>
-      )}
-    </>
+/** The workspaces, looked up again when a run appears in a checkout that is none of them. */
+function useWorkspacesOf(
+  batch: BatchStatus | undefined,
+): { id: string; label: string; path: string }[] {
+  const { data = [], refetch } = useOperation("workspaces", { unlisted: true });
+  const lacksOne = (batch ? rowsOf(batch) : []).some(
+    ({ run, repository }) => run !== null && !data.some(({ path }) => path === repository),
   );
+  const changedAt = batch?.updatedAt;
+  useEffect(() => {
+    if (lacksOne) void refetch({ cancelRefetch: false });
+  }, [lacksOne, changedAt, refetch]);
+  return data;
 }
 
 export function BatchPage(): ReactNode {
   const query = useSearchParams();
   const [workspace, id] = [query.get("workspace") ?? "", query.get("batch") ?? ""];
-  const [tab, setTab] = useQueryState("tab");
   const [isLimiting, setLimiting] = useState(false);
-  const name = useOperation("workspaces", {}).data?.find(
-    (listed) => listed.id === workspace,
-  )?.label;
   const { data: batch, error } = useOperation(
     "batch-status",
     { batch: id },
     { workspace, refetchInterval: ({ state }) => (state.error?.status ? false : REFRESH_MS) },
   );
-  const about = batch && { workspace, batch, onLimits: () => setLimiting(true) };
+  const workspaces = useWorkspacesOf(batch);
+  const named = workspaces.find((listed) => listed.id === workspace);
+  // A project's joint run is in a repository of Weft's own, which nobody visits.
+  const first = named?.path === batch?.joint?.repository && batch?.project?.repositories[0];
+  const above = first ? workspaces.find(({ path }) => path === first.path) : named;
+  const view = batch && {
+    workspace,
+    batch,
+    workspaceOf: (root: string) => workspaces.find(({ path }) => path === root)?.id ?? workspace,
+    openLimits: () => setLimiting(true),
+  };
   return (
-    <Page>
-      <PageHeader
-        title={batch?.title ?? "Batch"}
-        crumbs={name ? [{ label: name, href: urls.workspace(workspace, { tab: "batches" }) }] : []}
-        actions={about && <Steering {...about} />}
-      >
-        {batch && <BatchBadge batch={batch} />}
-      </PageHeader>
-      {error && <RefusalPanel refusal={error.refusal} className="m-3" />}
-      {!batch && !error && (
-        <PageBody>
-          <SkeletonRows />
-        </PageBody>
-      )}
-      {about && (
-        <Tabs
-          label="Views of the batch"
-          tabs={TABS}
-          value={tab === "report" ? tab : "items"}
-          onChange={setTab}
+    <BatchContext value={view ?? null}>
+      <Page>
+        <PageHeader
+          title={batch?.title ?? "Batch"}
+          crumbs={
+            above
+              ? [{ label: above.label, href: urls.workspace(above.id, { tab: "batches" }) }]
+              : []
+          }
+          actions={batch && <Steering />}
         >
-          {tab === "report" ? <Report {...about} /> : <Items {...about} />}
-        </Tabs>
-      )}
-      {batch && isLimiting && (
-        <LimitsDialog workspace={workspace} batch={batch} onClose={() => setLimiting(false)} />
-      )}
-    </Page>
+          {batch && <BatchBadge batch={batch} />}
+        </PageHeader>
+        {error && <RefusalPanel refusal={error.refusal} className="m-3" />}
+        {!batch && !error && (
+          <PageBody>
+            <SkeletonRows />
+          </PageBody>
+        )}
+        {batch && <Views />}
+        {batch && isLimiting && (
+          <LimitsDialog workspace={workspace} batch={batch} onClose={() => setLimiting(false)} />
+        )}
+      </Page>
+    </BatchContext>
   );
 }

@@ -10,6 +10,7 @@ import { stateWord } from "@/lib/batch/report";
 import type { ItemStatus } from "@/lib/batch/status";
 import { inBrowserWords } from "@/lib/view/browser-words";
 import { dollars } from "@/lib/words";
+import { useBatch } from "./context";
 import { lookOfItem } from "./look";
 
 const PULL_REQUEST_LOOK = {
@@ -18,7 +19,7 @@ const PULL_REQUEST_LOOK = {
   closed: { icon: GitPullRequestClosed, label: "Closed", className: "text-muted" },
 };
 
-function PullRequestLink({ pullRequest, pullRequestState }: ItemStatus): ReactNode {
+export function PullRequestLink({ pullRequest, pullRequestState }: ItemStatus): ReactNode {
   if (!pullRequest || !pullRequestState) return null;
   const { icon: Icon, label, className } = PULL_REQUEST_LOOK[pullRequestState];
   const sign = pullRequest.includes("/merge_requests/") ? "!" : "#";
@@ -34,19 +35,23 @@ function PullRequestLink({ pullRequest, pullRequestState }: ItemStatus): ReactNo
 }
 
 /** Its title leads to its run, once it has one. */
-export function ItemTitle({ workspace, item }: { workspace: string; item: ItemStatus }): ReactNode {
-  const { source, run, title } = item;
+export function ItemTitle({ item }: { item: ItemStatus }): ReactNode {
+  const { workspaceOf } = useBatch();
+  const { source, run, title, repository } = item;
   return (
     <div className="flex min-w-0 items-baseline gap-2">
       {run ? (
         <Link
-          href={urls.run(workspace, run)}
+          href={urls.run(workspaceOf(repository), run)}
+          title={title}
           className="truncate rounded font-medium hover:underline"
         >
           {title}
         </Link>
       ) : (
-        <span className="truncate font-medium">{title}</span>
+        <span title={title} className="truncate font-medium">
+          {title}
+        </span>
       )}
       {source.kind === "issue" && (
         <ExternalLink href={source.url} className="shrink-0 text-muted text-xs tabular-nums">
@@ -58,7 +63,7 @@ export function ItemTitle({ workspace, item }: { workspace: string; item: ItemSt
   );
 }
 
-function Note({ item }: { item: ItemStatus }): ReactNode {
+export function ItemNote({ item }: { item: ItemStatus }): ReactNode {
   const { state, withdrawn, message, target } = item;
   if (state !== "done" || withdrawn !== null || !message.includes(target ?? "\0"))
     return <Ticked text={inBrowserWords(message)} />;
@@ -70,13 +75,7 @@ function Note({ item }: { item: ItemStatus }): ReactNode {
   );
 }
 
-export function ItemRows({
-  workspace,
-  items,
-}: {
-  workspace: string;
-  items: readonly ItemStatus[];
-}): ReactNode {
+export function ItemRows({ items }: { items: readonly ItemStatus[] }): ReactNode {
   return (
     <Card className="@container overflow-hidden">
       <ul className="divide-y">
@@ -88,9 +87,9 @@ export function ItemRows({
           >
             <StateIcon state={lookOfItem(item)} className="mt-0.5 -mr-1 self-start" />
             <div className="min-w-0 flex-1">
-              <ItemTitle workspace={workspace} item={item} />
+              <ItemTitle item={item} />
               <p className="wrap-anywhere mt-0.5 @2xl:line-clamp-1 line-clamp-2 text-muted text-xs">
-                <Note item={item} />
+                <ItemNote item={item} />
               </p>
             </div>
             <PullRequestLink {...item} />

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { STATE_LOOK } from "@/components/graph/node-look";
 import { Badge } from "@/components/ui/badge";
 import { TONE_SOLID } from "@/components/ui/tone";
+import { rowsOf } from "@/lib/batch/report";
 import type { BatchStatus, ItemStatus } from "@/lib/batch/status";
 import type { NodeState } from "@/lib/view/graph";
 
@@ -13,13 +14,11 @@ export function lookOfItem({ state, withdrawn, needs }: ItemStatus): NodeState {
   return state === "interrupted" ? "stopped" : state;
 }
 
-export function lookOfBatch({ state, stopped, watch, items }: BatchStatus): {
-  state: NodeState;
-  label: string;
-} {
+export function lookOfBatch(batch: BatchStatus): { state: NodeState; label: string } {
+  const { state, stopped, watch } = batch;
   switch (state) {
     case "running": {
-      const isIdle = watch && !items.some((item) => item.state === "running");
+      const isIdle = watch && !rowsOf(batch).some((item) => item.state === "running");
       return { state, label: stopped ? "Stopping" : isIdle ? "Watching" : "Running" };
     }
     case "interrupted":
@@ -46,13 +45,15 @@ const SHOWN: NodeState[] = ["done", "failed", "waiting", "running"];
 
 /** The share of the items in each state. The words beside it say the same. */
 export function ItemsBar({
-  items,
+  batch,
   className,
 }: {
-  items: readonly ItemStatus[];
+  batch: BatchStatus;
   className?: string;
 }): ReactNode {
-  const looks = items.map(lookOfItem).filter((look) => look !== "skipped");
+  const looks = rowsOf(batch)
+    .map(lookOfItem)
+    .filter((look) => look !== "skipped");
   return (
     <div aria-hidden className={clsx("flex h-1.5 overflow-hidden rounded-full bg-line", className)}>
       {SHOWN.map((state) => (

@@ -15,10 +15,14 @@ import type { GraphNode, NodeState } from "@/lib/view/graph";
 import { NodeTag, StateIcon } from "./node-look";
 
 export type CardNode = Node<Pick<GraphNode, keyof GraphNode> & { chosen: boolean }, "card">;
+export type FrameNode = Node<{ state: NodeState; isOpen: boolean }, "frame">;
 export type RouteEdge = Edge<{ path: string; critical: boolean }, "route">;
 
 /** Called when the keyboard reaches a node, which may be out of view. */
 export const RevealNode = createContext<(id: string) => void>(() => {});
+
+/** Gives the heading of a frame, by its id. */
+export const FrameHeading = createContext<(id: string) => ReactNode>(() => null);
 
 const BORDERS: Partial<Record<NodeState, string>> = {
   running: "border-accent ring-3 ring-accent/15",
@@ -80,6 +84,33 @@ function Card({ data: node }: NodeProps<CardNode>): ReactNode {
   );
 }
 
+function Frame({ id, data }: NodeProps<FrameNode>): ReactNode {
+  const reveal = useContext(RevealNode);
+  const headingOf = useContext(FrameHeading);
+  return (
+    <>
+      <Handle type="target" position={Position.Top} isConnectable={false} className="invisible" />
+      <div
+        data-group={id}
+        data-state={data.state}
+        onFocusCapture={(event) => event.target.matches(":focus-visible") && reveal(id)}
+        className={clsx(
+          "size-full rounded-xl border bg-surface",
+          (!data.isOpen && BORDERS[data.state]) || "border-line-strong",
+        )}
+      >
+        {headingOf(id)}
+      </div>
+      <Handle
+        type="source"
+        position={Position.Bottom}
+        isConnectable={false}
+        className="invisible"
+      />
+    </>
+  );
+}
+
 function Route({ data }: EdgeProps<RouteEdge>): ReactNode {
   return (
     <path
@@ -91,5 +122,5 @@ function Route({ data }: EdgeProps<RouteEdge>): ReactNode {
   );
 }
 
-export const NODE_TYPES = { card: memo(Card) };
+export const NODE_TYPES = { card: memo(Card), frame: memo(Frame) };
 export const EDGE_TYPES = { route: memo(Route) };

@@ -71,16 +71,16 @@ export function StateIcon({
 }
 
 /** A task's id, or the icon of a step that Weft adds. */
-export function NodeTag({ node }: { node: Pick<GraphNode, "id" | "kind"> }): ReactNode {
+export function NodeTag({ node }: { node: Pick<GraphNode, "id" | "kind" | "tag"> }): ReactNode {
   if (node.kind === "task") {
     return (
       // A tracker's ids differ only at the end, so a long one is cut at the start.
       <span
         dir="rtl"
-        title={node.id}
+        title={node.tag ?? node.id}
         className="max-w-18 shrink-0 truncate rounded bg-ink/6 px-1 font-mono text-2xs text-muted"
       >
-        <bdi dir="ltr">{node.id}</bdi>
+        <bdi dir="ltr">{node.tag ?? node.id}</bdi>
       </span>
     );
   }

@@ -1,14 +1,15 @@
 import { MiniMap, useReactFlow, useViewportStore } from "@xyflow/react";
 import type { ReactNode } from "react";
 import type { Layout } from "@/lib/view/graph-layout";
-import type { CardNode } from "./elements";
+import type { CardNode, FrameNode } from "./elements";
 import { STATE_LOOK } from "./node-look";
 import { fittingZoom } from "./use-camera";
 
 /** In a smaller frame the map would cover too much of the graph. */
 const LEAST_FRAME_HEIGHT = 380;
 
-function colourOf({ data }: CardNode): string {
+function colourOf({ data }: CardNode | FrameNode): string {
+  if ("isOpen" in data && data.isOpen) return "var(--color-line)";
   const { tone } = STATE_LOOK[data.state];
   return `var(--color-${tone === "neutral" ? "line-strong" : tone})`;
 }
@@ -23,7 +24,7 @@ export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void
   if (!isCutOff) return null;
   return (
     <div onPointerDownCapture={onMove}>
-      <MiniMap<CardNode>
+      <MiniMap<CardNode | FrameNode>
         pannable
         ariaLabel="Map of the whole graph"
         nodeColor={colourOf}

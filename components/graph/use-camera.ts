@@ -25,11 +25,12 @@ export function fittingZoom(layout: Layout, width: number, height: number): numb
   return Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height);
 }
 
-/** Frames the graph whenever it or its frame changes size. */
+/** Frames the graph whenever it or its frame changes size, and with `followsFocus` when that changes. */
 export function useCamera(
   frame: RefObject<HTMLElement | null>,
   layout: Layout,
   focus: string | undefined,
+  followsFocus: boolean,
 ): Camera {
   const { setViewport, getViewport } = useReactFlow();
   const handedOver = useRef(false);
@@ -61,16 +62,20 @@ export function useCamera(
     if (handedOver.current || !frame.current) return;
     const { clientWidth, clientHeight } = frame.current;
     const fits = fittingZoom(layout, clientWidth, clientHeight) >= READABLE_ZOOM;
-    frameAround(focus, fits ? READABLE_ZOOM : CLOSE_ZOOM);
+    // A graph that is only too tall is shown in its whole width.
+    const across = (clientWidth - 2 * MARGIN) / layout.width;
+    const close = across >= READABLE_ZOOM ? Math.min(across, CLOSE_ZOOM) : CLOSE_ZOOM;
+    frameAround(focus, fits ? READABLE_ZOOM : close);
   });
 
+  const followed = followsFocus && focus;
   // Observing afresh frames a new layout.
   useEffect(() => {
     if (!frame.current) return;
     const observer = new ResizeObserver(() => reframe());
     observer.observe(frame.current);
     return () => observer.disconnect();
-  }, [frame, layout]);
+  }, [frame, layout, followed]);
 
   return {
     reveal,

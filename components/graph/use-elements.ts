@@ -1,18 +1,23 @@
 import { Position } from "@xyflow/react";
 import { useMemo, useRef } from "react";
 import { edgeId, type Graph } from "@/lib/view/graph";
+import type { Size } from "@/lib/view/graph-groups";
 import { type Layout, NODE_HEIGHT, NODE_WIDTH } from "@/lib/view/graph-layout";
 import type { CardNode, RouteEdge } from "./elements";
 
-/** Every node has the same known size, so React Flow need not wait to measure one. */
-const SIZE = { width: NODE_WIDTH, height: NODE_HEIGHT };
-const HANDLES: CardNode["handles"] = [
-  { type: "target", position: Position.Top, x: NODE_WIDTH / 2, y: 0 },
-  { type: "source", position: Position.Bottom, x: NODE_WIDTH / 2, y: NODE_HEIGHT },
-];
+const MEASURES = measuresOf({ width: NODE_WIDTH, height: NODE_HEIGHT });
+
+/** Every size is known, so React Flow need not wait to measure one. */
+export function measuresOf(size: Size): Pick<CardNode, keyof Size | "measured" | "handles"> {
+  const handles: CardNode["handles"] = [
+    { type: "target", position: Position.Top, x: size.width / 2, y: 0 },
+    { type: "source", position: Position.Bottom, x: size.width / 2, y: size.height },
+  ];
+  return { ...size, measured: size, handles };
+}
 
 /** Keeps the previous object for each element that is the same, so that React skips it. */
-function useUnchanged<Element extends { id: string }>(elements: Element[]): Element[] {
+export function useUnchanged<Element extends { id: string }>(elements: Element[]): Element[] {
   const known = useRef(new Map<string, Element>());
   return useMemo(() => {
     const previous = known.current;
@@ -38,9 +43,7 @@ export function useElements(
         const position = layout.corners.get(node.id);
         if (!position) return [];
         const data = { ...node, chosen: node.id === chosen };
-        return [
-          { id: node.id, type: "card", position, data, ...SIZE, measured: SIZE, handles: HANDLES },
-        ];
+        return [{ id: node.id, type: "card", position, data, ...MEASURES }];
       }),
     [graph, layout, chosen],
   );

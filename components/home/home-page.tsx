@@ -4,7 +4,7 @@ import { CircleCheck, Network, Play } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { type OutputOf, useOperation } from "@/components/api";
-import { UnfinishedBatches } from "@/components/batch/batch-list";
+import { BatchRows, hasOwnFault, useUnfinishedBatches } from "@/components/batch/batch-list";
 import { urls } from "@/components/shell/urls";
 import { RequestBox } from "@/components/start/request-box";
 import { Button, LinkButton } from "@/components/ui/button";
@@ -93,7 +93,8 @@ function StartButton({ workspaces }: { workspaces: OutputOf<"workspaces"> }): Re
 }
 
 function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
-  if (runs.length === 0) {
+  const unfinished = useUnfinishedBatches();
+  if (runs.length + unfinished.length === 0) {
     return (
       <EmptyState
         icon={Network}
@@ -105,6 +106,8 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
       </EmptyState>
     );
   }
+  const faulty = unfinished.filter(hasOwnFault);
+  const batches = unfinished.filter((batch) => !faulty.includes(batch));
   const mine = runs.filter(({ needsMe }) => needsMe);
   const others = runs.filter(({ needsMe }) => !needsMe);
   const underWay = others.filter(({ state }) => state === "running" || state === "waiting");
@@ -112,16 +115,20 @@ function Runs({ runs }: { runs: ListedRun[] }): ReactNode {
   return (
     <>
       <Section title="Needs you">
-        {mine.length > 0 ? (
-          <NeedsYou runs={mine} />
-        ) : (
+        {faulty.length > 0 && <BatchRows batches={faulty} />}
+        <NeedsYou runs={mine} />
+        {mine.length + faulty.length === 0 && (
           <Card className="flex items-center gap-3 px-4 py-3 text-muted">
             <CircleCheck aria-hidden className="size-4 text-faint" />
             Nothing is waiting for you.
           </Card>
         )}
       </Section>
-      <UnfinishedBatches />
+      {batches.length > 0 && (
+        <Section title="Batches">
+          <BatchRows batches={batches} />
+        </Section>
+      )}
       {underWay.length > 0 && (
         <Section title="Under way">
           <RunRows runs={underWay} />

@@ -91,9 +91,16 @@ function NeedBody({ run, need }: { run: ListedRun; need: Need }): ReactNode {
       <p className="wrap-anywhere line-clamp-6 flex-1 basis-64 pt-1 touch:pt-2">
         <RunMessage message={message} kind={kind} />
       </p>
-      <LinkButton size="sm" href={urlOfNeed(run, need)}>
-        {LINK_LABELS[kind] ?? "Open the run"}
-      </LinkButton>
+      <div className="flex gap-2">
+        <LinkButton size="sm" href={urlOfNeed(run, need)}>
+          {LINK_LABELS[kind] ?? "Open the run"}
+        </LinkButton>
+        {run.batch && (
+          <LinkButton size="sm" href={urls.batch(run.workspace, run.batch)}>
+            Open the batch
+          </LinkButton>
+        )}
+      </div>
     </div>
   );
 }

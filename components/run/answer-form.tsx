@@ -8,13 +8,12 @@ import { RefusalPanel } from "@/components/ui/notice";
 import { useKept } from "@/components/ui/use-kept";
 import { nameOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
-import type { RunCard } from "@/lib/view/run-card";
 import { useRun } from "./context";
-import { useSteeringOf } from "./use-steering";
+import { type SteeredRun, useSteeringOf } from "./use-steering";
 
 interface AnswerBoxProps {
   workspace: string;
-  card: RunCard;
+  card: SteeredRun;
   task: string;
   question: string;
   autoFocus?: boolean;
@@ -23,7 +22,7 @@ interface AnswerBoxProps {
   children?: ReactNode;
 }
 
-/** Half an answer is the same draft on Home and on the run's page. */
+/** Half an answer is the same draft on Home and on the pages of the run and its batch. */
 export function AnswerBox({
   workspace,
   card,

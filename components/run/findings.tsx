@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Flag } from "lucide-react";
+import { Flag, FolderGit2 } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
@@ -9,6 +9,8 @@ import { Card, PageBody, Section } from "@/components/ui/page";
 import { Ticked } from "@/components/ui/ticked";
 import type { Tone } from "@/components/ui/tone";
 import { isUnchanged } from "@/lib/forge/outcome";
+import { repositoryOf } from "@/lib/run/lockstep/places";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { currentRound, isReferred, isSerious } from "@/lib/run/queries";
 import { checksOf, LIVE_TEST, plannedChecks, workOfCheck } from "@/lib/run/review/checks";
 import {
@@ -137,6 +139,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { note, evidence } = standingWords(finding);
   const isWanted = useSearchParams().get("finding") === finding.id;
   const { run } = useRun();
+  const repository = isJointRound(run) && repositoryOf(run, finding);
   const Text = source === "gate" ? Output : Prose;
   return (
     <Card ref={isWanted ? scrollTo : null} className={clsx(isWanted && "ring-2 ring-accent")}>
@@ -145,6 +148,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           <p className="wrap-anywhere flex-1 font-medium">
             <Ticked text={title} />
           </p>
+          {repository && <Badge icon={FolderGit2}>{repository}</Badge>}
           <Badge tone={state === "open" ? SEVERITIES[severity].tone : "neutral"}>
             {finding.unjudged ? "Unjudged" : SEVERITIES[severity].label}
           </Badge>

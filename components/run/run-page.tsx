@@ -1,6 +1,6 @@
 "use client";
 
-import { SearchX } from "lucide-react";
+import { Layers, SearchX } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useMemo, useState } from "react";
 import { useOperation } from "@/components/api";
@@ -16,8 +16,8 @@ import { Skeleton, Spinner } from "@/components/ui/loading";
 import { Page, PageHeader } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import { Ticked } from "@/components/ui/ticked";
-import { isBatchId } from "@/lib/batch/state";
 import type { Refusal } from "@/lib/refusal";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import type { Run } from "@/lib/run/state";
 import { runGraph } from "@/lib/view/graph-run";
 import { runCard } from "@/lib/view/run-card";
@@ -145,28 +145,35 @@ function LoadedRun({
   // Chosen once, so that the graph is not taken from someone who watches the run end.
   const [usual] = useState(() => defaultTab(card, query.has("node")));
   const tab = tabs.find(({ id }) => id === query.get("tab")) ?? pressingTab(card) ?? usual;
-  const group = run.settings.group?.name;
-  const ofBatch = isBatchId(group) ? [{ label: "Batch", href: urls.batch(workspace, group) }] : [];
+  const ofBatch = card.batch && !readOnly ? urls.batch(workspace, card.batch) : null;
+  const crumbs = [
+    // A project's joint run is in a repository of Weft's own, which nobody visits.
+    ...(name && !isJointRound(run)
+      ? [{ label: name, href: urls.workspace(workspace, { tab: "runs" }) }]
+      : []),
+    ...(ofBatch ? [{ label: "Batch", href: ofBatch }] : []),
+  ];
   return (
     <RunContext value={view}>
       <Page>
         <PageHeader
           title={card.title}
-          crumbs={
-            name
-              ? [{ label: name, href: urls.workspace(workspace, { tab: "runs" }) }, ...ofBatch]
-              : []
-          }
+          crumbs={crumbs}
           actions={
             <>
               <RunTotals className="max-lg:hidden" />
+              {ofBatch && (
+                <LinkButton icon={Layers} href={ofBatch} className="sm:hidden">
+                  Batch
+                </LinkButton>
+              )}
               {!readOnly && <ShareButton />}
               {!readOnly && card.state !== "done" && run.planning?.stage !== "writing" && (
                 <AddTaskButton />
               )}
               {!readOnly && driverAlive && <StopButton />}
               {!readOnly && <TryButton />}
-              {!readOnly && <PullRequestButton />}
+              {!readOnly && !isJointRound(run) && <PullRequestButton />}
             </>
           }
         >

@@ -21,7 +21,10 @@ type Steering =
   | "take-follow-up"
   | "tell-agent";
 
-function noStartFor({ stopped, state }: RunCard): true | undefined {
+/** What must be known of a run to steer it. */
+export type SteeredRun = Pick<RunCard, "id" | "stopped" | "state">;
+
+function noStartFor({ stopped, state }: SteeredRun): true | undefined {
   return stopped || state === "interrupted" || undefined;
 }
 
@@ -44,7 +47,7 @@ export function useSteering<Name extends Steering>(
 
 /** An action on any run. Sent again after a lost reply, it is still done only once. */
 export function useSteeringOf<Name extends Steering>(
-  { workspace, card }: { workspace: string; card: RunCard },
+  { workspace, card }: { workspace: string; card: SteeredRun },
   name: Name,
   onSuccess: ActionOptions<Name>["onSuccess"],
 ): SteeringAction<Name> {

@@ -17,7 +17,7 @@ export interface PlanValue {
 const ANOTHER = "/";
 
 /** A choice among the files that were found, or any other path. */
-function PathField({
+export function PathField({
   label,
   hint,
   placeholder,

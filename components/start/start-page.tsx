@@ -4,12 +4,10 @@ import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { type OutputOf, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
-import { SkeletonRows } from "@/components/ui/loading";
-import { RefusalPanel } from "@/components/ui/notice";
-import { Page, PageBody, PageHeader } from "@/components/ui/page";
+import { Page, PageHeader } from "@/components/ui/page";
 import { useSettled } from "@/components/ui/picker";
 import { useKept } from "@/components/ui/use-kept";
-import { NoWorkspace } from "@/components/workspace/no-workspace";
+import { BeforeTheForm, useNamedWorkspace } from "@/components/workspace/named-workspace";
 import { PlanCheckView } from "./plan-check";
 import { PlanFields, type PlanValue } from "./plan-fields";
 import { isAsking, useRequest } from "./request";
@@ -21,11 +19,9 @@ import { RunForm } from "./run-form";
 const REFRESH_MS = 3_000;
 
 export function StartPage(): ReactNode {
-  const id = useSearchParams().get("workspace") ?? "";
-  const workspaces = useOperation("workspaces", { unlisted: true });
-  const workspace = workspaces.data?.find((listed) => listed.id === id);
+  const named = useNamedWorkspace({ unlisted: true });
+  const { id, workspace } = named;
   const found = useOperation("find-plans", {}, { workspace: id, enabled: workspace !== undefined });
-  const error = workspaces.error ?? found.error;
   return (
     <Page>
       <PageHeader
@@ -35,11 +31,7 @@ export function StartPage(): ReactNode {
       {found.data ? (
         <StartForm key={id} workspace={id} found={found.data} />
       ) : (
-        <PageBody>
-          {error && <RefusalPanel refusal={error.refusal} />}
-          {!error && (workspace || !workspaces.data) && <SkeletonRows />}
-          {workspaces.data && !workspace && <NoWorkspace />}
-        </PageBody>
+        <BeforeTheForm named={named} error={found.error} />
       )}
     </Page>
   );

@@ -84,3 +84,21 @@ function pathThrough(from: Point, lanes: readonly Point[], to: Point): string {
   }
   return path;
 }
+
+/** The same layout, with its top left corner at `origin`. */
+export function shifted({ corners, paths, ...size }: Layout, origin: Point): Layout {
+  // A path of `pathThrough` holds only points, and heights after a V.
+  const moved = (path: string): string =>
+    path.replace(/([\d.e-]+),([\d.e-]+)|V([\d.e-]+)/g, (_, x, y, height) =>
+      height === undefined
+        ? `${Number(x) + origin.x},${Number(y) + origin.y}`
+        : `V${Number(height) + origin.y}`,
+    );
+  return {
+    ...size,
+    corners: new Map(
+      [...corners].map(([id, { x, y }]) => [id, { x: x + origin.x, y: y + origin.y }]),
+    ),
+    paths: new Map([...paths].map(([id, path]) => [id, moved(path)])),
+  };
+}

@@ -34,6 +34,8 @@ export type NodeState =
 /** Flat, so that a shallow comparison tells whether it must be drawn again. */
 export interface GraphNode {
   id: string;
+  /** What a task is called, where that is not its `id`. */
+  tag?: string;
   kind: NodeKind;
   title: string;
   state: NodeState;

@@ -1,3 +1,4 @@
+import { isBatchId } from "@/lib/batch/state";
 import { titleOf } from "@/lib/plan/title";
 import { caveatsOf } from "@/lib/report/gaps";
 import { runNeeds } from "@/lib/run/needs";
@@ -14,6 +15,8 @@ import { type Cost, costOf } from "./cost";
 export interface RunCard extends Standing, Cost {
   id: string;
   title: string;
+  /** The batch that it belongs to. */
+  batch: string | null;
   target: string;
   applied: boolean;
   /** The user asked it to stop. */
@@ -59,11 +62,13 @@ function patientStanding(run: Run, observed: Observed): Standing {
 
 export function runCard(run: Run, observed: Observed): RunCard {
   const stands = patientStanding(run, observed);
+  const group = run.settings.group?.name;
   const { done, skipped, total } = taskCounts(run);
   return {
     ...stands,
     id: run.id,
     title: runTitle(run),
+    batch: isBatchId(group) ? group : null,
     target: run.target,
     applied: isApplied(run),
     stopped: run.stopRequested,

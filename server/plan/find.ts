@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { MANIFEST_FILE } from "@/lib/batch/project/manifest";
 import { holdsWeftTask } from "@/lib/plan/formats/detect";
 import type { PlanFormat } from "@/lib/plan/plan";
 import { tryGit } from "@/server/git/git";
@@ -49,8 +50,15 @@ const USUAL_PLACES = [
   "PRD.md",
 ];
 
+interface Found {
+  plans: FoundPlan[];
+  specs: FoundFile[];
+  /** The folders of features across several repositories. */
+  projects: string[];
+}
+
 /** The plans and likely specs in a checkout, most recent first, with paths relative to it. */
-export async function findPlans(root: string): Promise<{ plans: FoundPlan[]; specs: FoundFile[] }> {
+export async function findPlans(root: string): Promise<Found> {
   const paths = await candidateFiles(root);
   const dated = async (path: string): Promise<FoundFile[]> => {
     const found = await stat(join(root, path)).catch(() => null);
@@ -65,7 +73,20 @@ export async function findPlans(root: string): Promise<{ plans: FoundPlan[]; spe
       plans.push({ path, format, modifiedAt, spec: spec ? shownPath(spec, root) : null });
   }
   const specs = await Promise.all(paths.filter((path) => SPEC.test(path)).map(dated));
-  return { plans: newestOf(plans), specs: newestOf(specs.flat()) };
+  return {
+    plans: newestOf(plans),
+    specs: newestOf(specs.flat()),
+    projects: projectsAmong(root, paths),
+  };
+}
+
+/** Other tools have a project.json too, which lists no repositories. */
+function projectsAmong(root: string, paths: readonly string[]): string[] {
+  return paths
+    .filter((path) => basename(path) === MANIFEST_FILE)
+    .slice(0, MOST_FOLDERS_OPENED)
+    .filter((path) => /"repos"\s*:/.test(peek(join(root, path))))
+    .map(dirname);
 }
 
 function newestOf<File extends FoundFile>(files: readonly File[]): File[] {

@@ -1,17 +1,53 @@
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { batchOf, plansOneTask } from "../batch/rig";
+import { batchOf, plansOneTask, writePlans } from "../batch/rig";
 import { forgeRig } from "../forge/applied-run";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { onlyInLongSuite } from "../rig/long";
 import { startManager } from "../rig/manager";
-import { button, openTab } from "./run-rig";
+import { writesOwnFile } from "../rig/rig";
+import { confirm } from "./review-rig";
+import { button, node, openApp, openTab } from "./run-rig";
 
 let browser: Browser;
 beforeAll(async () => {
   browser = await launchBrowser();
 });
 afterAll(() => browser.close());
+
+test("plans are delivered together: one graph, a failed one left out, and one review", async () => {
+  const { rig, manager, workspace, page } = await openApp(browser, {
+    config: { review: false, attempts: 1 },
+    files: { "specs/search.md": "# Search the notes\n" },
+    on: { worker: (agent) => (agent.task === "broken" ? agent.exit(1) : writesOwnFile(agent)) },
+  });
+  const plans = writePlans(rig, "search", "export", "broken");
+  batchOf(rig);
+  await signIn(page, manager, `/new-batch/?workspace=${workspace}`);
+  await page.getByRole("radio", { name: "Together" }).click();
+  for (const name of [...plans, "I approve these commands"])
+    await page.getByRole("checkbox", { name }).click();
+  await page.getByLabel("Target branch").fill("release");
+  await page.getByRole("switch", { name: "Human review" }).click();
+  await button(page, "Start batch").click();
+
+  await node(page, "1/search", "done").waitFor();
+  await page.locator('[data-group="1"]').getByText("Search the notes").waitFor();
+  await node(page, "3/broken", "failed").click();
+  await page.waitForURL(/node=broken/);
+  await page.getByRole("link", { name: "Batch", exact: true }).click();
+  await confirm(page, "Leave out", "Leave it out");
+  await page.getByRole("region", { name: "Left out" }).getByText("plans/broken").waitFor();
+  await node(page, "4/weft:approval", "waiting").waitFor();
+  expect(await seriousAxeFindings(page)).toEqual([]);
+
+  await page.getByRole("link", { name: "Review", exact: true }).click();
+  await page.getByRole("list", { name: "Changed files" }).getByText("export.txt").waitFor();
+  await confirm(page, "Approve", "Approve");
+  await page.getByRole("link", { name: "Batch", exact: true }).click();
+  await node(page, "4/weft:apply", "done").waitFor();
+  expect(rig.git("diff", "--name-only", "main", "release")).toBe("export.txt\nsearch.txt");
+});
 
 test("issues are picked from a list, and a failed or asking item is dealt with on the batch's page", async () => {
   onlyInLongSuite();

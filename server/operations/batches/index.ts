@@ -1,3 +1,4 @@
+import { batchGraph } from "./batch-graph";
 import { inspectBatchOperations } from "./inspect-batch";
 import { resumeBatch } from "./resume-batch";
 import { startBatch } from "./start-batch";
@@ -9,5 +10,6 @@ export const batchOperations = [
   resumeBatch,
   stopBatch,
   waitForBatch,
+  batchGraph,
   ...inspectBatchOperations,
 ] as const;

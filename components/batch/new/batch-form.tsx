@@ -1,0 +1,173 @@
+import { Boxes, GitBranch, GitMerge, Play } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { FormEvent, ReactNode } from "react";
+import { useAction, useOperation } from "@/components/api";
+import { urls } from "@/components/shell/urls";
+import { CommandList } from "@/components/start/commands";
+import { StartRefusal } from "@/components/start/start-refusal";
+import { Button } from "@/components/ui/button";
+import { Notice, RefusalPanel } from "@/components/ui/notice";
+import { PageBody, Section } from "@/components/ui/page";
+import { type RadioCard, RadioCards } from "@/components/ui/radio-cards";
+import { Checkbox } from "@/components/ui/toggle";
+import { useKept } from "@/components/ui/use-kept";
+import {
+  type Choices,
+  type FormPart,
+  firstChoices,
+  gapIn,
+  inputOf,
+  listingsFor,
+  proposedBranch,
+  summaryOf,
+  type Way,
+} from "./choices";
+import { HowFields } from "./how-fields";
+import { ItemFields } from "./item-fields";
+import { ProjectFields } from "./project-fields";
+import { type Commands, useCommands } from "./use-commands";
+
+/** The refusals that it would lift name it. */
+const AGAIN = "Build these tasks again";
+
+const WAYS: RadioCard<Way>[] = [
+  {
+    value: "apart",
+    label: "Each on its own branch",
+    hint: "For changes that have nothing to do with each other.",
+    icon: GitBranch,
+  },
+  {
+    value: "together",
+    label: "Together",
+    hint: "The results are joined, tested as a whole and applied once.",
+    icon: GitMerge,
+  },
+  {
+    value: "project",
+    label: "Across repositories",
+    hint: "One feature in several, such as an API and its client.",
+    icon: Boxes,
+  },
+];
+
+function CommandFields({ commands }: { commands: Commands }): ReactNode {
+  const { list, faults, isLoading, isApproved, isVouched, vouch } = commands;
+  const isUngated = !list.some(({ kind }) => kind === "gate" || kind === "task-gate");
+  return (
+    <Section title="Commands that will run">
+      {faults.map((refusal) => (
+        <RefusalPanel key={refusal.message} refusal={refusal} />
+      ))}
+      <CommandList commands={list} />
+      {!isApproved && (
+        <Checkbox
+          label="I approve these commands"
+          hint="They come from the repository and run as you."
+          checked={isVouched}
+          onChange={vouch}
+        />
+      )}
+      {isUngated && !isLoading && faults.length === 0 && (
+        <Notice tone="warning" title="These runs are ungated">
+          Nothing will check what lands. Name your test command as <code>validate</code> in
+          weft.json.
+        </Notice>
+      )}
+    </Section>
+  );
+}
+
+function obstacleOf(choices: Choices, { faults, isVouched }: Commands): string | null {
+  const fault = faults[0]?.message.split("\n", 1)[0];
+  return fault ?? gapIn(choices) ?? (isVouched ? null : "Approve the commands first.");
+}
+
+export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNode {
+  const { workspace, settings, isConnected } = given;
+  const router = useRouter();
+  const [kept, keep] = useKept<Choices>(["new-batch", workspace], { thisTab: true });
+  const choices = { ...firstChoices(settings, isConnected), ...kept };
+  const choose = (change: Partial<Choices>): void => keep({ ...choices, ...change });
+  const part: FormPart = { ...given, choices, choose };
+  const branches = useOperation("workspace-branches", {}, { workspace }).data ?? [];
+  const into =
+    choices.into ??
+    proposedBranch(
+      choices,
+      branches.map(({ name }) => name),
+    );
+  const listings = listingsFor(choices);
+  const commands = useCommands(workspace, listings);
+  const start = useAction("start-batch", { workspace, onSuccess: () => keep(null) });
+  const refusal = (commands.error ?? start.error)?.refusal;
+  const busy = commands.isApproving || start.isPending || start.isSuccess;
+  const obstacle = obstacleOf(choices, commands);
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    const onSuccess = ({ id }: { id: string }): void => router.push(urls.batch(workspace, id));
+    commands.approve(() => start.mutate(inputOf(choices, into), { onSuccess }));
+  }
+
+  return (
+    <form onSubmit={submit} className="flex min-h-0 flex-1 flex-col">
+      <PageBody narrow>
+        <fieldset disabled={busy} className="flex min-w-0 flex-col gap-8">
+          <Section title="Delivery">
+            <RadioCards
+              label="Delivery"
+              cards={WAYS}
+              value={choices.way}
+              onChange={(way) => choose({ way })}
+            />
+          </Section>
+          {choices.way === "project" ? <ProjectFields {...part} /> : <ItemFields {...part} />}
+          <HowFields {...part} into={into} />
+          {listings.length > 0 && <CommandFields commands={commands} />}
+        </fieldset>
+      </PageBody>
+      <div className="shrink-0 border-t">
+        <div className="mx-auto flex max-w-3xl flex-col gap-3 px-4 py-3 md:px-8">
+          <StartRefusal refusal={refusal} />
+          {(refusal?.code === "red-base" || choices.allowRedBase) && (
+            <Checkbox
+              label="Start although the gate fails now"
+              disabled={busy}
+              checked={choices.allowRedBase ?? false}
+              onChange={(allowRedBase) => choose({ allowRedBase })}
+            />
+          )}
+          {(refusal?.hint.includes(AGAIN) || choices.again) && (
+            <Checkbox
+              label={AGAIN}
+              hint="New runs, which are paid for like the first."
+              disabled={busy}
+              checked={choices.again ?? false}
+              onChange={(again) => choose({ again })}
+            />
+          )}
+          <div className="flex items-center gap-2">
+            <p role="status" className="wrap-anywhere line-clamp-2 flex-1 text-muted text-xs">
+              {busy ? (start.progress ?? "Starting…") : (obstacle ?? summaryOf(choices))}
+            </p>
+            {start.isPending && (
+              <Button variant="ghost" onClick={start.cancel}>
+                Cancel
+              </Button>
+            )}
+            <Button
+              type="submit"
+              variant="primary"
+              icon={Play}
+              busy={busy}
+              disabled={obstacle !== null || commands.isLoading}
+            >
+              Start batch
+            </Button>
+          </div>
+        </div>
+      </div>
+    </form>
+  );
+}
