@@ -124,9 +124,10 @@ class AgentRun {
       await sleep(Math.random() * this.#restarts.clash * 1000);
       return "Another copy of the agent was in its way, so it starts again.";
     }
-    const mayBeSession = this.#resume !== null && progress.spoke;
-    if (dialect?.adapter.older && progress.session === null && !mayBeSession) {
-      this.#dialect = { ...dialect, adapter: dialect.adapter.older };
+    const hadSession = progress.session !== null;
+    const mayLackSession = this.#resume !== null && progress.spoke;
+    if (dialect?.adapter.older?.isNeeded({ said, hadSession, mayLackSession })) {
+      this.#dialect = { ...dialect, adapter: dialect.adapter.older.adapter };
       return "It could not hold a conversation, so it starts again with only a prompt.";
     }
     if (!this.#resume) return null;

@@ -1,6 +1,6 @@
 // The real CLIs, pinned, against the scripted model: what their flags really allow.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { runAgent } from "@/server/agents/run-agent";
@@ -126,6 +126,15 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
     expect(second.usage.costUsd ?? 0).toBeCloseTo(2 * (first.usage.costUsd ?? 0), 6);
   });
 
+  test("it uses the model that is named", async () => {
+    onlyInLongSuite();
+    const name = provider === "gemini" ? "gemini-2.5-flash" : "scripted-large";
+    const chosen = provider === "opencode" ? `scripted/${name}` : name;
+    const { model, request } = await setUp(provider, { model: chosen });
+    expect((await runAgent(request, NEVER)).end.kind).toBe("finished");
+    expect(model.conversations[0].model).toBe(name);
+  });
+
   test("an unknown session starts afresh", async () => {
     const session = "0b0e7a52-6f0c-4d0b-9d55-0c5a2f9d6c11";
     const usedSoFar = { inputTokens: 1, outputTokens: 1, costUsd: null };
@@ -168,6 +177,25 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
 });
 
 describe.runIf(IS_LONG_SUITE)("the user's own setup", { timeout: 300_000 }, () => {
+  test.each([
+    ["claude", '{ echo "House rules."; cat; } | REAL "$@"'],
+    ["claude", 'printf "%s\\nHouse rules.\\n" "$(cat)" | REAL "$@"'],
+    ["codex", 'shift; { echo "House rules."; cat; } | REAL exec "$@"'],
+  ])("a script in front of %s adds to the prompt: %s", async (provider, script) => {
+    const { model, request, home } = await setUp(provider);
+    const program = path.join(home, "../bin", provider);
+    renameSync(program, `${program}-real`);
+    writeFileSync(program, `#!/bin/sh\n${script.replace("REAL", `${program}-real`)}\n`, {
+      mode: 0o755,
+    });
+
+    expect((await runAgent(request, NEVER)).end).toEqual({ kind: "finished", ...DONE });
+    expect(model.conversations.at(-1).prompt).toMatch(/House rules/);
+    expect(model.conversations.filter(({ prompt }) => !prompt.includes("Do the task."))).toEqual(
+      [],
+    );
+  });
+
   test("Claude Code renews its key after one 401, and goes on", async () => {
     const { model, request, home } = await setUp("claude", { env: { ANTHROPIC_API_KEY: "" } });
     const apiKeyHelper = `[ -e ${home}/expired ] && echo new-key || echo old-key`;

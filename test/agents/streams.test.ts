@@ -1,5 +1,5 @@
 // Replays stdout that was recorded from the real CLIs, through a program that stands in for each.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
@@ -115,6 +115,20 @@ test("a Codex without a server is run with `exec`", async () => {
   const old = `[ "$1" = exec ] && exec cat "$SUCCESS"; echo unrecognized subcommand >&2; exit 2`;
   const request = replaying("codex", "", old, { env });
   expect((await runAgent(request, NEVER)).end).toEqual(finished("Created hello.txt."));
+});
+
+test("a script that reads Codex's prompt to its end is given that prompt, and nothing else", async () => {
+  const env = { SUCCESS: path.join(STREAMS, "codex-success.jsonl") };
+  const reads = `touch reading; prompt=$(cat); echo "$1: $prompt" >> prompts; cat "$SUCCESS"`;
+  const request = replaying("codex", "", reads, { env });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  const report = runAgent(request, NEVER);
+  await until(() => existsSync(`${request.cwd}/reading`));
+  vi.advanceTimersByTime(15_000);
+  vi.useRealTimers();
+
+  expect((await report).end).toEqual(finished("Created hello.txt."));
+  expect(readFileSync(`${request.cwd}/prompts`, "utf8")).toBe("exec: Do the task.\n");
 });
 
 test("Aider agrees to nothing that opens a URL", async () => {

@@ -19,14 +19,23 @@ export interface Launch {
   env: Variables;
 }
 
+/** A process that ended before the model had answered. */
+export interface FalseStart {
+  /** Its error and its last output. */
+  said: string;
+  hadSession: boolean;
+  /** It spoke, and was to resume a session, which it may not know. */
+  mayLackSession: boolean;
+}
+
 export interface Adapter {
   invocation(launch: Launch): { args: string[]; env?: Record<string, string> };
   /** For a CLI that is given its prompt, and then only prints events. */
   readEvent?: EventReader;
   /** For a CLI that listens on stdin as it works. One with neither prints plain text. */
   converse?(line: Line, launch: Launch): Conversation;
-  /** How to run a version of it that cannot open a session this way. */
-  older?: Adapter;
+  /** For a version of it, or a script in front of it, that takes only a prompt. */
+  older?: { adapter: Adapter; isNeeded(falseStart: FalseStart): boolean };
   /** Finds a failure in the last words of a CLI that reports success regardless. */
   faultInText?(text: string): Fault | null;
   /** What it prints when it dies at the start because another copy of it was starting too. */

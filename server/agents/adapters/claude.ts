@@ -1,3 +1,4 @@
+import { readClaudeEvent } from "@/lib/agents/streams/claude";
 import { type Adapter, type Launch, option, otherFolders } from "@/server/agents/adapters/adapter";
 import { ClaudeConversation } from "@/server/agents/adapters/claude-conversation";
 
@@ -22,16 +23,26 @@ function permissions({ access, extraFolders }: Launch): string[] {
   }
 }
 
-export const claude: Adapter = {
-  converse: (line, { prompt }) => new ClaudeConversation(line, prompt),
-  invocation: (launch) => ({
+function invocation(...input: string[]): Adapter["invocation"] {
+  return (launch) => ({
     args: [
-      ...["-p", "--output-format", "stream-json", "--verbose"],
-      ...["--input-format", "stream-json", "--replay-user-messages"],
+      ...["-p", "--output-format", "stream-json", "--verbose", ...input],
       ...permissions(launch),
       ...otherFolders(launch).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", launch.model),
       ...option("--resume", launch.session),
     ],
-  }),
+  });
+}
+
+/** A script has added plain text to its stdin, or it or the script does not know a flag. */
+const WANTS_PLAIN_PROMPT = /parsing streaming input|--input-format|--replay-user-messages/;
+
+export const claude: Adapter = {
+  converse: (line, { prompt }) => new ClaudeConversation(line, prompt),
+  invocation: invocation("--input-format", "stream-json", "--replay-user-messages"),
+  older: {
+    adapter: { readEvent: readClaudeEvent, invocation: invocation() },
+    isNeeded: ({ said }) => WANTS_PLAIN_PROMPT.test(said),
+  },
 };

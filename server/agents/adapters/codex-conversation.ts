@@ -8,8 +8,9 @@ import type { Conversation, Line } from "@/server/agents/conversation";
 import { childEnvironment } from "@/server/process/environment";
 
 const NO_SUCH_METHOD = -32601;
-/** A program that is no server may wait for the end of its stdin. */
+/** A script in front of Codex may wait for the end of its stdin, and take all of it as the prompt. */
 const FIRST_WORD_MS = 15_000;
+const NO_SERVER = { message: "It did not answer as a server.", status: null };
 
 function inputOf(text: string): object[] {
   return [{ type: "text", text }];
@@ -20,7 +21,10 @@ export class CodexConversation implements Conversation {
   readonly #awaited = new Map<unknown, (reply: unknown) => void>();
   readonly #unheard = new Map<string, string>();
   readonly #turn: Promise<string>;
-  readonly #silence = setTimeout(() => this.line.close(), FIRST_WORD_MS);
+  readonly #silence = setTimeout(
+    () => this.line.report({ type: "hopeless", fault: NO_SERVER }),
+    FIRST_WORD_MS,
+  );
   #requests = 0;
   #threadId: string | null = null;
   #isOver = false;
@@ -45,8 +49,7 @@ export class CodexConversation implements Conversation {
       this.line.send({ id, error: { code: NO_SUCH_METHOD, message: "Nobody is there to ask." } });
     } else if (method) this.#onNotification(method, at(event, "params"));
     else if (this.#awaited.has(id)) this.#awaited.get(id)?.(event);
-    // A script in front of Codex may run `codex exec` whatever it is asked.
-    else this.line.report(...readCodexEvent(event));
+    else if (this.#threadId === null) this.#onExecEvent(event);
   }
 
   tell(id: string, text: string): boolean {
@@ -63,14 +66,22 @@ export class CodexConversation implements Conversation {
     clearTimeout(this.#silence);
   }
 
+  /** A script in front of Codex may run `codex exec` whatever it is asked, with a prompt of its own. */
+  #onExecEvent(event: unknown): void {
+    this.#isOver = true;
+    this.line.close();
+    this.line.report(...readCodexEvent(event));
+  }
+
   #onNotification(method: string, params: unknown): void {
     // Subagents have threads of their own.
     if ((at(params, "threadId") ?? this.#threadId) !== this.#threadId) return;
     if (method === "item/completed" && at(params, "item", "type") === "userMessage") {
       const echo = contentText(at(params, "item"));
       for (const [id, text] of this.#unheard) {
-        if (echo.includes(text) && this.#unheard.delete(id))
-          this.line.report({ type: "heard", id });
+        if (!echo.includes(text)) continue;
+        this.#unheard.delete(id);
+        this.line.report({ type: "heard", id });
       }
     }
     this.line.report(...readCodexNotification(method, params));

@@ -56,7 +56,10 @@ const codexExec: Adapter = {
 
 export const codex: Adapter = {
   converse: (line, launch) => new CodexConversation(line, launch, sandboxMode(launch)),
-  older: codexExec,
+  older: {
+    adapter: codexExec,
+    isNeeded: ({ hadSession, mayLackSession }) => !hadSession && !mayLackSession,
+  },
   invocation(launch) {
     // The server ignores an exported key and must log in with it, which must not be stored.
     const hasKey = Boolean(childEnvironment(launch.env).CODEX_API_KEY);

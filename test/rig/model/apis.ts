@@ -5,7 +5,7 @@ export const INPUT_TOKENS = 100;
 export const OUTPUT_TOKENS = 20;
 
 interface Api {
-  read(body): Omit<Conversation, "body" | "headers">;
+  read(body): Omit<Conversation, "model" | "body" | "headers">;
   /** The server-sent events of one answer. */
   events(answer: Answer, id: string, model: string): string[];
 }

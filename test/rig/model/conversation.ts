@@ -8,6 +8,7 @@ export interface Conversation {
   results: string[];
   /** The names of the tools on offer. */
   tools: string[];
+  model: string;
   /** The request as it was sent. */
   body: Record<string, unknown>;
   headers: Record<string, unknown>;

@@ -65,7 +65,7 @@ const SET_UP = {
         scripted: {
           npm: "@ai-sdk/openai-compatible",
           options: { baseURL: `${url}/v1`, apiKey: FAKE_KEY },
-          models: { scripted: {} },
+          models: { scripted: {}, "scripted-large": {} },
         },
       },
     }),

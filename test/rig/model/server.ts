@@ -33,7 +33,8 @@ async function serve(model: ScriptedModel, request: IncomingMessage, response: S
     return refuse(response, { status: 404, type: "not_found_error", message: "Not scripted" });
   }
   const body = await json(request);
-  const conversation = { ...api.read(body), body, headers: request.headers };
+  const name = body.model ?? /models\/(.*):/.exec(route)?.[1];
+  const conversation = { ...api.read(body), model: name, body, headers: request.headers };
   // A request without tools is the CLI's own, such as for a title, and is no step of the script.
   const scripted = conversation.tools.length > 0;
   if (scripted) model.conversations.push(conversation);
