@@ -73,6 +73,8 @@ export class AgentProcess {
   /** The messages that were passed on to it as it worked. */
   readonly #told = new Map<string, Letter>();
   #enclosed: Letter[];
+  /** As the program has it. A sandbox may withhold a key, which then does not pay. */
+  #env: Record<string, string>;
   #conversation: Conversation | null = null;
   #isHungUp = false;
   #end: ProcessEnd | null = null;
@@ -86,6 +88,7 @@ export class AgentProcess {
     this.#shift = shift;
     this.#enclosed = shift.enclosed;
     this.#invocation = invocationFor(request, dialect, path.join(request.logFolder, "stdin.txt"));
+    this.#env = childEnvironment(this.#invocation.env);
     this.#secrets = knownSecrets(request.env);
     this.#transcript = new TranscriptWriter(request.logFolder, this.#secrets);
     const hear = (event: unknown): Fact[] => {
@@ -139,9 +142,15 @@ export class AgentProcess {
       {
         command: onOwnPath(this.#invocation.command),
         cwd,
-        env: childEnvironment(this.#invocation.env),
+        env: this.#env,
         marker,
-        sandbox,
+        sandbox:
+          sandbox &&
+          ((job, run) =>
+            sandbox(job, (confined) => {
+              this.#env = confined.env;
+              return run(confined);
+            })),
         stdin,
         timeoutSeconds: timeouts.agent,
         idleSeconds: () => {
@@ -246,7 +255,7 @@ export class AgentProcess {
       judge(end, {
         program: this.#invocation.command[0] ?? "",
         dialect: this.#dialect,
-        env: childEnvironment(this.#invocation.env),
+        env: this.#env,
         progress: this.progress,
         stderr: readableTail(this.#stderr.text, TAIL_CHARACTERS),
       }),

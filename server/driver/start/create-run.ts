@@ -30,6 +30,7 @@ import { type RunFacts, Workshop } from "@/server/workshop/workshop";
 import { type BaseChecks, baseCheckKey } from "./base-checks";
 import { checkBaseInSandbox, chooseSandbox, type SandboxChoice } from "./choose-sandbox";
 import { dependenciesOutside } from "./outside";
+import { payerRemarks } from "./payers";
 import { type Surveyed, survey } from "./survey";
 
 /** The day, and enough chance that two runs started together differ. */
@@ -168,10 +169,13 @@ async function surveyed(
   run: Surveyed,
   { progress }: Watcher,
   onQueue: boolean,
+  tasks: readonly Task[] = [],
 ): Promise<SandboxChoice> {
   const { settings, notices: ofSandbox } = chooseSandbox(run.settings, { onQueue });
   const { faults, notices, remarks } = await survey(repository, { ...run, settings });
   notices.push(...ofSandbox);
+  // A worker's agents have that machine's keys.
+  if (!onQueue) remarks.push(...payerRemarks(settings, tasks));
   refuseFaults(faults);
   // The notices are told as the run begins, which a slow or failing gate would make too late.
   for (const text of [...remarks, ...(hasCommands(settings) ? notices : [])]) progress(text);
@@ -207,7 +211,8 @@ export async function createRun(
   watcher: Starter,
   queue: Pick<Fleet, "elastic"> | null = null,
 ): Promise<RunHandle> {
-  const { settings, notices } = await surveyed(repository, given, watcher, queue !== null);
+  const tasks = Array.isArray(plan) ? plan : [];
+  const { settings, notices } = await surveyed(repository, given, watcher, queue !== null, tasks);
   const started = { ...given, settings };
   const store = openStore(repository);
   const workshop = new Workshop(repository, started.id);

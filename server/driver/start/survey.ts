@@ -1,8 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { payingKey } from "@/lib/agents/login";
 import type { Refusal } from "@/lib/refusal";
-import { builtInOf } from "@/lib/run/attempts/agent-choice";
 import type { Run, Sha } from "@/lib/run/state";
 import { filesMatching } from "@/lib/setup/plan";
 import { counted, listed } from "@/lib/words";
@@ -178,14 +176,6 @@ async function setupInputs(repository: Repository, { settings, base }: Surveyed)
   return idle.length > 0 ? { remarks: [remark] } : {};
 }
 
-/** A key that was exported for something else is an expensive surprise in the morning. */
-function payer({ settings }: Surveyed): Found {
-  const agent = builtInOf(settings, settings.provider);
-  const key = agent && payingKey(agent, process.env);
-  const remark = `${key} is exported, so that key pays for ${agent?.label}, and not its own login.`;
-  return key ? { remarks: [remark] } : {};
-}
-
 function sandbox(): Found {
   const remark =
     "This looks like a sandbox without network, where agents cannot reach their models. If they fail, run Weft outside it.";
@@ -207,7 +197,6 @@ export async function survey(repository: Repository, run: Surveyed): Promise<Sur
     environment(repository, run),
     neighbours(repository, run),
     setupInputs(repository, run),
-    payer(run),
     sandbox(),
   ]).then((all) => all.flat());
   return {
