@@ -18,6 +18,8 @@ const CLIENT_NAMES: Record<Client, string> = {
   codex: "Codex",
   opencode: "OpenCode",
   qwen: "Qwen Code",
+  gemini: "Gemini CLI",
+  copilot: "Copilot CLI",
   antigravity: "Antigravity",
 };
 

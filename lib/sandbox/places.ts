@@ -17,6 +17,8 @@ const DEFAULTS: Record<string, string> = {
   GRADLE_USER_HOME: "~/.gradle",
   CLAUDE_CONFIG_DIR: "~/.claude",
   CODEX_HOME: "~/.codex",
+  COPILOT_HOME: "~/.copilot",
+  GEMINI_CLI_HOME: "~",
   GNUPGHOME: "~/.gnupg",
   GH_CONFIG_DIR: "$XDG_CONFIG_HOME/gh",
   DOCKER_CONFIG: "~/.docker",
@@ -106,11 +108,21 @@ export const AGENT_STATE: Record<string, AgentState> = {
     logins: ["~/.qwen/oauth_creds.json"],
   },
   gemini: {
-    folders: ["~/.gemini"],
-    settings: within("~/.gemini", "settings.json GEMINI.md commands extensions"),
-    logins: ["~/.gemini/oauth_creds.json"],
+    folders: ["$GEMINI_CLI_HOME/.gemini"],
+    settings: within(
+      "$GEMINI_CLI_HOME/.gemini",
+      "settings.json GEMINI.md commands extensions hooks skills agents policies",
+    ),
+    logins: ["$GEMINI_CLI_HOME/.gemini/oauth_creds.json"],
   },
-  copilot: { folders: ["~/.copilot"], settings: ["~/.copilot/mcp-config.json"], logins: [] },
+  copilot: {
+    folders: ["$COPILOT_HOME"],
+    settings: within(
+      "$COPILOT_HOME",
+      "settings.json mcp-config.json copilot-instructions.md hooks agents skills extensions installed-plugins",
+    ),
+    logins: [],
+  },
   aider: { folders: ["~/.aider"], settings: [], logins: [] },
 };
 

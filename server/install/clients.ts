@@ -1,4 +1,12 @@
-export const CLIENTS = ["claude", "codex", "opencode", "qwen", "antigravity"] as const;
+export const CLIENTS = [
+  "claude",
+  "codex",
+  "opencode",
+  "qwen",
+  "gemini",
+  "copilot",
+  "antigravity",
+] as const;
 export type Client = (typeof CLIENTS)[number];
 
 /** Where an install goes: one repository, or the user's home, for every repository. */

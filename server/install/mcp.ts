@@ -50,7 +50,10 @@ async function configFile(client: Client, to: Destination): Promise<string> {
       return existsSync(withComments) ? withComments : clientFile(client, "opencode.json", to);
     }
     case "qwen":
+    case "gemini":
       return clientFile(client, "settings.json", to);
+    case "copilot":
+      return clientFile(client, to.scope === "user" ? "mcp-config.json" : ".mcp.json", to);
     case "antigravity":
       return clientFile(client, "mcp_config.json", to);
   }
@@ -119,17 +122,22 @@ const EDITS: Record<Client, Edit> = {
   codex: inCodex,
   opencode: inOpenCode,
   qwen: inMcpServers,
+  gemini: inMcpServers,
+  copilot: inMcpServers,
   antigravity: inMcpServers,
 };
 
-export const mcp = installerOf(({ clients, destination }) =>
-  Promise.all(
-    clients.map(async (client): Promise<Planned> => {
-      const file = await configFile(client, destination);
-      const note = client === "codex" && destination.scope === "user" ? undefined : NOTES[client];
-      return planEdit({ name: "mcp", path: file, clients: [client], note }, (text) =>
-        EDITS[client](text, destination),
-      );
-    }),
-  ),
-);
+export const mcp = installerOf(async ({ clients, destination }) => {
+  const files = new Map<string, Planned>();
+  for (const client of clients) {
+    const file = await configFile(client, destination);
+    // Claude Code and Copilot CLI read the same file of a repository.
+    const readers = [...(files.get(file)?.clients ?? []), client];
+    const note = client === "codex" && destination.scope === "user" ? undefined : NOTES[client];
+    const planned = await planEdit({ name: "mcp", path: file, clients: readers, note }, (text) =>
+      EDITS[client](text, destination),
+    );
+    files.set(file, planned);
+  }
+  return [...files.values()];
+});

@@ -5,7 +5,8 @@ import type { Client, Destination } from "./clients";
 
 /** The folder in the user's home that holds a client's own files. */
 export function homeOf(client: Client): string {
-  const { CLAUDE_CONFIG_DIR, CODEX_HOME, XDG_CONFIG_HOME } = process.env;
+  const { CLAUDE_CONFIG_DIR, CODEX_HOME, COPILOT_HOME, GEMINI_CLI_HOME, XDG_CONFIG_HOME } =
+    process.env;
   const inHome = (...parts: string[]): string => path.join(homedir(), ...parts);
   switch (client) {
     case "claude":
@@ -16,6 +17,10 @@ export function homeOf(client: Client): string {
       return path.join(XDG_CONFIG_HOME || inHome(".config"), "opencode");
     case "qwen":
       return inHome(".qwen");
+    case "gemini":
+      return path.join(GEMINI_CLI_HOME || homedir(), ".gemini");
+    case "copilot":
+      return COPILOT_HOME || inHome(".copilot");
     case "antigravity":
       return inHome(".gemini", "config");
   }
@@ -26,6 +31,8 @@ const PROJECT_FOLDERS: Record<Client, string> = {
   codex: ".codex",
   opencode: ".",
   qwen: ".qwen",
+  gemini: ".gemini",
+  copilot: ".",
   antigravity: ".agents",
 };
 

@@ -1,4 +1,4 @@
-// The real CLIs, against the scripted model: each must tell its model of the installed skills.
+// The real CLIs, against the scripted model: each must tell its model of the installed skills and tools.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
@@ -32,3 +32,22 @@ describe.each(REAL_AGENTS)("%s", { timeout: 600_000 }, (provider) => {
     expect(sent).toMatch(/to-tasks.{0,120}(Turn an approved spec|to-tasks\/SKILL\.md)/);
   });
 });
+
+test.each(REAL_AGENTS.filter((name) => name === "gemini" || name === "copilot"))(
+  "%s starts the MCP server that was installed in the repository, or in the home folder",
+  { timeout: 600_000 },
+  async (provider) => {
+    const { model, folder, env } = await realAgent(provider, steps({ text: "Hello." }));
+    for (const flags of [[], ["--user"]]) {
+      const cwd = path.join(folder, `project${flags}`);
+      mkdirSync(cwd);
+      const trust = { GEMINI_CLI_TRUST_WORKSPACE: "true", COPILOT_ALLOW_ALL: "true" };
+      const run = execa({ cwd, env: { ...env, ...trust }, extendEnv: false, stdin: "ignore" });
+      await run("git", ["init"]);
+      await run("node", [CLI, "install", "mcp", "--target", provider, ...flags]);
+      // With nobody to ask, Gemini CLI otherwise leaves out the tools that need leave.
+      await run(provider, ["--yolo", "-p", "Hello?"]);
+      expect(JSON.stringify(model.conversations.at(-1).body)).toMatch(/weft.tell_agent/);
+    }
+  },
+);
