@@ -12,6 +12,7 @@ import { bundleOf, checkWhole, takeCommits } from "@/server/git/bundle";
 import { git } from "@/server/git/git";
 import { limitGit } from "@/server/git/limits";
 import { resolveCommit } from "@/server/git/refs";
+import { keepAwake } from "@/server/process/keep-awake";
 import { appendNotice } from "@/server/process/transcript";
 import { deskFolder } from "@/server/store/files";
 import { type AttemptHost, type AttemptOrder, runAttempt } from "@/server/workshop/attempt-job";
@@ -219,9 +220,11 @@ export function doJob(site: Site, lease: Lease): Promise<Outcome> {
         `${site.name} was started without --copy-from, so it has none of the files that \`copy\` names.`,
       );
     }
+    const letSleep = keepAwake();
     try {
       return await limitGit(run.settings, undefined, () => workIn(site, workshop, lease));
     } finally {
+      letSleep();
       await finishLog();
       await site.yard.clearJob(workshop, id);
     }
