@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { onlyInLongSuite } from "../rig/long";
 import { createRig, taskIn, writesOwnFile } from "../rig/rig";
 
 test("a message reaches a working agent, a later attempt and the reviewer, and costs no attempt", async () => {
@@ -48,4 +49,29 @@ test("a message reaches a working agent, a later attempt and the reviewer, and c
   ]);
   expect((await rig.weft("logs", "a")).stdout.match(/Message received: Use tabs/g)).toHaveLength(1);
   expect((await rig.weft("logs")).stdout).toContain("Task a: message m1 reached the worker");
+});
+
+test("a tester and a fixer take a message as they work", async () => {
+  onlyInLongSuite();
+  const rig = await createRig({
+    tasks: { a: [] },
+    config: { attempts: 1 },
+    on: { worker: writesOwnFile, tester: null },
+  });
+  const running = rig.start();
+  await rig.started("tester");
+  await rig.weft("tell", "--role", "tester", "Try an empty file.");
+  const tester = await rig.started("tester");
+  expect(tester.prompt).toContain("Try an empty file.");
+  rig.on.tester = (agent) => agent.approve();
+  const finding = { severity: "major", title: "It crashes", detail: "On an empty file." };
+  await tester.approve({ findings: [finding] });
+
+  (await rig.started("fixer")).write({ "half.txt": "half" });
+  await rig.weft("tell", "--role", "fixer", "Keep the format.");
+  const fixer = await rig.started("fixer");
+  expect([fixer.context.messages, fixer.read("half.txt")]).toEqual([["Keep the format."], "half"]);
+  await fixer.finish();
+  expect((await running.ended).code).toBe(0);
+  expect(rig.seen.findLast(({ role }) => role === "reviewer").prompt).toContain("Keep the format.");
 });

@@ -19,7 +19,8 @@ export const gemini: Adapter = {
       ]),
       ...option("--model", launch.model),
     ],
-    env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    // On a terminal it breaks a command's output at 80 columns, through paths and secrets alike.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_PTY_INFO: "child_process" },
   }),
 };
 
