@@ -1,4 +1,4 @@
-import type { Ending, Snapshot } from "@/lib/run/attempts/judge";
+import type { Ending, Snapshot } from "@/lib/run/attempts/ending";
 import type { Attempt, Gate, GateResult } from "@/lib/run/state";
 
 export interface AttemptResult {

@@ -1,4 +1,4 @@
-import type { Ending } from "@/lib/run/attempts/judge";
+import type { Ending } from "@/lib/run/attempts/ending";
 import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Gate, GateResult } from "@/lib/run/state";
 import { recoverAgent } from "@/server/agents/run-agent";

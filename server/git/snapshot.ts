@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { type Junk, junkRemark } from "@/lib/junk/junk";
 import { messageOf } from "@/lib/refusal";
-import type { Snapshot } from "@/lib/run/attempts/judge";
+import type { Snapshot } from "@/lib/run/attempts/ending";
 import type { Edits, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import {

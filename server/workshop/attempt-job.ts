@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Mailbox } from "@/lib/agents/letters";
 import type { AgentReport, Usage } from "@/lib/agents/report";
 import { runsCommand } from "@/lib/run/attempts/agent-choice";
-import type { Ending } from "@/lib/run/attempts/judge";
+import type { Ending } from "@/lib/run/attempts/ending";
 import { sessionToGoOnIn } from "@/lib/run/attempts/messages";
 import { checkResult } from "@/lib/run/attempts/result-block";
 import { isReadOnly, onlyLooks } from "@/lib/run/attempts/roles";

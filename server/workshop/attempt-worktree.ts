@@ -3,7 +3,7 @@ import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { isLockFile } from "@/lib/plan/claims";
 import { dropsAddedLine } from "@/lib/run/attempts/dropped-lines";
-import type { Snapshot } from "@/lib/run/attempts/judge";
+import type { Snapshot } from "@/lib/run/attempts/ending";
 import { attemptOf, attemptRef, attemptsOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, AttemptId, Edits, Placement, Run, Sha, Start } from "@/lib/run/state";
 import { listed } from "@/lib/words";

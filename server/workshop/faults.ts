@@ -1,5 +1,5 @@
 import { refusalOf } from "@/lib/refusal";
-import type { Ending } from "@/lib/run/attempts/judge";
+import type { Ending } from "@/lib/run/attempts/ending";
 import type { Gate, GateResult } from "@/lib/run/state";
 import { sqliteCode } from "@/server/store/database-faults";
 

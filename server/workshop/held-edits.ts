@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import path from "node:path";
-import type { Snapshot } from "@/lib/run/attempts/judge";
+import type { Snapshot } from "@/lib/run/attempts/ending";
 import { attemptRef, subtasksOf, workOf } from "@/lib/run/queries";
 import type { Attempt, Edits, Placement, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";

@@ -6,8 +6,8 @@ import { attemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Attempt, AttemptId, Placement, Run, Sha, Work } from "@/lib/run/state";
 import { proposalEvents } from "@/lib/run/train/proposal";
 import { firstLine } from "@/lib/words";
+import { type Ending, faultInEdits, judgeEnding, type Snapshot } from "./ending";
 import { headline } from "./failure";
-import { type Ending, faultInEdits, judge, type Snapshot } from "./judge";
 import type { Reading } from "./result-block";
 import { isReadOnly } from "./roles";
 import { finalUsage, hasRisen } from "./usage";
@@ -95,7 +95,7 @@ function finish(
   if (!attempt || attempt.outcome) return stale(`Attempt ${id}`);
   const work = workOf(run, attempt.work);
   const counts: Ending = work.current === id ? ending : { kind: "interrupted", why: "Cancelled." };
-  const { outcome, events } = judge(run, attempt, { ending: counts, snapshot }, now);
+  const { outcome, events } = judgeEnding(run, attempt, { ending: counts, snapshot }, now);
   if (attempt.by !== "agent" && counts.kind === "reported" && outcome.kind === "failed") {
     const unchanged = "No file changed. If none needed to, say that it is unchanged.";
     const { failure } = outcome;

@@ -1,7 +1,7 @@
 import type { Letter } from "@/lib/agents/letters";
 import type { Usage } from "@/lib/agents/report";
 import type { Settings } from "@/lib/config/settings";
-import type { Ending, Snapshot } from "@/lib/run/attempts/judge";
+import type { Ending, Snapshot } from "@/lib/run/attempts/ending";
 import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import type { Lane } from "@/lib/run/fleet/fleet";
 import type { GateResult, Sha } from "@/lib/run/state";

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, Refused, refusalOf } from "@/lib/refusal";
-import type { Ending } from "@/lib/run/attempts/judge";
+import type { Ending } from "@/lib/run/attempts/ending";
 import { laneOf } from "@/lib/run/fleet/fleet";
 import { fold, record } from "@/lib/run/fold";
 import { attemptOf, attemptRef, attemptsOf, workOf } from "@/lib/run/queries";

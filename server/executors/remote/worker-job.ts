@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Mailbox } from "@/lib/agents/letters";
 import type { Usage } from "@/lib/agents/report";
 import { messageOf } from "@/lib/refusal";
-import type { Ending } from "@/lib/run/attempts/judge";
+import type { Ending } from "@/lib/run/attempts/ending";
 import type { SetupTime } from "@/lib/run/attempts/setup-time";
 import { attemptRef } from "@/lib/run/queries";
 import type { Sha } from "@/lib/run/state";

@@ -186,7 +186,7 @@ function judgeSaid(run: Run, attempt: Attempt, said: Said, snapshot: Snapshot | 
 }
 
 /** Decides what an attempt came to. Changed files come from git, never from the agent's word. */
-export function judge(
+export function judgeEnding(
   run: Run,
   attempt: Attempt,
   { ending, snapshot }: { ending: Ending; snapshot: Snapshot | null },
