@@ -3,6 +3,7 @@ import path from "node:path";
 import { Command, Help, type Option } from "commander";
 import { expect, test } from "vitest";
 import { registerCommands } from "@/server/cli/commands";
+import { PROMISES } from "./rules/promises";
 
 const read = (file: string) => readFileSync(file, "utf8");
 const prose = (page: string) => read(page).replace(/^```.*?^```/gms, "");
@@ -38,9 +39,12 @@ test("every guarantee names a test that exists", () => {
   );
   const named = [...cells].map(([, file, words]) => ({ file: `test/${file}.test.ts`, words }));
 
+  const testsIn = (file: string) =>
+    file === "test/rules/simulation.test.ts" ? Object.values(PROMISES).join("\n") : read(file);
+
   expect(named.length).toBeGreaterThan(100);
   expect(
-    named.filter(({ file, words }) => !existsSync(file) || !read(file).includes(words)),
+    named.filter(({ file, words }) => !existsSync(file) || !testsIn(file).includes(words)),
   ).toEqual([]);
 });
 
