@@ -18,10 +18,13 @@ function failureOf({ outcome, rejection }: Attempt): Failure | null {
   return outcome?.kind === "failed" ? outcome.failure : rejection;
 }
 
-function howItEnded(work: Work, failure: Failure, later: readonly Attempt[]): string {
+function howItEnded(run: Run, work: Work, failure: Failure, later: readonly Attempt[]): string {
   if (work.phase === "cancelled") return "It was given up.";
   if (work.phase !== "done") return "It has not been mended yet.";
   if (failure.reason === "message-rejected") return "A later message passed.";
+  if (later.some((each) => each.start.kind === "fresh" && candidateBehind(run, each))) {
+    return "The task was then built afresh, with candidates.";
+  }
   const mender = later.find(({ outcome }) => outcome?.kind === "done");
   if (!mender) return "The same edits passed later.";
   if (mender.by === "person") return "A person finished it.";
@@ -55,7 +58,7 @@ function failuresOf(run: Run, work: Work, redGates: readonly Gate[]): Line[] {
       `${nameOf(work)}: ${cause}`,
       { of: "job", id: (gate || attempt).id },
       {
-        detail: howItEnded(work, failure, attempts.slice(attempts.indexOf(attempt) + 1)),
+        detail: howItEnded(run, work, failure, attempts.slice(attempts.indexOf(attempt) + 1)),
         facts: times > 1 ? [`${times} times`] : [],
       },
     );

@@ -16,6 +16,11 @@ export interface Intended extends Pick<Run, "tasks" | "settings"> {
   hasPlanner?: boolean;
 }
 
+export function intendedFromText(settings: Run["settings"], hasPlanner: boolean): Intended {
+  const task = { id: "1", title: "", content: "", dependencies: [], done: false };
+  return { tasks: [task], settings, hasPlanner };
+}
+
 /** What a run is likely to take. Scripts rely on it, so fields are only ever added. */
 export interface Estimate {
   /** If nothing has to be repaired or fixed. */

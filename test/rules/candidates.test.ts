@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { runReport } from "@/lib/report/report";
-import { lettersFor } from "@/lib/run/attempts/messages";
+import { lettersFor, messagesToBuilders } from "@/lib/run/attempts/messages";
 import { standing } from "@/lib/run/standing";
 import { AUTOMATIC } from "@/lib/run/state";
 import { estimateLines, estimateOf } from "@/lib/view/estimate";
 import { runGraph } from "@/lib/view/graph-run";
 import { runStatus } from "@/lib/view/status";
 import { timeline } from "@/lib/view/timeline";
+import { summaryText } from "@/server/cli/views/summary";
 import { agentEnding, Model, saying, snapshotOf, task } from "./model";
 
 const [ONE, TWO, THREE] = [1, 2, 3].map((number) => `weft:candidate-${number}`);
@@ -216,6 +217,58 @@ test("a message reaches every candidate, and counts as delivered only through th
     delivered: false,
     progress: "It reached only candidates that were not chosen.",
   });
+});
+
+test("a message for the task reaches a judge that is already at work", () => {
+  const model = begin();
+  build(model, ONE);
+  build(model, TWO);
+  model.send({ type: "tell", to: { work: "a" }, text: "Use tabs." });
+  const ending = saying({ winner: "1" });
+  model.send({ type: "finish-attempt", attempt: "a3", ending, snapshot: null });
+  model.decide();
+  expect(taskOf(model).choice).toBeNull();
+  const [judge, ...others] = live(model);
+  expect([judge.role, others]).toEqual(["judge", []]);
+  expect(messagesToBuilders(model.run, judge)).toMatchObject([{ text: "Use tabs." }]);
+});
+
+test("a winner that fails on the train is shown with its own failure, and a fresh build mends nothing", () => {
+  const model = begin({ attempts: 1, roles: { judge: { attempts: 2 } } });
+  function rideTrain(passes: boolean) {
+    const build = { onto: "base", kind: "commit", commit: `car-${passes}` };
+    model.send({ type: "record-build", work: "a", build });
+    model.decide();
+    endGate(model, passes);
+  }
+  build(model, ONE);
+  build(model, TWO);
+  model.end(JUDGE, CRASH);
+  model.end(JUDGE, saying({ winner: "1" }));
+  rideTrain(false);
+  const plain = new Proxy({}, { get: () => String });
+  const [, , cause, kept] = summaryText(plain, statusOf(model)).split("\n");
+  expect(cause).toContain("The gate failed");
+  expect(kept).toContain("refs/weft/r/a1");
+
+  model.send({ type: "retry", work: "a", agent: null, candidates: { count: 2 } });
+  model.decide();
+  build(model, THREE);
+  build(model, "weft:candidate-4", false);
+  rideTrain(true);
+  model.send({ type: "announce-landing", work: "a" });
+  model.send({ type: "conclude-landing", landed: true });
+  const lines = runReport(model.run, observed(model)).sections.flatMap(({ lines }) => lines);
+  expect(lines.find(({ label }) => label === "Gate failed").detail).toBe(
+    "The task was then built afresh, with candidates.",
+  );
+});
+
+test("the number of candidates can be edited only until the task begins", () => {
+  const model = begin({}, [task("a"), task("b", { dependencies: ["a"] })]);
+  const edit = (work) => model.send({ type: "edit-task", work, changes: { candidates: 3 } });
+  expect(edit("a").refusal.hint).toContain("weft retry a --candidates N");
+  expect(edit("b").ok).toBe(true);
 });
 
 test("an edit sends every candidate back to its agent, and voids the judge's verdict", () => {

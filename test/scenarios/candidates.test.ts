@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { onlyInLongSuite } from "../rig/long";
-import { CLI, createRig, taskIn } from "../rig/rig";
+import { CLI, createRig, taskIn, writesOwnFile } from "../rig/rig";
 
 const GATE = "test ! -e broken";
 
@@ -99,4 +99,48 @@ test("a task that failed is retried with candidates, and a person takes one of t
   const status = await rig.statusWhen(({ state }) => state === "done");
   expect(rig.read("a.txt")).toBe("one's half");
   expect(rig.git("show", `${taskIn(status, "a").candidates[1].ref}:a.txt`)).toBe("two's half");
+});
+
+test("a judge is asked again after it names a loser or a message comes, and a winner that conflicts is resolved", async () => {
+  onlyInLongSuite();
+  const rig = await createRig({
+    tasks: { a: { candidates: 3 }, b: [] },
+    config: { validate: GATE, review: false, concurrency: 4, attempts: 4 },
+  });
+  await rig.weft("limits", "--gates", "1");
+  const running = rig.start();
+  const [one, two, three] = await candidatesOf(rig, "a", 3);
+  await (await rig.started("b")).finish({ "list.txt": "b\n" });
+  await one.finish({ broken: "" });
+  await two.finish({ "list.txt": "two\n" });
+  await three.finish({ "list.txt": "three\n" });
+  await (await rig.started("judge")).finish({}, { winner: "1" });
+
+  const silent = await rig.started("judge");
+  expect(silent.prompt).toContain("must be one of the ids 2, 3");
+  await rig.weft("tell", "a", "Prefer odd numbers.");
+  await silent.exited;
+  const judge = await rig.started("judge");
+  expect(judge.context.messages).toEqual(["Prefer odd numbers."]);
+  await judge.finish({}, { winner: 3, why: "It is odd." });
+
+  const resolver = await rig.started("a", "resolver");
+  expect(resolver.env.WEFT_CANDIDATE).toBe("3");
+  await resolver.finish({ "list.txt": "b\nthree\n" });
+  expect((await running.ended).code).toBe(0);
+  expect(rig.landed("main")).toEqual(["b", "a"]);
+  expect(rig.read("list.txt")).toBe("b\nthree\n");
+});
+
+test("what candidates cost is said before a planner starts, and so are providers that go unused", async () => {
+  onlyInLongSuite();
+  const rig = await createRig({
+    tasks: { a: [] },
+    config: { review: false, attempts: 1 },
+    on: { worker: writesOwnFile, planner: (planner) => planner.exit(1) },
+  });
+  const once = await rig.run("--candidate-providers", "steered");
+  expect(once.stderr).toContain("each task is built only once");
+  const planned = await rig.weft("do", "Build more.", "--yes", "--candidates", "3");
+  expect(planned.stderr).toContain("3 for each task");
 });

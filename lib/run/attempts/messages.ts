@@ -2,8 +2,9 @@ import type { Letter } from "@/lib/agents/letters";
 import type { Role } from "@/lib/config/settings";
 import { refuse } from "@/lib/refusal";
 import { type Acceptors, type Decision, emit, stale, withWork } from "@/lib/run/acceptors";
+import { judgeOf, openContestOf } from "@/lib/run/candidates/queries";
 import type { Reducers } from "@/lib/run/draft";
-import type { MessageEvent } from "@/lib/run/events";
+import type { MessageEvent, RunEvent } from "@/lib/run/events";
 import { appliesEachLanding } from "@/lib/run/policy";
 import {
   attemptOf,
@@ -151,12 +152,20 @@ function refusalForRole(run: Run): Decision | null {
   return refuse("wrong-state", message, "Run `weft reopen TASK TEXT` to have a task changed.");
 }
 
+/** A judge reads a task's messages as it starts, so one that is at work makes way for another. */
+function judgeReplaced(run: Run, to: Addressee): RunEvent[] {
+  const judge = "work" in to ? judgeOf(run, openContestOf(workOf(run, to.work))) : null;
+  if (judge?.phase !== "running") return [];
+  return [{ type: "work-cancelled", work: judge.id, reason: "A message came for its task." }];
+}
+
 function send(run: Run, to: Addressee, text: string): Decision {
   const during = run.liveAttempts.filter((id) => {
     const attempt = attemptOf(run, id);
     return listens(attempt) && isAddressed(run, to, workOf(run, attempt.work), attempt.role);
   });
-  return emit({ type: "message-sent", message: `m${run.messages.length + 1}`, to, text, during });
+  const message = `m${run.messages.length + 1}`;
+  return emit({ type: "message-sent", message, to, text, during }, ...judgeReplaced(run, to));
 }
 
 export const messageAcceptors: Acceptors<MessageIntent> = {

@@ -48,6 +48,11 @@ function edit(run: Run, work: Work, changes: TaskChanges, note?: string): Decisi
     const hint = `Say what should change with \`weft reopen ${shellWord(work.id)} "NOTE"\`.`;
     return refuse("wrong-state", `${nameOf(work)} is done, so an edit would do nothing.`, hint);
   }
+  if (hasBegun(work) && task.candidates !== work.task.candidates) {
+    const message = `${nameOf(work)} has begun, so it is too late to change its number of candidates.`;
+    const hint = `Once it has failed or was skipped, \`weft retry ${shellWord(work.id)} --candidates N\` builds it afresh.`;
+    return refuse("wrong-state", message, hint);
+  }
   const late = lateDependency(run, work, task);
   if (late) return refuse("bad-plan", late, "Nothing was changed.");
   const noted: RunEvent[] = note

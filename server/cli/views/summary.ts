@@ -12,16 +12,19 @@ const MOST_NEEDS = 20;
 const MOST_WEAKENED = 20;
 const ERROR_CHARACTERS = 1500;
 
+/** Without those of a judge, and of the candidates that were not chosen. */
+function ownAttempts({ attempts, choice }: TaskStatus): TaskStatus["attempts"] {
+  return attempts.filter(
+    ({ role, candidate }) =>
+      role !== "judge" && (candidate === null || candidate === choice?.winner),
+  );
+}
+
 function remarks(task: TaskStatus): string {
   const { candidates, choice } = task;
-  const tries = task.attempts.filter(
-    ({ role, rewords, candidate }) =>
-      role !== "resolver" &&
-      role !== "judge" &&
-      !rewords &&
-      (candidate === null || candidate === choice?.winner),
-  ).length;
-  const worker = task.attempts.at(-1)?.worker;
+  const attempts = ownAttempts(task);
+  const tries = attempts.filter(({ role, rewords }) => role !== "resolver" && !rewords).length;
+  const worker = attempts.at(-1)?.worker;
   const parts = [
     task.commit ? shortSha(task.commit) : (task.waitsFor ?? task.state),
     worker && !task.waitsFor && `on ${worker}`,
@@ -38,9 +41,7 @@ function remarks(task: TaskStatus): string {
 /** Why it failed, or what it asks. */
 function trouble(task: TaskStatus): string[] {
   if (task.state === "blocked") return [indented(task.question ?? "", 6)];
-  const last = task.attempts.findLast(
-    ({ error, candidate }) => error !== null && [null, task.choice?.winner].includes(candidate),
-  );
+  const last = ownAttempts(task).findLast(({ error }) => error !== null);
   if (task.state !== "failed" || !last?.error) return [];
   const [cause = "", ...output] = last.error.split("\n");
   const kept = last.ref ? [`Its edits are kept on ${last.ref}.`] : [];

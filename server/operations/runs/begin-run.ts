@@ -7,7 +7,7 @@ import { commandsOf } from "@/lib/run/commands";
 import type { RunStarted } from "@/lib/run/events";
 import type { Brought } from "@/lib/run/graph/brought";
 import type { Inputs, Origin } from "@/lib/run/state";
-import { estimateLines } from "@/lib/view/estimate";
+import { estimateLines, intendedFromText } from "@/lib/view/estimate";
 import type { LoadedSettings } from "@/server/config/load";
 import { createRun, newRunId, runBranch } from "@/server/driver/start/create-run";
 import { headOf, providerFault, setupFaults, withProvider } from "@/server/driver/start/preflight";
@@ -115,6 +115,21 @@ async function faultsOf(
 }
 
 /** Checks the set-up and the base, and records the run. */
+/** Candidates multiply the cost, so that is said before the first agent starts. */
+function candidateRemarks(
+  repository: Repository,
+  { settings, plan, planner }: NewRun,
+  { overrides }: RunStarted["origin"],
+): string[] {
+  if (![settings, ...plan.tasks].some(({ candidates = 1 }) => candidates > 1)) {
+    const unused = "The candidates' providers are not used, since each task is built only once.";
+    return overrides.candidateProviders?.length ? [unused] : [];
+  }
+  const intended = planner ? intendedFromText(settings, true) : { tasks: plan.tasks, settings };
+  const estimate = estimatePlan(repository, intended);
+  return estimate.candidateCalls > 0 ? estimateLines(estimate) : [];
+}
+
 async function create(
   repository: Repository,
   { id, origin }: Pick<RunStarted, "id" | "origin">,
@@ -132,12 +147,7 @@ async function create(
   ]);
   for (const note of [...plan.warnings, ...loaded.notes, ...route.notes, ...(queue?.remarks ?? [])])
     context.progress(note);
-  // Candidates multiply the cost, so that is said before the first agent starts.
-  if (!planner && [settings, ...plan.tasks].some(({ candidates = 1 }) => candidates > 1)) {
-    const estimate = estimatePlan(repository, { tasks: plan.tasks, settings });
-    for (const line of estimate.candidateCalls > 0 ? estimateLines(estimate) : [])
-      context.progress(line);
-  }
+  for (const line of candidateRemarks(repository, chosen, origin)) context.progress(line);
   const pile = await pileRemark(repository);
   if (pile) context.progress(pile);
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import { z } from "zod";
 import { Refused } from "@/lib/refusal";
 import { plannedTasks } from "@/lib/run/planning/queries";
-import type { Intended } from "@/lib/view/estimate";
+import { type Intended, intendedFromText } from "@/lib/view/estimate";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { defineOperation } from "@/server/operations/define";
 import { estimatePlan } from "@/server/plan/estimate";
@@ -22,8 +22,6 @@ const input = z.strictObject({
   settings: overridesSchema.prefault({}),
 });
 
-const ONE_TASK = { id: "1", title: "", content: "", dependencies: [], done: false };
-
 async function intended(
   repository: Repository,
   given: z.output<typeof input>,
@@ -35,7 +33,7 @@ async function intended(
   }
   if (given.fromText) {
     const { settings } = await startingSettings(repository, given.settings, null);
-    return { tasks: [ONE_TASK], settings, hasPlanner: given.fromText === "planned" };
+    return intendedFromText(settings, given.fromText === "planned");
   }
   if (given.run === undefined) {
     throw new Refused(
