@@ -4,6 +4,7 @@ import { roleOf } from "./attempts/roles";
 import { openContestOf } from "./candidates/queries";
 import { isQueued, limitOf } from "./fleet/fleet";
 import { claimHolders, landsAfter, rivalOf, touches } from "./graph/file-claims";
+import { featureOfTask } from "./joint/queries";
 import { isPlanOpen } from "./planning/queries";
 import { isOverBudget } from "./policy";
 import type { Ceiling } from "./pool/types";
@@ -169,14 +170,33 @@ export function blockerToFinish(run: Run, work: Work): Blocker | null {
   return onDependencies(run, work) ?? (hasOpenSubtasks(run, work) ? { on: "subtasks" } : null);
 }
 
+/**
+ * The last commit of an earlier feature, until that is on the train. So each feature's commits stay
+ * together, and only the later feature's are in conflict. One that cannot move keeps nobody waiting.
+ */
+function endOfEarlierFeature(run: Run, work: Work): Work | undefined {
+  const own = featureOfTask(run, work.id);
+  // An earlier feature may be waiting for the files that this work has been given.
+  if (!own || work.task.files || work.task.sharedFiles) return undefined;
+  const moving = claimHolders(run).filter((other) => !blockerToFinish(run, other));
+  return run.origin.joint?.features
+    .filter(
+      ({ number, tasks }) => number < own.number && moving.some(({ id }) => tasks.includes(id)),
+    )
+    .flatMap(
+      ({ tasks }) => tasks.map((id) => workOf(run, id)).findLast((each) => !isSettled(each)) ?? [],
+    )
+    .findLast(({ phase }) => phase !== "landing");
+}
+
 function onTurn(run: Run, work: Work): Blocker | null {
   if (work.control.lands === "manual") return { on: "merge" };
   // The target is taken in first, so that the history stays a straight line.
   const followsTarget =
     run.policy.followsTarget && work.kind !== "merge" && destinationOf(run, work) === null;
   if (followsTarget && pendingMerge(run)) return { on: "target" };
-  const first = landsAfter(run, work);
-  return first && { on: "landing", work: first };
+  const first = landsAfter(run, work) ?? endOfEarlierFeature(run, work);
+  return first ? { on: "landing", work: first } : null;
 }
 
 function blockerToBoard(run: Run, work: Work): Blocker | null {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { chainOf, jointCases, jointSpec, remaindersOf } from "@/lib/batch/joint-inputs";
+import { waitOf } from "@/lib/run/waits";
 import { Model, saying, task } from "../rules/model";
 
 const feature = (number: number, spec: string | null, cases = [], request?: string) => ({
@@ -59,4 +60,32 @@ test("a feature's commits keep their order, gates and decisions, and what it ski
     { label: "Skipped", title: "Task d", isSerious: true },
     { label: "Follow-up", title: "Later", isSerious: false },
   ]);
+});
+
+test("a feature's commits land after those of an earlier one, unless that cannot move", () => {
+  const chains = [["1/a", "1/b"], ["2/a"]];
+  const features = chains.map((tasks, index) => ({ number: index + 1, tasks }));
+  const model = new Model([], {}, [], "sealed", { joint: { features, gaps: [] } });
+  const brought = chains.flatMap((ids) =>
+    ids.map((id, index) => ({
+      task: task(id, { dependencies: ids.slice(0, index) }),
+      edits: { base: "base", head: id, files: [id] },
+      message: id,
+      summary: null,
+      decisions: [],
+    })),
+  );
+  model.send({ type: "bring-edits", brought });
+  model.decide();
+  const waitOfSecond = (phases: object) => {
+    const work = model.run.work.copy();
+    for (const [id, phase] of Object.entries(phases)) work.set(id, { ...work.get(id), phase });
+    return waitOf({ ...model.run, work }, work.get("2/a"), model.now);
+  };
+
+  expect(model.run.train.map(({ work }) => work)).toEqual(["1/a"]);
+  expect(waitOfSecond({})).toBe("lands after Task 1/b");
+  expect(waitOfSecond({ "1/a": "running" })).toBe("lands after Task 1/b");
+  expect(waitOfSecond({ "1/a": "failed" })).toBe("landing");
+  expect(waitOfSecond({ "1/a": "done", "1/b": "landing" })).toBe("landing");
 });

@@ -48,10 +48,19 @@ export class World {
     const isPlanned = policy === "sealed" && this.random.chance(0.3);
     const isJoint = policy === "sealed" && !isPlanned && this.random.chance(0.2);
     const tasks = isPlanned ? null : isJoint ? [] : randomTasks(this.random);
-    const origin = { opensPullRequest: policy === "sealed" && this.random.chance(0.2) };
+    const names = isJoint ? ["one", "two"] : [];
+    const features = names.map((title, index) => ({
+      number: index + 1,
+      title,
+      tasks: [`${title}/0`],
+      caveats: [],
+    }));
+    const origin = {
+      opensPullRequest: policy === "sealed" && this.random.chance(0.2),
+      ...(isJoint && { joint: { batch: "batch-1", features, gaps: [] } }),
+    };
     this.model = new Model(tasks, randomSettings(this.random), cases, policy, origin);
-    for (const name of isJoint ? ["one", "two"] : [])
-      this.model.send({ type: "bring-edits", ...broughtChain(this, name) });
+    for (const name of names) this.model.send({ type: "bring-edits", ...broughtChain(this, name) });
   }
 
   get run() {
