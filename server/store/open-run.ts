@@ -29,9 +29,9 @@ function jointRunOf(batch: string): string {
   const early = projectOf(found)
     ? `The joint round of ${batch} begins once every repository has passed.`
     : `The features of ${batch} have not been joined yet.`;
-  const message = joint
-    ? early
-    : `${batch} is a batch, and each of its items has a run of its own.`;
+  if (joint)
+    throw new Refused("unknown-run", early, `\`weft status ${batch}\` says what it waits for.`);
+  const message = `${batch} is a batch, and each of its items has a run of its own.`;
   throw new Refused("unknown-run", message, `Name one of the runs in \`weft report ${batch}\`.`);
 }
 
@@ -44,6 +44,11 @@ function placeInProject(named: string | undefined): string | undefined {
   throw new Refused("unknown-run", `The repository of "${item.title}" was removed.`, hint);
 }
 
+/** A command given inside one of a run's worktrees is about that run, and outlives the worktree. */
+export function runAround(repository: Repository): RunLog | undefined {
+  return runLogs(repository).find((log) => log.id === path.basename(path.dirname(repository.cwd)));
+}
+
 /** The named run of the repository around `folder`, or its latest. A project's is found from anywhere. */
 export async function openRun(folder: string, named?: string): Promise<RunHandle> {
   const here = await openRepository(folder).catch(() => null);
@@ -53,10 +58,7 @@ export async function openRun(folder: string, named?: string): Promise<RunHandle
     elsewhere === undefined && here ? here : await openRepository(elsewhere ?? folder);
   const isOfBatch = isBatchId(named) && !isHere;
   const id = isOfBatch ? jointRunOf(named) : named;
-  // A command given inside one of a run's worktrees is about that run, and outlives the worktree.
-  const around = runLogs(repository).find(
-    (log) => log.id === path.basename(path.dirname(repository.cwd)),
-  );
+  const around = runAround(repository);
   const cwd = around?.read().origin.checkout;
   const log = findLog(repository, id ?? around?.id);
   return { repository: seenFrom(repository, cwd), log };

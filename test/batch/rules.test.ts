@@ -177,3 +177,16 @@ test("`weft do` is refused what a batch has yet to start", () => {
   world.send({ type: "withdraw", item: 2, why: "Its issue was closed." });
   expect([isRefused("Text 0"), isRefused("", 7)]).toEqual([false, false]);
 });
+
+test("a run between two processes is starting, unless it was stopped or nothing drives its batch", () => {
+  const world = batchOf(1);
+  world.send({ type: "name-run", item: 1, run: "run-1" });
+  const run = { item: 1, phase: "working", isDriven: false, costUsd: 0, updatedAt: 0 };
+  const shown = (isStopped: boolean, driver) => {
+    world.runs.set("run-1", { ...run, isStopped });
+    world.driver = driver;
+    return world.status().items[0];
+  };
+  expect(shown(false, {})).toMatchObject({ state: "running", message: "Starting." });
+  expect([shown(true, {}).state, shown(false, null).state]).toEqual(["interrupted", "interrupted"]);
+});

@@ -76,7 +76,11 @@ export function orOfBatch(
   ofRun: AboutRun,
 ): AboutRun {
   return async (id, options) => {
-    const named = id ?? options.run ?? (await projectHere());
+    const named =
+      id ??
+      options.run ??
+      (await projectHere()) ??
+      (await (await import("../latest-suite")).suiteNotYetJoined());
     return isBatchId(named)
       ? (await import("../batch"))[command](named, options)
       : ofRun(id, options);

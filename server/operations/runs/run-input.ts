@@ -110,7 +110,7 @@ async function readSpec(specPath: string): Promise<Inputs["spec"]> {
     if (error instanceof Refused)
       throw new Refused("bad-spec", `The spec ${error.message}`, error.refusal.hint);
     const cause = existsSync(specPath) ? `cannot be read: ${messageOf(error)}` : "does not exist.";
-    throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Give --spec a text file.");
+    throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Name a text file as the spec.");
   }
 }
 
