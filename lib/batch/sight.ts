@@ -1,4 +1,5 @@
 import { isPublishable } from "@/lib/run/delivery/pull-request";
+import { isWhollyJoined } from "@/lib/run/joint/queries";
 import { runNeeds } from "@/lib/run/needs";
 import type { Need } from "@/lib/run/obstacles";
 import { isApplied, ownLiveAttempts } from "@/lib/run/queries";
@@ -25,6 +26,8 @@ export interface Sight extends Pick<Standing, "state" | "waitingFor" | "message"
   pullRequest: { url: string; ended: boolean } | null;
   costUsd: number | null;
   updatedAt: number;
+  /** Only for a run that joins features: each that brought commits, and whether all have landed. */
+  features?: { number: number; isWhole: boolean }[];
   /** Only for a run of a project. */
   lockstep?: LockstepSight;
 }
@@ -58,6 +61,9 @@ export function sightOf(run: Run, observed: Observed): Sight {
     pullRequest: run.pullRequest && { url: run.pullRequest.url, ended: run.pullRequest.ended },
     costUsd: run.costUsd,
     updatedAt: run.updatedAt,
+    features: run.origin.joint?.features
+      .filter(({ tasks }) => tasks.length > 0)
+      .map((feature) => ({ number: feature.number, isWhole: isWhollyJoined(run, feature) })),
     ...(run.origin.project && { lockstep: lockstepSightOf(run) }),
   };
 }

@@ -58,9 +58,12 @@ const TOGETHER: Way = {
   stepDue: (batch, sights) => (jointSight(batch, sights)?.state === "done" ? TIDY : null),
   shownAs(batch, item, sights) {
     const joint = jointSight(batch, sights);
-    const isIn = !isJoint(item) && item.withdrawn === null && batch.stepsDone.includes(TIDY);
-    if (!joint || !isIn || sights.get(item.number)?.state !== "done") return {};
-    return { message: "Joined with the others.", target: joint.target };
+    const feature = joint?.features?.find(({ number }) => number === item.number);
+    const isOver = batch.stepsDone.includes(TIDY) && sights.get(item.number)?.state === "done";
+    if (!joint || !feature || !isOver) return {};
+    return feature.isWhole
+      ? { message: "Joined with the others.", target: joint.target }
+      : { message: "Not all joined: the joint run skipped commits of it." };
   },
 };
 

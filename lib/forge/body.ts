@@ -67,12 +67,18 @@ function graph(tasks: Work[]): string[] {
 }
 
 /** A joint spec holds its features' own, each of which may name an issue. */
-function issuesClosed({ origin, inputs }: Run, forgeUrl: string): number[] {
+function issuesClosed(run: Run, forgeUrl: string): number[] {
+  const { origin, inputs } = run;
   const spec = inputs.spec?.text ?? "";
   if (!origin.joint) return [origin.request?.issue ?? issueClosedBy(spec, forgeUrl) ?? []].flat();
   const asked = origin.joint.features.flatMap(({ issue }) => issue ?? []);
   const named = spec.split("\n").flatMap((line) => issueClosedBy(line, forgeUrl) ?? []);
-  return [...new Set([...asked, ...named])];
+  const absent = origin.joint.features.filter(
+    ({ tasks }) => !tasks.some((id) => run.work.get(id)?.commit),
+  );
+  return [...new Set([...asked, ...named])].filter(
+    (number) => !absent.some(({ issue }) => issue === number),
+  );
 }
 
 /** What was asked, and the run's report. The same run always gives the same text. */

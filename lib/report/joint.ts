@@ -1,3 +1,4 @@
+import { isWhollyJoined } from "@/lib/run/joint/queries";
 import { commitOf, workOf } from "@/lib/run/queries";
 import type { Run } from "@/lib/run/state";
 import { counted } from "@/lib/words";
@@ -6,9 +7,10 @@ import { DETAILS, type Line, line } from "./line";
 // What a run that joins features says of them.
 
 export function featureLines(run: Run): Line[] {
-  return (run.origin.joint?.features ?? []).map(({ number, title, run: id, tasks }) => {
+  return (run.origin.joint?.features ?? []).map((feature) => {
+    const { number, title, run: id, tasks } = feature;
     const landed = tasks.filter((task) => commitOf(run, workOf(run, task)) !== null).length;
-    const isWhole = tasks.every((task) => workOf(run, task).phase === "done");
+    const isWhole = isWhollyJoined(run, feature);
     const share = isWhole
       ? counted(landed, "commit")
       : `${landed} of ${counted(tasks.length, "commit")}`;

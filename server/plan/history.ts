@@ -4,6 +4,7 @@ import { hasSameTasks, type OtherRun, resumeFault } from "@/lib/plan/same-tasks"
 import type { Refusal } from "@/lib/refusal";
 import { owesPullRequest } from "@/lib/run/delivery/pull-request";
 import type { Reread } from "@/lib/run/graph/reread";
+import { isWhollyJoined } from "@/lib/run/joint/queries";
 import { isPlanOpen } from "@/lib/run/planning/queries";
 import { type EarlierRun, isSameRequest } from "@/lib/run/planning/same-request";
 import type { Request } from "@/lib/run/planning/types";
@@ -113,8 +114,7 @@ function jointRunWith(repository: Repository, { id }: Run): Run | null {
     const feature = first.origin.joint?.features.find(({ run }) => run === id);
     if (!feature) continue;
     const joint = log.read();
-    const isWhole = feature.tasks.every((task) => joint.work.get(task)?.phase === "done");
-    return isWhole && joint.applied?.mode !== "none" ? joint : null;
+    return isWhollyJoined(joint, feature) && joint.applied?.mode !== "none" ? joint : null;
   }
   return null;
 }

@@ -191,6 +191,62 @@ test("a suite is started over MCP, and a feature is left out over HTTP", async (
   expect([leftOut.json.state, leftOut.json.needs]).toEqual(["failed", []]);
 });
 
+test("until the features are joined a bare command means the suite, and then each feature's commits stay together", async () => {
+  const rig = await createRig({
+    config: { review: false, validate: "true" },
+    on: { worker: (agent) => agent.task !== "b2" && writesOwnFile(agent) },
+  });
+  batchOf(rig);
+  const plans = writePlans(rig, "a", "b");
+  for (const [name, id, after] of [
+    ["a", "a2", "a"],
+    ["b", "b2", "b"],
+    ["b", "b3", "b2"],
+  ])
+    rig.write({
+      [`plans/${name}/${id}.json`]: JSON.stringify({ id, content: id, dependencies: [after] }),
+    });
+  const { id } = (await rig.weft("batch", ...plans, "--together", "--detach", "--json")).json;
+  await eventually(() => expect(rig.count("worker", "b2")).toBe(1));
+
+  expect((await rig.status()).id).toBe(id);
+  expect((await rig.weft("stop", "--json")).json).toMatchObject({ id, stopped: true });
+  expect((await rig.weft("wait")).code).toBe(130);
+
+  rig.on.worker = writesOwnFile;
+  const { json } = await rig.weft("resume", "--json");
+  expect(rig.landed("main")).toEqual(["1/a", "1/a2", "2/b", "2/b2", "2/b3"]);
+  expect((await rig.status()).id).toBe(json.joint.run);
+});
+
+test("a feature whose commit is skipped in the joint run is not called joined, and keeps its branch and its issue", async () => {
+  const { rig, remote } = await forgeRig("gitlab", {
+    config: { review: false, attempts: 1 },
+    on: {
+      planner: plansOneTask,
+      worker: (agent) => agent.finish({ "same.txt": agent.context.task.title }),
+      resolver: (agent) => agent.exit(1),
+    },
+  });
+  batchOf(rig);
+  const issues = ["Export", "Search"].flatMap((title) => [
+    "--issue",
+    String(remote.issue(title, "Please.").number),
+  ]);
+  const { json: held } = await rig.weft("batch", ...issues, "--together", "--pr", "--json");
+  expect(held.joint.state).toBe("failed");
+
+  await rig.weft("skip", "2/1", "--run", held.id);
+  const { code, json } = await rig.weft("wait", held.id, "--json");
+  expect([code, json.items.map(({ message }) => message)]).toEqual([
+    0,
+    ["Joined with the others.", "Not all joined: the joint run skipped commits of it."],
+  ]);
+  expect(branchesOf(rig)).toContain(json.items[1].target);
+  expect(remote.request.body.match(/Closes #\d/g)).toEqual(["Closes #1"]);
+  expect((await rig.weft("status", held.id)).stdout).toContain("Not all joined");
+});
+
 test("a suite that could not be delivered whole is refused before an agent is paid", async () => {
   const rig = await createRig({ files: { "spec.md": "# Spec\n" } });
   const [a, b] = writePlans(rig, "a", "b");
@@ -202,6 +258,7 @@ test("a suite that could not be delivered whole is refused before an agent is pa
   expect(await refusal(...first)).toBe("2 A suite needs two or more features.");
   expect(await refusal(...first, "--feature", `${b}:`)).toContain("lacks its spec");
   expect(await refusal(...first, "--feature", `${b}:gone.md`)).toMatch(/gone\.md does not exist/);
+  expect(await refusal(...first, "--feature", "gone")).toMatch(/^2 gone: There is no such/);
   expect(await refusal(...first, ...first)).toContain("is named twice");
   expect(await refusal(...first, "--feature", b, "--into", "no..name")).toContain("no..name");
   expect(await refusal("--resume")).toBe("2 This repository has no suite.");

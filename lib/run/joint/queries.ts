@@ -6,6 +6,11 @@ export function featureOfTask(run: Run, id: TaskId): JointFeature | undefined {
   return run.origin.joint?.features.find(({ tasks }) => tasks.includes(id));
 }
 
+/** None of its commits was skipped, or is still on its way. */
+export function isWhollyJoined(run: Run, { tasks }: JointFeature): boolean {
+  return tasks.every((id) => run.work.get(id)?.phase === "done");
+}
+
 /** The files that more than one feature changes, each with those features. */
 export function sharedFiles(run: Run): { file: string; features: JointFeature[] }[] {
   const changers = new Map<string, JointFeature[]>();

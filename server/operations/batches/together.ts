@@ -11,6 +11,7 @@ import {
 } from "@/lib/batch/joint-inputs";
 import { Refused, refusalOf } from "@/lib/refusal";
 import type { Brought } from "@/lib/run/graph/brought";
+import { isWhollyJoined } from "@/lib/run/joint/queries";
 import type { JointFeature } from "@/lib/run/joint/types";
 import type { Sha } from "@/lib/run/state";
 import { firstLine } from "@/lib/words";
@@ -133,11 +134,11 @@ async function removeBranches(handle: RunHandle, { head }: JointFeature): Promis
 /** Removes the branches of the features that were delivered. One that stays holds nothing up. */
 export async function tidy(handle: BatchHandle): Promise<void> {
   const joint = runOfItem(handle, jointOf(handle.log.read())?.number)?.log.read();
-  for (const feature of joint?.origin.joint?.features ?? []) {
+  if (!joint) return;
+  for (const feature of joint.origin.joint?.features ?? []) {
     const own = runOfItem(handle, feature.number);
     if (!own) continue;
-    const isWhole = feature.tasks.every((id) => joint?.work.get(id)?.phase === "done");
-    const why = isWhole
+    const why = isWhollyJoined(joint, feature)
       ? await removeBranches(own, feature).catch((error: unknown) =>
           firstLine(refusalOf(error).message, 300),
         )
