@@ -29,6 +29,7 @@ import { type Check, PROMISES } from "./promises";
 import { World } from "./world";
 
 const HISTORIES = Number(process.env.WEFT_HISTORIES ?? 1200);
+const FIRST_SEED = Number(process.env.WEFT_FIRST_SEED ?? 1);
 
 const INTENTS = Object.keys(ACCEPTORS);
 
@@ -119,7 +120,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
   const seen = new Set<string>();
 
   beforeAll(() => {
-    for (let seed = 1; seed <= HISTORIES; seed += 1) {
+    for (let seed = FIRST_SEED; seed < FIRST_SEED + HISTORIES; seed += 1) {
       const check: Check = (name, holds, about) => {
         if (!holds) broken[name].push(`seed ${seed}: ${about}`);
       };
