@@ -1,4 +1,4 @@
-import { textsInList } from "@/lib/batch/items";
+import { textsInList } from "@/lib/batch/list";
 import { MOST_FILE_BYTES } from "@/lib/plan/limits";
 import { messageOf, orThrow, Refused } from "@/lib/refusal";
 import type { GivenItem } from "@/server/operations/batches/gather-items";

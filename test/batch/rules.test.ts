@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { acceptForBatch } from "@/lib/batch/accept";
 import { carryOut } from "@/lib/batch/carry-out";
-import { issueItem, textItem, textsInList } from "@/lib/batch/items";
+import { issueItem, textItem } from "@/lib/batch/items";
+import { textsInList } from "@/lib/batch/list";
 import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
 import { waitingInBatch } from "@/lib/batch/waiting-request";

@@ -11,8 +11,9 @@ import { openRun } from "@/server/store/open-run";
 import { RunLog } from "@/server/store/run-log";
 import { send } from "@/server/store/send";
 import { launchBrowser } from "../rig/browser";
+import { codeLoadedBy } from "../rig/loaded-code";
 import { onlyInLongSuite } from "../rig/long";
-import { CLI } from "../rig/rig";
+import { CLI, createRig } from "../rig/rig";
 import { chain, independent } from "./graphs";
 import { createProject } from "./project";
 import { watchRun } from "./watched-run";
@@ -106,6 +107,12 @@ test("`weft hook` loads less than 200 kB of code", () => {
   const { size } = statSync(path.join(path.dirname(CLI), "chunks", "hook.cjs"));
   // Zod alone would add more than this.
   expect(size).toBeLessThan(200_000);
+});
+
+test("`weft status` loads no Markdown parser", async () => {
+  const loaded = await codeLoadedBy(await createRig(), "status");
+  expect(loaded.includes("// server/store/open-run.ts")).toBe(true);
+  expect(loaded.match(/node_modules\/markdown-it\//)?.[0]).toBeUndefined();
 });
 
 test("when one task changes, one node is drawn again and nothing is laid out", async () => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { codeLoadedBy } from "../rig/loaded-code";
 import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, taskIn, writesOwnFile } from "../rig/rig";
 import { finishSpending, installAs, spend } from "../rig/spending-agent";
@@ -261,13 +262,7 @@ test("a person takes over from a remote agent, in a worktree on their own machin
 
 test("a run without a queue loads none of its libraries", async () => {
   const rig = await createRig({ tasks: { a: { command: "touch a" } } });
-  const coverage = path.join(rig.folder, "coverage");
-  await rig.spawn(["tasks", "--no-review"], { env: { NODE_V8_COVERAGE: coverage } }).ended;
-  const loaded = readdirSync(coverage)
-    .flatMap((file) => JSON.parse(readIn(coverage, file)).result)
-    .filter(({ url }) => url.includes("/dist/"))
-    .map(({ url }) => readFileSync(new URL(url), "utf8"))
-    .join();
+  const loaded = await codeLoadedBy(rig, "tasks", "--no-review");
   expect(loaded.includes("// server/executors/local.ts")).toBe(true);
   expect(loaded.match(/node_modules\/(bullmq|ioredis)\//)?.[0]).toBeUndefined();
 });

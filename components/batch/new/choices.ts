@@ -1,7 +1,7 @@
 import type { InputOf } from "@/components/api";
 import { type LimitsValue, limitsInput } from "@/components/batch/limit-fields";
 import type { AgentValue } from "@/components/start/agent-fields";
-import { textsInList } from "@/lib/batch/items";
+import { textsInList } from "@/lib/batch/list";
 import type { Settings } from "@/lib/config/settings";
 import type { SandboxMode } from "@/lib/sandbox/mode";
 import { featureBranch } from "@/lib/view/feature-branch";

@@ -16,7 +16,7 @@ import { originProject, type Project } from "@/server/forge/origin";
 import { pauseAfter } from "@/server/forge/transport";
 import type { Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
-import { readInputs } from "@/server/operations/runs/run-input";
+import { readInputs } from "@/server/operations/runs/read-inputs";
 import { readForStart } from "@/server/operations/runs/start-run";
 
 export const givenItem = z.union(

@@ -26,12 +26,8 @@ import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { startFields, startingSettings } from "@/server/operations/runs/begin-run";
-import {
-  pullRequestFault,
-  selectionSchema,
-  specPathOf,
-  usesQueue,
-} from "@/server/operations/runs/run-input";
+import { specPathOf } from "@/server/operations/runs/read-inputs";
+import { pullRequestFault, selectionSchema, usesQueue } from "@/server/operations/runs/run-input";
 import { batchLogs, beginBatch } from "@/server/store/batch-log";
 import { recordsFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";

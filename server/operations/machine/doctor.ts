@@ -15,7 +15,7 @@ import { routeFaults, routeOf } from "@/server/driver/start/route";
 import { survey } from "@/server/driver/start/survey";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { readInputs, specPathOf } from "@/server/operations/runs/run-input";
+import { readInputs, specPathOf } from "@/server/operations/runs/read-inputs";
 import { readForStart, startRun } from "@/server/operations/runs/start-run";
 import { agentChecks, gitChecks, recordChecks, rehearsalChecks } from "@/server/upkeep/checkup";
 

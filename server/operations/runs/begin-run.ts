@@ -24,14 +24,9 @@ import type { RunHandle } from "@/server/store/open-run";
 import { announce, oneStartAtATime, startsUnderWay, untilStarted } from "@/server/store/starts";
 import { findLog, runLogs } from "@/server/store/store";
 import { pileRemark } from "@/server/upkeep/pile";
+import { readRunInputs } from "./read-inputs";
 import { type Resumption, reopen } from "./resume-run";
-import {
-  opensPullRequest,
-  overridesSchema,
-  pullRequestFault,
-  readRunInputs,
-  usesQueue,
-} from "./run-input";
+import { opensPullRequest, overridesSchema, pullRequestFault, usesQueue } from "./run-input";
 
 /** What every start takes, whether it begins with a plan or with a text. */
 export const startFields = {

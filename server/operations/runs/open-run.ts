@@ -26,8 +26,8 @@ import { withLock } from "@/server/store/lock";
 import { findOpenRun, type RunHandle } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
 import { runLogs } from "@/server/store/store";
+import { readInputs } from "./read-inputs";
 import { rereadRun } from "./resume-run";
-import { readInputs } from "./run-input";
 
 /** The open run around a folder, or null while nothing has asked for one. */
 export async function openRunIfAny(cwd: string): Promise<RunHandle | null> {

@@ -23,15 +23,8 @@ import { loadPlan } from "@/server/plan/load";
 import { loadRunSettings } from "@/server/project/settings";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
-import {
-  opensPullRequest,
-  overridesSchema,
-  pullRequestFault,
-  readRunInputs,
-  runId,
-  specPathOf,
-  usesQueue,
-} from "./run-input";
+import { readRunInputs, specPathOf } from "./read-inputs";
+import { opensPullRequest, overridesSchema, pullRequestFault, runId, usesQueue } from "./run-input";
 import { withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({

@@ -1,20 +1,13 @@
-import { existsSync } from "node:fs";
-import path from "node:path";
 import { z } from "zod";
 import { reviewersSchema } from "@/lib/config/reviewers";
 import { APPLY_MODES, type Settings } from "@/lib/config/settings";
-import type { TestCase } from "@/lib/plan/plan";
 import { selectionFields } from "@/lib/plan/selection-schema";
-import { messageOf, type Refusal, Refused } from "@/lib/refusal";
+import type { Refusal } from "@/lib/refusal";
 import { forbidden } from "@/lib/run/actors";
-import type { Inputs, Origin } from "@/lib/run/state";
 import { SANDBOX_MODES } from "@/lib/sandbox/mode";
 import { candidatesSchema } from "@/lib/schema";
 import type { Repository } from "@/server/git/repository";
 import type { Context } from "@/server/operations/define";
-import { readSpecText } from "@/server/plan/spec";
-import { readText } from "@/server/plan/text";
-import { readContract, readJointCases } from "@/server/project/read";
 
 export const runId = z.string().min(1).optional().describe("The run's id; by default the latest.");
 
@@ -92,60 +85,6 @@ export const overridesSchema = z
   });
 
 export const selectionSchema = z.strictObject(selectionFields);
-
-/** Null asks for no spec at all. */
-export function specPathOf(
-  given: string | null | undefined,
-  otherwise: string | null,
-  { cwd }: Context,
-): string | null {
-  if (given === undefined) return otherwise;
-  return given === null ? null : path.resolve(cwd, given);
-}
-
-async function readSpec(specPath: string): Promise<Inputs["spec"]> {
-  try {
-    return { name: path.basename(specPath), text: await readSpecText(specPath) };
-  } catch (error) {
-    if (error instanceof Refused)
-      throw new Refused("bad-spec", `The spec ${error.message}`, error.refusal.hint);
-    const cause = existsSync(specPath) ? `cannot be read: ${messageOf(error)}` : "does not exist.";
-    throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Name a text file as the spec.");
-  }
-}
-
-/** Copies the spec and the guides in from the user's checkout, committed or not. */
-export async function readInputs(
-  root: string,
-  specPath: string | null,
-  cases: TestCase[],
-  { checkFile }: Pick<Context, "checkFile"> = {},
-): Promise<Inputs> {
-  const guides = ["REVIEW.md", "TESTING.md"].map((name) => path.join(root, name));
-  for (const file of specPath === null ? guides : [specPath, ...guides]) await checkFile?.(file);
-  const guide = async (file: string): Promise<string | null> =>
-    existsSync(path.join(root, file)) ? readText(path.join(root, file)) : null;
-  return {
-    spec: specPath === null ? null : await readSpec(specPath),
-    reviewGuide: await guide("REVIEW.md"),
-    testingGuide: await guide("TESTING.md"),
-    cases,
-  };
-}
-
-/** A project's run also has the contract, and its joint round the guides and cases of the project's folder. */
-export async function readRunInputs(
-  root: string,
-  { specPath, project }: Pick<Origin, "specPath" | "project">,
-  cases: TestCase[],
-  context: Pick<Context, "checkFile">,
-): Promise<Inputs> {
-  if (!project) return readInputs(root, specPath, cases, context);
-  const { folder, own } = project;
-  const contract = await readContract(folder);
-  if (own !== null) return { ...(await readInputs(root, specPath, cases, context)), contract };
-  return { ...(await readInputs(folder, specPath, await readJointCases(folder))), contract };
-}
 
 /** The MCP edge fills it in, and does not show it. */
 export const clientName = name

@@ -18,7 +18,7 @@ import { batchLogs } from "@/server/store/batch-log";
 import { statusOf } from "@/server/store/open-run";
 import { checkoutsOf } from "@/server/workshop/sandbox/guarded";
 import { type Begun, beginRun, startFields, startingSettings } from "./begin-run";
-import { specPathOf } from "./run-input";
+import { specPathOf } from "./read-inputs";
 
 const input = z.strictObject({
   text: taskFields.content.optional().describe("What to build: a sentence, or pages of Markdown."),

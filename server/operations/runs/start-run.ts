@@ -18,7 +18,8 @@ import {
   startFields,
   startingSettings,
 } from "./begin-run";
-import { selectionSchema, specPathOf } from "./run-input";
+import { specPathOf } from "./read-inputs";
+import { selectionSchema } from "./run-input";
 import { planToRun, withUsableExecutors } from "./run-plan";
 
 const input = z.strictObject({

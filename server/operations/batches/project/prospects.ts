@@ -8,7 +8,7 @@ import { firstLine } from "@/lib/words";
 import { withProvider } from "@/server/driver/start/preflight";
 import { type Directions, type Route, routeOf } from "@/server/driver/start/route";
 import type { Repository } from "@/server/git/repository";
-import { readInputs } from "@/server/operations/runs/run-input";
+import { readInputs } from "@/server/operations/runs/read-inputs";
 import { readForStart } from "@/server/operations/runs/start-run";
 import { about, allOrFaults } from "@/server/project/read";
 import { loadRunSettings } from "@/server/project/settings";
