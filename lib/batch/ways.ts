@@ -25,9 +25,13 @@ function branchOf({ id }: Pick<Batch, "id">, name: string): string {
   return `${BATCH_PREFIX}${id.split("-").at(-1)}/${name}`;
 }
 
+function topicOf(title: string): string {
+  return [...slugOf(title)].slice(0, 40).join("").replace(/-$/, "");
+}
+
 export function ownBranchOf(batch: Pick<Batch, "id">, { source, number, title }: Item): string {
   const name = source.kind === "issue" ? `issue-${source.number}` : String(number);
-  const topic = [...slugOf(title)].slice(0, 40).join("").replace(/-$/, "");
+  const topic = topicOf(title);
   return branchOf(batch, topic ? `${name}-${topic}` : name);
 }
 
@@ -71,7 +75,7 @@ const TOGETHER: Way = {
 export function projectTargetOf(batch: Pick<Batch, "id" | "delivery">, home: Home): string {
   const { delivery } = batch;
   const named = delivery.way === "project" ? delivery.into : null;
-  const topic = [...slugOf(projectOf(batch)?.name ?? "")].slice(0, 40).join("").replace(/-$/, "");
+  const topic = topicOf(projectOf(batch)?.name ?? "");
   return (
     named ?? (delivery.pullRequests ? null : home.baseBranch) ?? branchOf(batch, topic || "project")
   );
