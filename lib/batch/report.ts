@@ -61,11 +61,10 @@ export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, 
   const sections = [
     `# ${inert(status.title)}`,
     `${inert(status.message)}${cost}`,
-    `\`${status.id}\` is ${status.state}.${origin}`,
+    `\`${status.id}\` ${status.state === "failed" ? "has" : "is"} ${status.state}.${origin}`,
     needs.length > 0 && `## Needs you\n\n${needs.join("\n")}`,
     rows.length > 0 && `## Items\n\n${table(["", "Item", "State", "Result", "Cost"], rows)}`,
-    remarks.length > 0 &&
-      `## Left out and remarks\n\n${remarks.map((text) => `- ${text}`).join("\n")}`,
+    remarks.length > 0 && `## Notices\n\n${remarks.map((text) => `- ${text}`).join("\n")}`,
     ...[joint ?? [], status.items]
       .flat()
       .flatMap(({ number }) => details.get(number)?.trim() ?? []),

@@ -24,8 +24,12 @@ export function findWork(run: Run, id: string): Result<Work> {
     return refuse("not-a-task", message, "Name the task.");
   }
   if (work) return ok(work);
-  const known = listed(userTasks(run).map((task) => task.id));
-  return refuse("unknown-task", `Run ${run.id} has no task "${id}".`, `Its tasks: ${known}.`);
+  const known = userTasks(run).map((task) => task.id);
+  const hint =
+    known.length > 0
+      ? `Its tasks: ${listed(known)}.`
+      : `It has none yet. \`weft status ${run.id}\` says what it waits for.`;
+  return refuse("unknown-task", `Run ${run.id} has no task "${id}".`, hint);
 }
 
 /** Decides about the work that someone named, or refuses with the names there are. */

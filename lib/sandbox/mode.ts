@@ -43,7 +43,7 @@ export function modeFor(choice: Choice, process: "agent" | "command"): Confining
 export const SANDBOX_MEANINGS: Record<SandboxInForce, string> = {
   guard: "Agents, setup and gates cannot write to your checkout, its git folder or Weft's data.",
   strict:
-    "Agents, setup and gates write only to their worktree and to caches, and cannot read your credentials.",
+    "Agents, setup and gates write only to their worktree and to caches, and cannot read your ssh, cloud or forge credentials.",
   off: "Agents, setup and gates can do whatever you can.",
   unavailable: "This machine has none, so agents, setup and gates can do whatever you can.",
 };

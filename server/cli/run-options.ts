@@ -50,7 +50,7 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 }
 
 export function candidateProvidersOption(): Option {
-  const description = "the providers that the candidates take in turn, with commas";
+  const description = "the agents that build them, in turn, such as claude,codex";
   return new Option("--candidate-providers <names>", description).argParser(commaList);
 }
 
@@ -71,7 +71,7 @@ export function addForegroundOptions(command: Command): Command {
 
 export function addSettingOptions(command: Command): Command {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
-  command.option("--spec <file>", "the file that says what the tasks should add up to");
+  command.option("--spec <file>", "the spec: a file that says what the feature must do");
 
   command
     .optionsGroup("Where the result goes:")
@@ -121,7 +121,7 @@ export function addSettingOptions(command: Command): Command {
     .option("--budget-tokens <n>", "pause it after this many tokens", positive("whole number"))
     .option("--no-budget", "go on at any cost")
     .addOption(
-      new Option("--permissions <level>", "full lifts the agents' own limits").choices([
+      new Option("--permissions <level>", "full lets agents use all their tools").choices([
         "narrow",
         "full",
       ]),

@@ -47,7 +47,11 @@ export async function tell(
   const text = words.join(" ");
   if (text.trim() === "") {
     const hint = 'Try `weft tell TASK "YOUR MESSAGE"`, or `weft tell --role ROLE "YOUR MESSAGE"`.';
-    throw new Refused("usage", "The message has no text.", hint);
+    const message =
+      task === undefined
+        ? "The message has no text."
+        : `The first argument names the task, so the message to "${task}" has no text.`;
+    throw new Refused("usage", message, hint);
   }
   const input = { ...steeringInput(options), task, role, text };
   presentStatus(options, await perform(tellAgent, input, cliContext()));

@@ -47,7 +47,11 @@ async function suiteToResume(named: string | undefined, folder = "."): Promise<s
       : suites.find(({ items, joint }) => [...items, joint].some((each) => each?.run === named));
   if (found) return found.id;
   const message = `This repository has no suite${named === undefined ? "" : ` "${named}"`}.`;
-  throw new Refused("unknown-batch", message, "`weft list --batches` lists those that it has.");
+  throw new Refused(
+    "unknown-batch",
+    message,
+    "`weft list --batches` lists its suites and batches.",
+  );
 }
 
 export async function suite(options: SuiteOptions): Promise<void> {

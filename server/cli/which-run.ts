@@ -7,7 +7,10 @@ export interface RunOption extends JsonOption {
 
 export function addRunOption(command: Command): Command {
   return command
-    .option("--run <run>", "the run's id; by default the one with the task, or the latest")
+    .option(
+      "--run <run>",
+      "the run's id; by default the latest run, or the one that has the named task",
+    )
     .option("--json", "print one JSON document");
 }
 
@@ -16,7 +19,10 @@ export interface SteeringOption extends RunOption {
 }
 
 export function addSteeringOptions(command: Command): Command {
-  return addRunOption(command).option("--no-start", "leave a stopped run stopped");
+  return addRunOption(command).option(
+    "--no-start",
+    "do not restart a stopped run; `weft resume` does that later",
+  );
 }
 
 /** The part of an operation's input that those options give. */

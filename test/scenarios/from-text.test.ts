@@ -17,6 +17,7 @@ test("a sentence becomes a plan that is questioned, mended, sent back, edited an
   const { json: asked } = await asking;
   expect(asked.next).toMatch(/^weft answer weft:plan-1 /);
 
+  expect((await rig.weft("answer", "1", "CSV")).stderr).toContain("It has none yet.");
   await rig.weft("answer", "weft:plan-1", "CSV");
   planner = await rig.started("planner");
   await planner.finish(

@@ -13,7 +13,7 @@ test("a message reaches a working agent, a later attempt and the reviewer, and c
   expect(first.context.messages).toEqual([]);
   first.write({ "half.txt": "half" });
   const { stdout } = await rig.weft("tell", "a", "Use", "tabs & <no> {{spaces}}.");
-  expect(stdout).toMatch(/Messages\n.*Use tabs.*m1 · to a/);
+  expect(stdout).toMatch(/Messages\n.*Use tabs.*m1 · to task a/);
 
   const told = await rig.started("a");
   expect([first.running, told.read("half.txt"), told.env.WEFT_ATTEMPT]).toEqual([
@@ -30,7 +30,7 @@ test("a message reaches a working agent, a later attempt and the reviewer, and c
   const edited = await rig.weft("edit", "b", "Build it blue.");
   expect(edited.stderr).toMatch(/which was:\n\n {2}Build b\..*weft tell b/s);
   expect((await rig.weft("tell", "--role", "boss", "Hurry.")).stderr).toContain("must be one of");
-  expect((await rig.weft("tell", "b")).stderr).toContain("has no text");
+  expect((await rig.weft("tell", "b")).stderr).toContain('the message to "b" has no text');
   rig.on.worker = writesOwnFile;
   await writesOwnFile(later);
 

@@ -13,7 +13,7 @@ const BY_HAND = "Take it over, and settle the conflict yourself.";
 
 const TEXTS: Partial<Record<Failure["reason"], string>> = {
   "gate-failed":
-    "Retry it if the failing lines are the task's fault. If they are the gate's, mend that and resume, which gates the saved edits again at no cost.",
+    "Retry it if the task caused the failure. If the gate itself is wrong, correct it and resume: Weft reruns it on the saved edits, and pays no agent for that.",
   "setup-failed": "Mend `setup` in weft.json, or what it needs, and resume.",
   "timed-out": "Retry it, and it goes on from its edits. A task this large may need splitting.",
   "no-change": "Skip it if nothing needs changing. Otherwise say more in its text, and retry it.",

@@ -15,7 +15,7 @@ Examples:
   weft batch --project ../shop --pr              one feature across several repositories
   weft batch --issue-label weft --pr --watch     labelled issues become pull requests
 
-Exit codes: 130 if interrupted, 1 if an item failed, else 3 if one waits, else 0.`;
+Exit codes: 0 all done, 1 an item failed, 2 refused, 3 an item waits for you, 130 interrupted.`;
 
 /** What a batch has beside the flags of a run. `weft resume` takes them too. */
 export function addBatchOptions(command: Command): Command {
@@ -50,7 +50,7 @@ export function addLeaveOutOption(command: Command): Command {
     .optionsGroup("For a batch:")
     .option(
       "--leave-out <n>",
-      "join the features without the one of this number; repeatable",
+      "deliver a suite without the feature of this number; repeatable",
       numbers,
     )
     .optionsGroup("Options:");
@@ -94,18 +94,21 @@ export function registerBatch(program: Command): void {
   ];
   const batch = program
     .command("batch")
-    .summary("build several plans, sentences or issues, each on its own branch")
+    .summary("build several plans, sentences or issues, on separate branches")
     .description(
-      "Builds each item as a run with a branch of its own, all from your last commit. Plans that a planner writes are accepted unseen. --concurrency and --budget are for the whole batch.",
+      "Builds each plan, issue or entry of a list (an item) on a branch of its own, starting from your last commit. A planner's plan does not wait for your approval. --concurrency and --budget are for the whole batch.",
     )
     .argument("[plans...]", "folders of task files, or plan files")
     .option(
       "--file <list>",
-      "one item for each top-level entry of this Markdown list; - is stdin",
+      "a Markdown list of things to build, one item for each entry; - is stdin",
       collect,
     )
     .option("--issue <number>", "this issue on origin; repeatable", issue)
-    .option("--issue-label <name>", "the open issues to which a writer gave this label")
+    .option(
+      "--issue-label <name>",
+      "each open issue with this label, if someone with write access set it",
+    )
     .option("--no-plan", "make each sentence or issue one task, with no planner")
     .option("--together", "join the results, review them as a whole, and apply them once")
     .option("--project <dir>", "one feature across the repositories in this folder's project.json")

@@ -53,7 +53,7 @@ export function registerInspect(program: Command): void {
 
   addRunOption(program.command("logs"))
     .description("show what happened in a run, or one task's transcripts")
-    .argument("[task]", "a task's id, or validate, proof, reviewer, tester or fixer")
+    .argument("[task]", "a task's id, or planner, validate, proof, reviewer, tester or fixer")
     .option("-f, --follow", "keep printing while it runs")
     .action(async (task: string | undefined, options: LogOptions) =>
       (await import("../logs")).showLogs(task, options),

@@ -9,9 +9,9 @@ interface InstallOptions extends JsonOption {
 }
 
 const SUMMARIES: Record<Installable, string> = {
-  skills: "install the skills with which an agent writes a spec and its tasks, and manages work",
+  skills: "teach your agent to write a spec and its tasks, and to hand work to Weft",
   mcp: "add Weft's MCP server to each client's config",
-  hooks: "install the subagents that take roles, and the hook that holds them to those",
+  hooks: "add planner, worker and integrator subagents, and a hook that keeps each to its role",
 };
 
 const OUTCOMES: Record<FileState, string> = {

@@ -13,7 +13,7 @@ export function registerLimits(program: Command): void {
     .command("limits")
     .summary("show or set limits for all your runs together")
     .description(
-      "Shows or sets limits that hold for all your runs together, in every repository. A change also reaches the runs under way, and stops no agent or gate that has started. Give `none` to lift a limit.",
+      "Shows or sets limits that hold for all your runs together, in every repository. A change also reaches the runs under way, and stops no agent or gate that has started. To lift a limit, give it the value `none`, as in `--agents none`.",
     )
     .option("--agents <n>", "how many agents work at once", orNone("whole number"))
     .option("--gates <n>", "how many gates run at once", orNone("whole number"))

@@ -19,7 +19,7 @@ export function registerPr(program: Command): void {
     .description("turn new comments and failed checks into findings, fix them, and push")
     .option("--from-anyone", "also take comments from people without write access")
     .option("--retry", "also take checks that still fail after the fixer's try")
-    .option("--watch", "go on looking, and act by itself up to prRounds times")
+    .option("--watch", "keep looking, and fix new feedback (at most `prRounds` times)")
     .option("--poll <seconds>", "with --watch, how long to wait between looks (default: 60)")
     .option("--dry-run", "list what is new, and take nothing")
     .action(async (_options, sync: Command) =>
@@ -32,7 +32,7 @@ export function registerPr(program: Command): void {
       (await load()).leaveOut(keys, leaveOut.optsWithGlobals()),
     );
   pr.command("status")
-    .description("show its state and checks")
+    .description("show the pull request's state and checks")
     .action(async (_options, status: Command) =>
       (await load()).showPullRequest(status.optsWithGlobals()),
     );

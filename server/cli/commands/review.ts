@@ -43,7 +43,7 @@ export function registerReview(program: Command): void {
 
   review
     .command("request")
-    .description("have what has landed in the open run reviewed, tested and fixed")
+    .description("have agents review, test and fix the tasks that were added by hand or over MCP")
     .option("--json", "print one JSON document")
     .action(action("request"));
 
@@ -56,7 +56,7 @@ export function registerReview(program: Command): void {
     .action(action("resolve"));
 
   addSteeringOptions(review.command("reopen <id> [text...]"))
-    .description("open one again, saying what is still wrong")
+    .description("open a comment or a finding again, and say what is still wrong")
     .action(action("reopen"));
 
   addSteeringOptions(review.command("approve"))
@@ -66,6 +66,6 @@ export function registerReview(program: Command): void {
     .action(action("approve"));
 
   addRunOption(review.command("drop"))
-    .description("give up the result, or what a sync has added to it; nothing is applied")
+    .description("give up the result, or the fixes that `weft pr sync` made; nothing is applied")
     .action(action("drop"));
 }

@@ -88,7 +88,10 @@ function refuseSentence(words: string[]): void {
 
 function addVerdictOptions(command: Command, { hidden = false } = {}): Command {
   const approve = new Option("--approve-plan", "accept the planner's plan, and build it");
-  const replan = new Option("--replan <text>", "send it back, and say what should change");
+  const replan = new Option(
+    "--replan <text>",
+    "ask the planner for another plan, and say what should change",
+  );
   return command.addOption(approve.hideHelp(hidden)).addOption(replan.hideHelp(hidden));
 }
 
@@ -97,7 +100,7 @@ function registerDo(program: Command): void {
     .command("do")
     .summary("plan and build what a sentence or an issue asks for")
     .description(
-      "Has a planner read the repository and turn your text into a spec and tasks, and then builds them as `weft run` does. One task starts at once; a larger plan waits for your approval.",
+      "Has a planner read the repository and turn your text into a spec and tasks, and then builds them as `weft run` does. A plan of one task starts at once, and a larger one waits for your approval.",
     )
     .argument("[text...]", "what to build; - reads it from stdin")
     .option("--issue <number>", "build what this issue on origin asks for", issueNumber)

@@ -9,7 +9,11 @@ export function registerSandbox(program: Command): void {
     .description(
       "Shows the sandbox that a run in this repository gets. The exceptions that you store apply to all of its runs on this machine, starting with the next agent or command.",
     )
-    .option("--allow-write <path>", "let them write to this file or folder", collectPath)
+    .option(
+      "--allow-write <path>",
+      "let agents, setup and gates write to this file or folder",
+      collectPath,
+    )
     .option("--allow-read <path>", "let them read this file or folder", collectPath)
     .option("--forget <path>", "remove the stored exception for this path", collectPath)
     .option("--json", "print one JSON document")

@@ -40,15 +40,18 @@ export function registerSteer(program: Command): void {
   addSteeringOptions(program.command("tell [task] [text...]"))
     .summary("say something to a task's agent while it works")
     .description(
-      "Says something to a task's agent, now or when it next starts. The task's text stays, and no attempt is spent.",
+      "Says something to a task's agent, now or when it next starts. This does not change the task's text, or use one of its attempts.",
     )
-    .option("--role <role>", "in place of a task: the planner, reviewer, tester, fixer or judge")
+    .option(
+      "--role <role>",
+      "in place of a task: every worker, resolver, reviewer, tester, fixer, planner or judge",
+    )
     .action(async (task: string | undefined, words: string[], options: TellOptions) =>
       (await actions()).tell(task, words, options),
     );
 
   addSteeringOptions(program.command("retry <task>"))
-    .description("try a failed, blocked or skipped task again")
+    .description("restart a task that failed, asked a question or was skipped")
     .option("--provider <name>", "the agent to try it with")
     .option("--model <model>", "the model to try it with")
     .addOption(candidatesOption("build it afresh this many times, and land the best that passes"))

@@ -12,7 +12,7 @@ Examples:
   weft suite --resume                  go on with the latest suite, and try failed features again
   weft suite --resume --leave-out 2    go on without its second feature
 
-Exit codes: 130 if interrupted, 1 if a feature or the whole failed, else 3 if one waits, else 0.`;
+Exit codes: 0 done, 1 a feature or the whole failed, 2 refused, 3 waiting for you, 130 interrupted.`;
 
 export function registerSuite(program: Command): void {
   const suite = program

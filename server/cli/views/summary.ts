@@ -242,7 +242,9 @@ export function summaryText(paint: Colors, status: RunStatus): string {
     ...section(
       "Messages",
       status.messages.map(({ id, task, role, text, delivered, progress }) => {
-        const facts = paint.dim(oneLine(`${id} · to ${task ?? `the ${role}`} · ${progress}`));
+        const facts = paint.dim(
+          oneLine(`${id} · to ${task === null ? `the ${role}` : `task ${task}`} · ${progress}`),
+        );
         return `  ${mark(paint, delivered ? "done" : "pending")} ${oneLine(firstLine(text, 60))}  ${facts}`;
       }),
     ),

@@ -181,7 +181,11 @@ async function resume(
     items?.find((number) => number > all.length) ??
     given.leaveOut.find((number) => number > length);
   if (unknown !== undefined)
-    throw new Refused("bad-input", `${batch} has no item ${unknown}.`, `It has ${length}.`);
+    throw new Refused(
+      "bad-input",
+      `${batch} has no item ${unknown}.`,
+      `Give a number from 1 to ${length}.`,
+    );
   return reopenBatch(handle, given, context, ({ number }) => items?.includes(number) ?? true);
 }
 
