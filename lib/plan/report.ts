@@ -40,11 +40,10 @@ export function otherRunText({ id, state, target }: NamedRun): string {
 /** What the graph allows, in a sentence or two. */
 export function paceText({ openTasks, rounds, speedUp, usefulConcurrency }: Analysis): string {
   if (openTasks === 0) return "Nothing is left to run.";
-  if (usefulConcurrency === 1)
-    return "The tasks run one after another, so more than 1 agent gains nothing.";
+  if (usefulConcurrency === 1) return "Only one task can run at a time.";
   return (
     `Best speed-up: ${Number(speedUp.toFixed(1))}× (${counted(openTasks, "task")} in ${counted(rounds.length, "round")}, if all take as long). ` +
-    `Concurrency above ${usefulConcurrency} gains nothing.`
+    `The widest round has ${usefulConcurrency} tasks.`
   );
 }
 

@@ -83,7 +83,7 @@ test("weft plan shows the check as text and Mermaid, outside a repository too", 
     Round 3 * d  Say "hi" <b>]  ← a, b, c
 
     Longest chain (*): 3 tasks, a → b → d
-    Best speed-up: 1.7× (5 tasks in 3 rounds, if all take as long). Concurrency above 3 gains nothing.
+    Best speed-up: 1.7× (5 tasks in 3 rounds, if all take as long). The widest round has 3 tasks.
 
     7 agent calls (5 for tasks, 2 for the review), plus any repairs and fixes.
     No history yet with this agent in this repository, so time and cost are unknown.
