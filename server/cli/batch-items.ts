@@ -1,16 +1,10 @@
 import { textsInList } from "@/lib/batch/list";
-import { MOST_FILE_BYTES } from "@/lib/plan/limits";
-import { messageOf, orThrow, Refused } from "@/lib/refusal";
+import { orThrow } from "@/lib/refusal";
 import type { GivenItem } from "@/server/operations/batches/gather-items";
-import { readStdin, readText } from "@/server/plan/text";
+import { readGiven } from "./given-text";
 
 async function itemsOfList(file: string): Promise<GivenItem[]> {
-  const reading = file === "-" ? readStdin(MOST_FILE_BYTES) : readText(file);
-  const markdown = await reading.catch((error: unknown) => {
-    if (error instanceof Refused) throw error;
-    const message = `${file} cannot be read: ${messageOf(error)}`;
-    throw new Refused("bad-input", message, "Give --file a Markdown list.");
-  });
+  const markdown = await readGiven(file, "Give --file a Markdown list.");
   return orThrow(textsInList(markdown, file === "-" ? "The input" : file)).map((text) => ({
     text,
   }));

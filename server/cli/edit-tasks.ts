@@ -1,9 +1,8 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
-import { text as readAll } from "node:stream/consumers";
 import { execa } from "execa";
-import { messageOf, orThrow, Refused, refusalOf } from "@/lib/refusal";
+import { orThrow, Refused, refusalOf } from "@/lib/refusal";
 import { findWork } from "@/lib/run/acceptors";
 import { shellWord } from "@/lib/words";
 import { git } from "@/server/git/git";
@@ -12,6 +11,7 @@ import { addToRun, editTask, reopenTask } from "@/server/operations/tasks/edit-r
 import { runWithTask } from "@/server/operations/tasks/find";
 import { readText } from "@/server/plan/text";
 import { cliContext } from "./edge";
+import { readGiven } from "./given-text";
 import { presentStatus } from "./outcome";
 import { type SteeringOption, steeringInput } from "./which-run";
 
@@ -37,11 +37,7 @@ async function contentOf(words: string[], file: string | undefined): Promise<str
   if (words.length > 0) {
     throw new Refused("usage", "The task's text was given twice.", "Give the text or --file.");
   }
-  if (file === "-") return readAll(process.stdin);
-  return readText(file).catch((error: unknown) => {
-    const message = `${file} cannot be read: ${messageOf(error)}`;
-    throw new Refused("bad-input", message, "Give --file a text file.");
-  });
+  return readGiven(file, "Give --file a text file.");
 }
 
 async function fieldsOf(words: string[], options: TaskOptions): Promise<Fields> {

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { MOST_TASK_BYTES } from "@/lib/plan/limits";
-import { messageOf, Refused } from "@/lib/refusal";
+import { Refused } from "@/lib/refusal";
 import { shellWord } from "@/lib/words";
 import { perform } from "@/server/operations/define";
 import { startFromTextHere } from "@/server/operations/runs/start-from-text";
-import { readStdin, readText } from "@/server/plan/text";
 import { runInForeground } from "./foreground";
+import { readGiven } from "./given-text";
 import { type StartOptions, sharedInput } from "./start-options";
 
 async function start(words: string, options: StartOptions): Promise<void> {
@@ -22,13 +22,7 @@ async function start(words: string, options: StartOptions): Promise<void> {
 }
 
 export async function startFromFile(file: string, options: StartOptions): Promise<void> {
-  const reading = file === "-" ? readStdin(MOST_TASK_BYTES) : readText(file, MOST_TASK_BYTES);
-  const text = await reading.catch((error: unknown) => {
-    if (error instanceof Refused) throw error;
-    const message = `${file} cannot be read: ${messageOf(error)}`;
-    throw new Refused("bad-input", message, "Give --content a text file.");
-  });
-  return start(text, options);
+  return start(await readGiven(file, "Give --content a text file.", MOST_TASK_BYTES), options);
 }
 
 export function startFromWords(words: string[], options: StartOptions): Promise<void> {

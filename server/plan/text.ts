@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { MOST_FILE_BYTES } from "@/lib/plan/limits";
-import { Refused } from "@/lib/refusal";
+import { messageOf, Refused } from "@/lib/refusal";
 
 export const NOT_TEXT = "It is not UTF-8 text. Save it as UTF-8.";
 
@@ -27,6 +27,18 @@ export function tooBig(what: string, mostBytes: number): Refused {
 /** Reads no further than the limit, since a pipe does not tell its size. */
 export async function readText(path: string, mostBytes = MOST_FILE_BYTES): Promise<string> {
   return textOf(await buffer(createReadStream(path, { end: mostBytes })), path, mostBytes);
+}
+
+const UNREADABLE: Record<string, string> = {
+  ENOENT: "does not exist.",
+  EISDIR: "is a folder.",
+  EACCES: "cannot be read: you have no permission.",
+};
+
+/** Why reading a file failed, in words that follow its name. */
+export function whyUnreadable(error: unknown): string {
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return UNREADABLE[code] ?? `cannot be read: ${messageOf(error)}`;
 }
 
 export async function readStdin(mostBytes: number): Promise<string> {

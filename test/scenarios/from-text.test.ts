@@ -86,6 +86,7 @@ test("what is no plan is answered with `weft do`, and a plan named like a new co
   expect(await said("fix", "the", "typo")).toContain("weft do 'fix the typo'");
   expect(await said("PRD.md")).toContain("weft do - < PRD.md");
   expect(await said("do", "PRD.md")).toContain("weft run --content PRD.md");
+  expect(await said("run", "--content", "idea.txt")).toContain("idea.txt does not exist.");
   expect(await said("do", " ")).toContain("The text is empty");
   expect(await said("do", "Fix it", "--pr")).toContain("no remote named origin");
   expect(rig.seen).toEqual([]);

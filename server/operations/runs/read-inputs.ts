@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { TestCase } from "@/lib/plan/plan";
-import { messageOf, Refused } from "@/lib/refusal";
+import { Refused } from "@/lib/refusal";
 import type { Inputs, Origin } from "@/lib/run/state";
 import type { Context } from "@/server/operations/define";
 import { readSpecText } from "@/server/plan/spec";
-import { readText } from "@/server/plan/text";
+import { readText, whyUnreadable } from "@/server/plan/text";
 import { readContract, readJointCases } from "@/server/project/read";
 
 /** Null asks for no spec at all. */
@@ -24,7 +24,7 @@ async function readSpec(specPath: string): Promise<Inputs["spec"]> {
   } catch (error) {
     if (error instanceof Refused)
       throw new Refused("bad-spec", `The spec ${error.message}`, error.refusal.hint);
-    const cause = existsSync(specPath) ? `cannot be read: ${messageOf(error)}` : "does not exist.";
+    const cause = whyUnreadable(error);
     throw new Refused("bad-spec", `The spec ${specPath} ${cause}`, "Name a text file as the spec.");
   }
 }
