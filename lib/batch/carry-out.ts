@@ -201,7 +201,10 @@ async function lookAtLabel(effects: BatchEffects): Promise<Set<number>> {
   for (const text of [...trusted.remarks, ...fresh.remarks]) effects.send({ type: "notice", text });
   for (const { number } of trusted.items.flatMap(({ key }) => known.get(key) ?? []))
     effects.send({ type: "reinstate", item: number });
-  effects.send({ type: "add-items", items: fresh.items });
+  effects.send({
+    type: "add-items",
+    items: fresh.items.map((item) => ({ ...item, isLate: true })),
+  });
   return new Set(listed.map(({ number }) => number));
 }
 

@@ -57,7 +57,7 @@ export function batchMarkdown(status: BatchStatus, details: ReadonlyMap<number, 
     ),
     ...status.notices.map((text) => inert(text)),
   ];
-  const origin = status.project ? "" : ` Its items start from \`${shortSha(status.base)}\`.`;
+  const origin = status.project ? "" : ` It began on \`${shortSha(status.base)}\`.`;
   const sections = [
     `# ${inert(status.title)}`,
     `${inert(status.message)}${cost}`,

@@ -4,7 +4,7 @@ import type { Refusal } from "@/lib/refusal";
 import type { Intent } from "@/lib/run/accept";
 import type { RunCommand } from "@/lib/run/commands";
 import type { Project } from "@/lib/run/lockstep/types";
-import type { Sha } from "@/lib/run/state";
+import type { Run, Sha } from "@/lib/run/state";
 
 export const BATCH_PREFIX = "batch-";
 export const MOST_ITEMS = 1000;
@@ -14,6 +14,12 @@ export const DEFAULT_MAX_OPEN = 5;
 /** A run's id begins with its day, so a command can tell which of the two it was given. */
 export function isBatchId(id: string | undefined): id is `${typeof BATCH_PREFIX}${string}` {
   return id?.startsWith(BATCH_PREFIX) ?? false;
+}
+
+/** The batch that a run is an item of. */
+export function batchIdOf({ settings }: Pick<Run, "settings">): string | null {
+  const name = settings.group?.name;
+  return isBatchId(name) ? name : null;
 }
 
 export type Source =
@@ -41,6 +47,8 @@ export interface NewItem extends Home {
   key: string;
   title: string;
   source: Source;
+  /** A watch took it up later, so it starts from where its `baseBranch` is by then. */
+  isLate?: true;
 }
 
 export interface Item extends NewItem {

@@ -1,4 +1,4 @@
-import { isBatchId } from "@/lib/batch/state";
+import { batchIdOf } from "@/lib/batch/state";
 import { titleOf } from "@/lib/plan/title";
 import { caveatsOf } from "@/lib/report/gaps";
 import { runNeeds } from "@/lib/run/needs";
@@ -62,13 +62,12 @@ function patientStanding(run: Run, observed: Observed): Standing {
 
 export function runCard(run: Run, observed: Observed): RunCard {
   const stands = patientStanding(run, observed);
-  const group = run.settings.group?.name;
   const { done, skipped, total } = taskCounts(run);
   return {
     ...stands,
     id: run.id,
     title: runTitle(run),
-    batch: isBatchId(group) ? group : null,
+    batch: batchIdOf(run),
     target: run.target,
     applied: isApplied(run),
     stopped: run.stopRequested,

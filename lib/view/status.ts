@@ -1,5 +1,6 @@
 import type { Commands } from "@/lib/agents/commands";
 import type { Usage } from "@/lib/agents/report";
+import { batchIdOf } from "@/lib/batch/state";
 import type { Role } from "@/lib/config/settings";
 import { explain } from "@/lib/run/attempts/failure";
 import { asShown } from "@/lib/run/candidates/progress";
@@ -126,6 +127,8 @@ export interface RunStatus extends Usage {
   /** All that a person could act on now, also while agents work. */
   needs: NeedStatus[];
   pid: number | null;
+  /** The batch that it is an item of. */
+  batch: string | null;
   branch: string;
   target: string;
   /** The commit the run started from, and the newest on its branch. */
@@ -275,6 +278,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     until: until === null ? null : new Date(until).toISOString(),
     needs: runNeeds(run, stands, observed.now).map(needStatus),
     pid: observed.driverAlive ? run.driverPid : null,
+    batch: batchIdOf(run),
     branch: run.branch,
     target: run.target,
     base: run.base,

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { isBatchId } from "@/lib/batch/state";
+import { batchIdOf } from "@/lib/batch/state";
 import { type Alert, dueAlerts } from "@/lib/run/alerts";
 import type { Run } from "@/lib/run/state";
 import { notify } from "@/server/process/notify";
@@ -37,8 +37,7 @@ export class Notifier {
   private async tell(run: Run, alert: Alert): Promise<void> {
     const { repository, log } = this.handle;
     const { id, branch, target, origin, settings } = run;
-    const group = settings.group?.name;
-    const batch = isBatchId(group) ? group : undefined;
+    const batch = batchIdOf(run) ?? undefined;
     const news = { ...alert, run: id, batch, branch, target, repository: origin.checkout };
     const text = await notify(settings, news, {
       cwd: existsSync(origin.checkout) ? origin.checkout : repository.cwd,

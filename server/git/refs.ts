@@ -64,3 +64,9 @@ export async function checkoutOf(place: GitPlace, branch: string): Promise<strin
   }
   return null;
 }
+
+/** The branch's tip if it has only gained commits since `base`, and else `base`. */
+export async function followBranch(place: GitPlace, branch: string, base: Sha): Promise<Sha> {
+  const tip = await resolveCommit(place, branchRef(branch));
+  return tip !== null && (await isAncestor(place, base, tip)) ? tip : base;
+}

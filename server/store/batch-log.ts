@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { acceptForBatch, type BatchIntent } from "@/lib/batch/accept";
 import { type BatchEvent, foldBatch, numbered } from "@/lib/batch/events";
-import { type Batch, type BatchFacts, isBatchId } from "@/lib/batch/state";
+import { type Batch, type BatchFacts, batchIdOf } from "@/lib/batch/state";
 import { Refused } from "@/lib/refusal";
 import type { Run } from "@/lib/run/state";
 import { dataFolder } from "@/server/paths";
@@ -147,9 +147,9 @@ export function projectLogs(): BatchLog[] {
 }
 
 /** A batch's runs share their places as a group, which has the batch's id for its name. */
-export function batchLogOf({ settings }: Run): BatchLog | undefined {
-  const name = settings.group?.name;
-  return isBatchId(name) ? batchLogs().find(({ id }) => id === name) : undefined;
+export function batchLogOf(run: Run): BatchLog | undefined {
+  const batch = batchIdOf(run);
+  return batch === null ? undefined : batchLogs().find(({ id }) => id === batch);
 }
 
 export function findBatchLog(id: string): BatchLog {

@@ -44,6 +44,32 @@ describe.each(["github", "gitlab"] as const)("%s", (kind) => {
     expect([code, json.state, remote.requests.length]).toEqual([130, "interrupted", 1]);
   });
 
+  test("an issue that is labelled later starts from the branch as it is by then, also at a retry", async () => {
+    const { rig, remote } = await forgeRig(kind, {
+      config: { review: false, validate: "test ! -e broken" },
+      on: { worker: null },
+    });
+    const batch = batchOf(rig);
+    const flags = ["--no-plan", "--watch", "--poll", "1", "--detach", "--json"];
+    const { json } = await rig.weft("batch", "--issue-label", "weft", ...flags);
+
+    rig.commit({ broken: "" });
+    remote.label(remote.issue("One", null), "weft", "writer");
+    const { items } = await batch.when((status) => statesOf(status).join() === "failed");
+    expect(items[0].message).toContain("test ! -e broken");
+
+    rig.git("mv", "broken", "mended");
+    rig.git("commit", "-qm", "Mend it");
+    await rig.weft("resume", json.id, "--detach");
+    await (await rig.started("worker")).finish({ "one.txt": "one\n" });
+    await batch.when((status) => statesOf(status).join() === "done");
+    expect(await rig.status()).toMatchObject({
+      base: rig.git("rev-parse", "main"),
+      batch: json.id,
+    });
+    expect((await rig.weft("status")).stdout).toContain(`part of ${json.id}`);
+  });
+
   test("an answer wakes a batch that has ended, which then opens the pull request", async () => {
     const { rig, remote } = await forgeRig(kind, {
       config: { review: false },

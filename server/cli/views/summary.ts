@@ -173,6 +173,7 @@ function totals(status: RunStatus): string {
       ? "No tasks yet"
       : `${count("done")} of ${counted(status.tasks.length, "task")} done`,
     count("cancelled") > 0 && `${count("cancelled")} skipped`,
+    status.batch && `part of ${status.batch}`,
     status.ungated && "ungated",
     status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),

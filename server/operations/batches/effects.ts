@@ -6,12 +6,14 @@ import type { BaseCheck, Batch, Item, NewItem, Source } from "@/lib/batch/state"
 import { wayOf } from "@/lib/batch/ways";
 import type { Settings } from "@/lib/config/settings";
 import { addsCommands } from "@/lib/run/commands";
+import type { Sha } from "@/lib/run/state";
 import { loadSettings } from "@/server/config/load";
 import { ensureDriver } from "@/server/driver/background";
 import type { BaseChecks } from "@/server/driver/start/base-checks";
 import { newRunId } from "@/server/driver/start/create-run";
 import { originProject } from "@/server/forge/origin";
 import { pauseAfter } from "@/server/forge/transport";
+import { followBranch } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, perform } from "@/server/operations/define";
 import { visitAndRecord } from "@/server/operations/forge/look";
@@ -104,12 +106,18 @@ async function overridesFor(batch: Batch, item: StartedItem): Promise<Partial<Se
   };
 }
 
+/** It is read at each try, so that a base that was red does not hold for a retry. */
+async function baseOf({ isLate, repository, base, baseBranch }: Item): Promise<Sha> {
+  if (!isLate || baseBranch === null) return base;
+  return followBranch(await openRepository(repository), baseBranch, base);
+}
+
 async function start(handle: BatchHandle, item: StartedItem, context: Context): Promise<void> {
   const batch = handle.log.read();
   const { selection, spec, noPlan, queue } = batch.recipe;
   const shared = {
     id: item.run,
-    base: item.base,
+    base: await baseOf(item),
     baseBranch: item.baseBranch,
     into: wayOf(batch).targetOf(batch, item),
     queue,

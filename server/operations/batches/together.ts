@@ -20,7 +20,7 @@ import { routeOf } from "@/server/driver/start/route";
 import { filesBetween } from "@/server/git/changes";
 import { git } from "@/server/git/git";
 import { messageOfCommit } from "@/server/git/messages";
-import { branchRef, checkoutOf, isAncestor, resolveCommit } from "@/server/git/refs";
+import { branchRef, checkoutOf, followBranch, isAncestor, resolveCommit } from "@/server/git/refs";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { type Context, parseInput } from "@/server/operations/define";
 import { beginRun, startFields, startingSettings } from "@/server/operations/runs/begin-run";
@@ -79,12 +79,6 @@ async function takeFeature(
   return { feature: { number, title, run: run.id, issue, head, tasks, caveats }, chain };
 }
 
-/** What the target gained while the features were built goes below them, and so needs no merge. */
-async function newestBase(repository: Repository, { into, base }: ItemStart): Promise<Sha> {
-  const tip = await resolveCommit(repository, branchRef(into));
-  return tip !== null && (await isAncestor(repository, base, tip)) ? tip : base;
-}
-
 /** Makes the run whose tasks are the features' commits, unless that exists. */
 export async function startJoint(
   handle: BatchHandle,
@@ -92,7 +86,8 @@ export async function startJoint(
   start: ItemStart,
   context: Context,
 ): Promise<void> {
-  const base = await newestBase(await openRepository(context.cwd), start);
+  // What the target gained while the features were built goes below them, and so needs no merge.
+  const base = await followBranch(await openRepository(context.cwd), start.into, start.base);
   const given = parseInput(startInput, { ...start, base });
   const begun = await beginRun(given, context, async ({ repository, queue }) => {
     const built = builtFeatures(handle);
