@@ -122,6 +122,21 @@ const WORDINGS: Row[] = [
   },
 ];
 
+/** What a CLI prints as it dies of its flags, its settings, its install or its machine. */
+const BAD_SETUP = [
+  "(unknown|unrecognized|unexpected|invalid) (option|argument|flag|(sub)?command|value)",
+  "^usage:",
+  "config|settings",
+  "cannot find (module|package)|SyntaxError|requires node",
+  "command not found|no such file|permission denied|not permitted",
+  "read-only file system|no space left|out of memory",
+];
+
+/** Such a fault strikes every agent at once too, and waiting does not mend it. */
+export function isBadSetup(stderr: string): boolean {
+  return new RegExp(BAD_SETUP.join("|"), "im").test(stderr);
+}
+
 const ROWS = WORDINGS.map((row) => ({ ...row, pattern: new RegExp(row.words.join("|"), "i") }));
 
 /** Null for a failure that the table does not know. */

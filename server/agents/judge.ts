@@ -2,6 +2,7 @@ import { classify } from "@/lib/agents/classify";
 import type { Progress } from "@/lib/agents/progress";
 import type { AgentEnd } from "@/lib/agents/report";
 import type { Fault } from "@/lib/agents/streams/fact";
+import { isBadSetup } from "@/lib/agents/wordings";
 import type { Dialect } from "@/server/agents/invocation";
 import type { Variables } from "@/server/process/environment";
 import { causeOf, type ProcessEnd } from "@/server/process/supervise";
@@ -23,12 +24,17 @@ function endOfFault(fault: Fault, { account }: Dialect, { env, progress }: Evide
   return { kind: "usage-limit", message: fault.message, resetsAt };
 }
 
-/** A CLI that dies before it starts work explains itself on stderr alone. */
-function earlyExit(crash: string, { dialect, env, progress, stderr }: Evidence): AgentEnd {
+/** A CLI that exits with no closing event may have explained itself on stderr alone. */
+function earlyExit(code: number, how: string, evidence: Evidence): AgentEnd {
+  const { program, dialect, env, progress, stderr } = evidence;
+  const crash = { kind: "crashed", message: `${program} ${how}.` } as const;
   const message = stderr.split("\n").at(-1)?.trim();
-  if (!dialect || progress.worked || !message) return { kind: "crashed", message: crash };
+  if (!dialect || !message) return crash;
   const end = classify({ message, status: null }, dialect.account, Date.now(), env);
-  return end.kind === "crashed" ? { kind: "crashed", message: crash } : end;
+  // Once it has worked, the last line may be an old warning, so its meaning is not relied on.
+  if (end.kind !== "crashed" && !progress.worked) return end;
+  const isOwnFault = code === 0 || (end.kind === "crashed" && !end.isNew) || isBadSetup(stderr);
+  return isOwnFault ? crash : { ...crash, message: `${program} ${how}: ${message}`, isNew: true };
 }
 
 /** How the agent ended. What its stream said counts for more than how its process went. */
@@ -50,8 +56,8 @@ export function judge(end: ProcessEnd, evidence: Evidence): AgentEnd {
     case "killed":
       return { kind: "crashed", message: `${program} ${causeOf(end)}.` };
     case "exited":
-      if (end.code !== 0) return earlyExit(`${program} ${causeOf(end)}.`, evidence);
+      if (end.code !== 0) return earlyExit(end.code, causeOf(end), evidence);
       if (progress.isPlain) return { kind: "finished", text: progress.finalText };
-      return earlyExit(`${program} exited before it finished its turn.`, evidence);
+      return earlyExit(end.code, "exited before it finished its turn", evidence);
   }
 }

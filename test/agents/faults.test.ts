@@ -2,7 +2,11 @@ import { expect, test } from "vitest";
 import { builtInAgent } from "@/lib/agents/catalog";
 import { classify } from "@/lib/agents/classify";
 import { LOGIN_CHECKS } from "@/lib/agents/login";
+import { Progress } from "@/lib/agents/progress";
 import { resetTime } from "@/lib/agents/reset-time";
+import { readClaudeEvent } from "@/lib/agents/streams/claude";
+import { dialectOf } from "@/server/agents/invocation";
+import { judge } from "@/server/agents/judge";
 
 const local = (...parts) => new Date(...parts).getTime();
 const NOON = local(2026, 11, 25, 12, 0);
@@ -35,6 +39,29 @@ test.each([
   [{ message: "write failed: Disk quota exceeded", status: null }, "crashed"],
 ])("%j is %s", (fault, kind) => {
   expect(classify(fault, builtInAgent("claude"), NOON).kind).toBe(kind);
+});
+
+const EXITED = { kind: "crashed", message: "claude exited with code 1." };
+const unknown = (line) => ({
+  ...EXITED,
+  message: `claude exited with code 1: ${line}`,
+  isNew: true,
+});
+
+test.each([
+  ["Warming up\nThe flux is low", false, unknown("The flux is low")],
+  ["The flux is low", true, unknown("The flux is low")],
+  ["fetch failed", false, { kind: "overloaded", message: "fetch failed", isCutOff: true }],
+  ["Invalid API key", true, unknown("Invalid API key")],
+  ["error: unexpected argument '--x' found\nFor more information, try '--help'.", false, EXITED],
+  ["Error loading config.toml: expected a string", false, EXITED],
+  ["Prompt is too long", true, EXITED],
+  ["", false, EXITED],
+])("a CLI that exits with only %j on stderr, having worked: %j", (stderr, worked, end) => {
+  const dialect = dialectOf({ provider: "claude", custom: null });
+  const progress = Object.assign(new Progress(readClaudeEvent), { worked });
+  const evidence = { program: "claude", dialect, env: {}, progress, stderr };
+  expect(judge({ kind: "exited", code: 1 }, evidence)).toEqual(end);
 });
 
 const MAX_PLAN = '{"loggedIn":true,"apiProvider":"firstParty","subscriptionType":"max"}';
