@@ -149,7 +149,7 @@ export function narrate(run: Run, event: Recorded): string | null {
     case "work-reopened":
       return `${name(event.work)} is tried again`;
     case "work-outdated":
-      return `${name(event.work)} was edited, and goes on from its edits with the new text`;
+      return `${name(event.work)} was edited, and its next attempt goes on from its edits with the new text`;
     case "follow-up-taken":
       return `Follow-up ${event.number} is now task ${event.task}`;
     case "task-renamed":

@@ -205,6 +205,21 @@ test("the budget counts every candidate, and holds back the judge", () => {
   expect(taskOf(model)).toMatchObject({ costUsd: 2, waitsFor: "waits for more budget" });
 });
 
+test.each([
+  ["the run's", { budgetUsd: 1 }, null],
+  ["the day's", {}, { most: 0, why: "tomorrow", until: 9e9 }],
+  ["its batch's", {}, { most: 0, why: "a higher budget", batch: "batch-1" }],
+])(
+  "a candidate that %s budget keeps out is not waited for once another has passed",
+  (_whose, budget, agents) => {
+    const model = begin({ ...budget, concurrency: 1 });
+    model.send({ type: "see-ceilings", ceilings: { agents, gates: null } });
+    model.end(ONE, saying({}, { inputTokens: 1, outputTokens: 1, costUsd: 1 }));
+    endGate(model, true);
+    expect(taskOf(model)).toMatchObject({ state: "landing", choice: { winner: "1" } });
+  },
+);
+
 test("a message reaches every candidate, and counts as delivered only through the winner", () => {
   const model = begin();
   build(model, ONE);
@@ -295,6 +310,25 @@ test("a skip stops every candidate, and a retry goes on from their edits", () =>
   model.decide();
   expect(live(model).map(({ start }) => start.edits.head)).toEqual(["a1-half", "a2-half"]);
 });
+
+test.each([
+  ["nothing", {}, null, [TWO]],
+  ["a note", { note: "Use tabs." }, null, [ONE, TWO]],
+  ["a new text", {}, { content: "Build it better." }, [ONE, TWO]],
+])(
+  "a skip and a retry with %s: a candidate that passed is paid for again only if need be",
+  (_what, more, changes, sent) => {
+    const model = begin();
+    build(model, ONE);
+    model.send({ type: "skip", work: "a" });
+    model.send({ type: "finish-attempt", attempt: "a2", ending: saying(), snapshot: null });
+    if (changes) model.send({ type: "edit-task", work: "a", changes });
+    expect(model.run.work.get("a").phase).toBe("cancelled");
+    model.send({ type: "retry", work: "a", agent: null, ...more });
+    model.decide();
+    expect([live(model).map(({ work }) => work), model.run.gates.size]).toEqual([sent, 1]);
+  },
+);
 
 test.each([
   ["a takeover", { type: "recall", work: "a" }],

@@ -43,3 +43,20 @@ test("work that a reset took off the branch is cancelled if it needs a task that
     cancelReason: expect.stringContaining("task a"),
   });
 });
+
+test("a task that was edited while it was skipped gets a worker, also if it had a conflict", () => {
+  const model = new Model([task("a")]);
+  model.decide();
+  model.end("a", saying());
+  const build = { onto: "base", kind: "conflict", paths: ["a"] };
+  model.send({ type: "record-build", work: "a", build });
+  model.decide();
+  model.end("a", saying({ status: "needs_help" }));
+  model.send({ type: "skip", work: "a" });
+  model.send({ type: "edit-task", work: "a", changes: { content: "Build it otherwise." } });
+  model.send({ type: "retry", work: "a", agent: null });
+  model.decide();
+  expect(model.attemptOn("a").role).toBe("resolver");
+  model.end("a", saying());
+  expect(model.attemptOn("a")?.role).toBe("worker");
+});

@@ -128,11 +128,6 @@ function afterAttempt(
   }
 }
 
-function outdate(draft: Draft, { id, phase }: Work): void {
-  draft.work(id, { outdated: true });
-  if (phase !== "running") reopen(draft, workOf(draft.run, id));
-}
-
 export const workReducers: Reducers<WorkEvent> = {
   "work-readied"(draft, { work }) {
     draft.work(work, { phase: "ready", spent: {}, setback: null, conflicts: [], recheck: false });
@@ -143,8 +138,11 @@ export const workReducers: Reducers<WorkEvent> = {
     const work = workOf(draft.run, id);
     // Whoever holds an attempt from outside answers for it, and is not stopped.
     if (isHeldOutside(draft.run, work)) return;
-    for (const each of [work, ...candidatesOf(draft.run, openContestOf(work))])
-      outdate(draft, each);
+    const isSkipped = work.phase === "cancelled";
+    for (const each of [work, ...candidatesOf(draft.run, openContestOf(work))]) {
+      draft.work(each.id, { outdated: true });
+      if (each.phase !== "running" && !isSkipped) reopen(draft, workOf(draft.run, each.id));
+    }
   },
   "control-changed"(draft, { work, control, skipGate }) {
     draft.work(work, { control, skipGate });

@@ -21,7 +21,7 @@ import {
 import type { CandidateWish } from "@/lib/run/candidates/types";
 import type { RunEvent } from "@/lib/run/events";
 import { fallingWith, needsOf, skippedBecause } from "@/lib/run/graph/stranded";
-import { isStuck, nameOf, workOf } from "@/lib/run/queries";
+import { isStuck, lastAttemptOf, nameOf, workOf } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { tidied } from "@/lib/run/train/message-text";
 import { shellWord } from "@/lib/words";
@@ -53,6 +53,14 @@ function skip(run: Run, work: Work): Decision {
 
 function answered(work: TaskId, answer: string): RunEvent {
   return { type: "answered", work, answer };
+}
+
+/** It was skipped with its result handed in, and that is still what the task asks for. */
+function hadFinished(run: Run, candidate: Work): boolean {
+  const { phase, outdated, spent } = candidate;
+  const isDone = lastAttemptOf(run, candidate)?.outcome?.kind === "done";
+  // One that was sent back since then has been given its attempt anew.
+  return phase === "cancelled" && isDone && !outdated && Boolean(spent.worker);
 }
 
 function retry(run: Run, work: Work, { agent, note, candidates: wish }: Retry): Decision {
@@ -93,7 +101,9 @@ function retry(run: Run, work: Work, { agent, note, candidates: wish }: Retry): 
   }
   const goingOn = wish ? [] : candidatesOf(run, openContestOf(work));
   const told = [work, ...goingOn.filter(({ phase }) => phase !== "ready")];
+  const kept = note || agent ? [] : goingOn.filter((each) => hadFinished(run, each));
   return emit(
+    ...kept.map(({ id }): RunEvent => ({ type: "work-readied", work: id })),
     ...(wish ? [{ type: "candidates-requested", work: work.id, wish } as const] : []),
     ...[...reopened].map(
       (id): RunEvent => ({ type: "work-reopened", work: id, agent: id === work.id ? agent : null }),

@@ -1,7 +1,7 @@
 import { availableAgent, isBackoff } from "@/lib/run/attempts/agent-choice";
 import { headline } from "@/lib/run/attempts/failure";
 import type { RunEvent } from "@/lib/run/events";
-import { gateCommandsOf } from "@/lib/run/policy";
+import { gateCommandsOf, isOverBudget } from "@/lib/run/policy";
 import { hasBegun, nameOf, nextWorkId, workUnderWay } from "@/lib/run/queries";
 import type { Run, Work } from "@/lib/run/state";
 import { gateOfCandidate, gateState, type WantedGate } from "@/lib/run/train/gates";
@@ -44,6 +44,8 @@ export function candidateGates(run: Run): WantedGate[] {
 /** It may stand still for hours, so it is not waited for once another has passed. */
 function isHeldUp(run: Run, work: Work, now: number): boolean {
   if (work.phase !== "pending") return work.phase === "blocked";
+  const { until, batch } = run.ceilings.agents ?? {};
+  if (isOverBudget(run) || until !== undefined || batch !== undefined) return true;
   const found = availableAgent(run, work, now);
   return !found.agent && !isBackoff(found.pause.reason);
 }

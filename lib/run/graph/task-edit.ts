@@ -33,7 +33,7 @@ export function withChanges(task: Task, changes: TaskChanges): Task {
 export function editEvents(work: Work, task: Task): RunEvent[] {
   const keys = changedKeys(work.task, task);
   const edited: RunEvent = { type: "task-edited", task };
-  if (work.phase === "cancelled" || !hasBegun(work)) return [edited];
+  if (!hasBegun(work)) return [edited];
   const isStuck = work.phase === "failed" || work.phase === "blocked";
   if (keys.some((key) => BRIEF.includes(key))) {
     return [edited, { type: "work-outdated", work: work.id }];
