@@ -36,7 +36,7 @@ export class LocalExecutor implements Executor {
   async startAttempt(attempt: Attempt, signal: AbortSignal): Promise<AttemptResult> {
     const { workshop, log } = this;
     const run = log.read();
-    const point = await startingPoint(workshop, attempt.start);
+    const point = await startingPoint(workshop, run, attempt);
     const host: AttemptHost<AttemptResult> = {
       hasLog: true,
       place: async (slot) => {

@@ -4,8 +4,9 @@ import writeFileAtomic from "write-file-atomic";
 import { isLockFile } from "@/lib/plan/claims";
 import { dropsAddedLine } from "@/lib/run/attempts/dropped-lines";
 import type { Snapshot } from "@/lib/run/attempts/ending";
+import { isReadOnly } from "@/lib/run/attempts/roles";
 import { attemptOf, attemptRef, attemptsOf, nameOf, workOf } from "@/lib/run/queries";
-import type { Attempt, AttemptId, Edits, Placement, Run, Sha, Start } from "@/lib/run/state";
+import type { Attempt, AttemptId, Edits, Placement, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
 import { filesBetween, LITERAL_PATHS, PLAIN_DIFF } from "@/server/git/changes";
 import { type GitPlace, git, tryGit } from "@/server/git/git";
@@ -31,7 +32,8 @@ export type StartingPoint = Omit<Placement, "worktree">;
 
 export async function startingPoint(
   workshop: Pick<Workshop, "repository" | "merge">,
-  start: Start,
+  run: Run,
+  { id, work, role, start }: Attempt,
 ): Promise<StartingPoint> {
   if (start.kind === "fresh") return { base: start.base, head: start.base, conflicts: [] };
   if (start.kind === "continue") {
@@ -41,6 +43,10 @@ export async function startingPoint(
   const { conflicts } = merged;
   const tree = await withWholePointers(workshop.repository, merged, start.onto);
   const head = await commitTree(workshop.repository, tree, [start.onto], "Merged, to be resolved");
+  // A read-only task goes on from this commit, and not from the edits that its attempt leaves.
+  if (isReadOnly(workOf(run, work), role) && start.edits.files.length > 0) {
+    await setRef(workshop.repository, attemptRef(run, `${id}-start`), head);
+  }
   return { base: start.onto, head, conflicts };
 }
 

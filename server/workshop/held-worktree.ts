@@ -122,7 +122,7 @@ export class HeldWorktree {
     );
     // The workshop would merge in one of the driver's slots.
     const merge = (edits: Edits, onto: Sha): Promise<Merged> => mergeEdits(repository, edits, onto);
-    const point = await startingPoint({ repository, merge }, attempt.start);
+    const point = await startingPoint({ repository, merge }, run, attempt);
     mkdirSync(path.dirname(folder), { recursive: true });
     const slot = Slot.open(folder) ?? (await Slot.create(repository, folder, point.head));
     const failed = await cancellable(job, () => furnish(workshop, job, slot, point)).finally(() =>

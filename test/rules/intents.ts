@@ -197,9 +197,10 @@ export const REPORTS = {
     hold: { kind: random.pick(["branch", "signing"]), message: "Held.", hint: "Mend it." },
   }),
   "lift-hold": ({ random }) => ({ kind: random.pick(["apply", "branch", "signing"]) }),
-  "place-attempt": liveAttempt({
-    placement: { worktree: "/w", base: "base", head: "base", conflicts: [] },
-  }),
+  "place-attempt": (world) => {
+    const attempt = world.random.pick(world.run.liveAttempts);
+    return attempt && world.placing(attempt);
+  },
   "open-session": liveAttempt({ session: "s" }),
   "hand-over-messages": liveAttempt({}),
   "report-usage": (world) =>

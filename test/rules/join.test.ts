@@ -44,3 +44,28 @@ test("a task that is joined to a read-only one starts from a commit that holds w
 
   expect(model.attemptOn("later").start).toEqual({ kind: "fresh", base: "first-commit" });
 });
+
+test("a read-only parent that catches up takes along what its subtasks have landed in it", () => {
+  const parent = "reader";
+  const subtasks = [task("one", { parent }), task("two", { parent, dependencies: ["one"] })];
+  const model = new Model([task("first"), task("reader", { readOnly: true }), ...subtasks]);
+  model.decide();
+  model.end("reader", saying());
+  model.end("one", saying());
+  const build = { onto: "base", kind: "commit", commit: "with-one" };
+  model.send({ type: "record-build", work: "one", build });
+  model.decide();
+  const result = { kind: "passed", flaky: false, warnings: [] };
+  model.send({ type: "finish-gate", gate: model.run.liveGates[0], result });
+  model.send({ type: "announce-landing", work: "one" });
+  model.send({ type: "conclude-landing", landed: true });
+  model.send({ type: "edit-task", work: "reader", changes: { dependencies: ["first"] } });
+  land(model, "first");
+  const placement = { worktree: "/w", base: "first-commit", head: "merged", conflicts: [] };
+  model.send({ type: "place-attempt", attempt: model.attemptOn("reader").id, placement });
+  model.end("reader", saying());
+
+  const saved = { base: "first-commit", head: "merged", files: ["one"] };
+  expect(model.run.work.get("reader").saved).toEqual(saved);
+  expect(model.attemptOn("two").start).toEqual({ kind: "fresh", base: "merged" });
+});

@@ -104,6 +104,11 @@ export class World {
     return { base: start.onto, head: this.commit(start.onto, this.added(start.edits)) };
   }
 
+  placing(attempt: string) {
+    const { base, head } = this.startingPoint(this.run.attempts.get(attempt));
+    return { attempt, placement: { worktree: "/w", base, head, conflicts: [] } };
+  }
+
   review(attempt) {
     const { findings } = this.run.work.get(attempt.work);
     const severity = this.random.pick(["blocker", "major", "minor"]);
@@ -201,6 +206,7 @@ export class World {
 
   /** Messages usually reach an agent before it ends, and word of that may come twice. */
   endAgent(attempt) {
+    if (!attempt.placement) this.model.send({ type: "place-attempt", ...this.placing(attempt.id) });
     this.model.send({ type: "hand-over-messages", attempt: attempt.id });
     for (const { id: message } of lettersFor(this.run, attempt)) {
       for (let times = this.goesWrong(0.4) ? this.random.pick([0, 2]) : 1; times > 0; times -= 1) {

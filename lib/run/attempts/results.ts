@@ -77,11 +77,15 @@ function checkpoint(run: Run, work: Work, attempt: AttemptId, snapshot: Snapshot
 }
 
 /** Read-only work keeps no edits, but its subtasks start from its base, which must move with it. */
-function caughtUp(work: Work, { id, role, start }: Attempt): RunEvent[] {
+function caughtUp(work: Work, { id, role, start, placement }: Attempt): RunEvent[] {
   if (work.current !== id || !isReadOnly(work, role) || start.kind !== "merge") return [];
-  if (work.saved?.head !== start.edits.base) return [];
-  const edits = { base: start.onto, head: start.onto, files: [] };
-  return [{ type: "work-checkpointed", work: work.id, edits }];
+  if (work.saved?.head !== start.edits.head) return [];
+  // What its subtasks have landed in it comes along. A conflict in that is left for the train.
+  const merged = placement?.conflicts.length === 0 ? placement.head : null;
+  const { files } = start.edits;
+  const head = files.length > 0 ? merged : start.onto;
+  if (head === null) return [];
+  return [{ type: "work-checkpointed", work: work.id, edits: { base: start.onto, head, files } }];
 }
 
 function finish(

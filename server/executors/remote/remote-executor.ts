@@ -202,7 +202,7 @@ export class RemoteExecutor implements Executor {
 
   private async prepare(attempt: Attempt): ReturnType<Dispatch["prepare"]> {
     const { dispatcher } = this.connected;
-    const point = await startingPoint(this.workshop, attempt.start);
+    const point = await startingPoint(this.workshop, this.log.read(), attempt);
     const before = this.log.read();
     // The prompt is that of a placed attempt, whose conflicts are known.
     const placed = {
