@@ -51,6 +51,8 @@ export interface Origin {
   specPath: string | null;
   format: PlanFormat;
   selection: PlanSelection;
+  /** The runs with the same tasks that a resume with `--again` was told to disregard. */
+  despite?: string[];
   /** Settings given by flag or form, which beat the config file. */
   overrides: Partial<Settings>;
   /** For a run that began with a text, in place of a plan. */

@@ -146,18 +146,33 @@ async function holdsResult(repository: Repository, run: Run, revision: string): 
   return landed.length > 0 && landed.every(({ id }) => ids.has(id));
 }
 
-/** A run that was started with `--again` was asked to repeat those before it. */
+type Resumed = Pick<Reread, "origin" | "tasks" | "target">;
+
+function unskippedTasks(run: Run, { tasks }: Resumed): Task[] {
+  return (tasks ?? run.tasks).filter(({ id }) => run.work.get(id)?.phase !== "cancelled");
+}
+
+/** The other runs of its tasks, less those that it was asked with `--again` to repeat. */
+export async function runsBeside(
+  repository: Repository,
+  run: Run,
+  reread: Resumed,
+): Promise<OtherRun[]> {
+  const { planPath, selection, despite = [] } = reread.origin;
+  if (planPath === null) return [];
+  const tasks = unskippedTasks(run, reread);
+  const all = await otherRuns(repository, { planPath, tasks }, [branchRef(reread.target)]);
+  const own = all.findIndex(({ id }) => id === run.id);
+  return all
+    .filter((_, index) => (selection.again ? index < own : index !== own))
+    .filter(({ id }) => !despite.includes(id));
+}
+
 export async function faultOfOthers(
   repository: Repository,
   run: Run,
-  reread: Pick<Reread, "origin" | "tasks" | "target">,
+  reread: Resumed,
 ): Promise<Refusal | null> {
-  const { planPath, selection } = reread.origin;
-  if (planPath === null) return null;
-  const skipped = (id: string): boolean => run.work.get(id)?.phase === "cancelled";
-  const tasks = (reread.tasks ?? run.tasks).filter(({ id }) => !skipped(id));
-  const all = await otherRuns(repository, { planPath, tasks }, [branchRef(reread.target)]);
-  const own = all.findIndex(({ id }) => id === run.id);
-  const others = all.filter((_, index) => (selection.again ? index < own : index !== own));
-  return resumeFault({ tasks, target: reread.target }, others);
+  const wanted = { tasks: unskippedTasks(run, reread), target: reread.target };
+  return resumeFault(wanted, await runsBeside(repository, run, reread));
 }

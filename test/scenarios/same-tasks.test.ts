@@ -62,8 +62,10 @@ describe("the same tasks are never built twice unasked", () => {
     expect([retried.json.state, rig.count("worker")]).toEqual(["interrupted", 2]);
     expect(retried.stderr).toContain("has already applied these tasks");
 
+    rig.on.worker = (agent) => agent.exit(1);
+    expect(await resume("--again")).toMatchObject({ id, state: "failed" });
     rig.on.worker = (agent) => agent.finish({ "other.txt": "" });
-    expect(await resume("--again")).toMatchObject({ id, applied: true });
+    expect(await resume()).toMatchObject({ id, applied: true });
   });
 
   test("a start that resumes a run goes by its own flags", async () => {

@@ -18,7 +18,7 @@ import { branchFault, setupFaults, withProvider } from "@/server/driver/start/pr
 import { checkQueue, resumesOnQueue } from "@/server/executors/queue-choice";
 import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
-import { faultOfOthers } from "@/server/plan/history";
+import { faultOfOthers, runsBeside } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
 import { loadRunSettings } from "@/server/project/settings";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
@@ -178,6 +178,10 @@ export async function reopen(
     given.pr ? await pullRequestFault(repository, context) : null,
     isDriven || given.again ? null : await faultOfOthers(repository, run, reread),
   ]);
+  if (given.again) {
+    const others = (await runsBeside(repository, run, reread)).map(({ id }) => id);
+    reread.origin.despite = [...(run.origin.despite ?? []), ...others];
+  }
   showPlanChanges(run, reread, context);
   const { run: resumed } = ask(log, context.actor, [
     { type: "resume", reread },
