@@ -32,6 +32,22 @@ test("an MCP client starts, stops, resumes and answers a batch, and `do` leaves 
   expect((await call("list_batches")).batches).toEqual([await call("batch_status", { batch })]);
 });
 
+test("what `do` takes while a new batch checks its base is left out of that batch", async () => {
+  const config = { review: false, validate: "steered" };
+  const rig = await createRig({ config, on: { worker: writesOwnFile } });
+  batchOf(rig);
+  rig.write({ "list.md": "- Add a greeting\n- Add a farewell\n" });
+  const batch = rig.weft("batch", "--file", "list.md", "--no-plan", "--json");
+  const baseCheck = await rig.started("gate");
+
+  rig.on.gate = (gate) => gate.exit(0);
+  expect((await rig.weft("do", "Add a greeting", "--no-plan")).code).toBe(0);
+  await baseCheck.exit(0);
+  const { json } = await batch;
+  expect(json.items).toMatchObject([{ title: "Add a farewell", state: "done" }]);
+  expect(rig.count("worker")).toBe(2);
+});
+
 test("a batch's items are planned and built by remote workers, and --web shows the batch", async () => {
   const { rig, server, worker } = await createFleet({
     config: { review: false, validate: "true" },

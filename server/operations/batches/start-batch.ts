@@ -32,6 +32,7 @@ import { batchLogs, beginBatch } from "@/server/store/batch-log";
 import { recordsFolder } from "@/server/store/files";
 import { withLock } from "@/server/store/lock";
 import { type BatchHandle, openBatch } from "@/server/store/open-batch";
+import { oneStartAtATime } from "@/server/store/starts";
 import {
   authorityOf,
   noTargetToName,
@@ -190,6 +191,24 @@ async function factsOf(
   };
 }
 
+function emptyFault(
+  { label, limits }: BatchFacts,
+  gathered: Gathered,
+  fresh: Sifted,
+): Refusal | null {
+  if (fresh.items.length > 0 || (limits.watch && label !== null)) return null;
+  const remarks = [...gathered.remarks, ...fresh.remarks];
+  const isLabelBare = label !== null && remarks.length === 0;
+  const cause = isLabelBare
+    ? `No open issue has the label ${label}.`
+    : "There is nothing to build.";
+  const hint =
+    fresh.remarks.length > 0
+      ? AGAIN
+      : "Name a plan, a list or an open issue, or pass --watch to wait for labels.";
+  return { code: "nothing-to-do", message: [cause, ...remarks].join("\n"), hint };
+}
+
 /** What is delivered together would lack an item that is left out here, and nobody asked for that. */
 function incompleteFault(gathered: Gathered, fresh: Sifted): Refusal | null {
   const keys = gathered.items.map(({ key }) => key);
@@ -211,7 +230,7 @@ async function create(
   context: Context,
 ): Promise<BatchHandle> {
   const facts = await factsOf(repository, given, context);
-  const { home, recipe, label, limits } = facts;
+  const { home, recipe, label } = facts;
   const { again = false } = recipe.selection;
   const twin = again ? undefined : batchLogs().find((log) => log.read().request === facts.request);
   const earlier = twin && (await openBatch(twin.id));
@@ -227,35 +246,33 @@ async function create(
     context,
   );
   const builders = given.together ? null : gathered.builders;
-  const fresh = withoutThoseHeld(gathered.items, (item) =>
-    again ? null : (whoHas(repository, item) ?? builders?.get(item.key) ?? null),
-  );
-  const remarks = [...gathered.remarks, ...fresh.remarks];
+  const sift = (): Sifted =>
+    withoutThoseHeld(gathered.items, (item) =>
+      again ? null : (whoHas(repository, item) ?? builders?.get(item.key) ?? null),
+    );
+  const faultOf = (sifted: Sifted): Refusal | null =>
+    emptyFault(facts, gathered, sifted) ??
+    (given.together ? incompleteFault(gathered, sifted) : null);
+  const fresh = sift();
   if (fresh.items.length === 0 && earlier) return goOnWith(earlier, given, context);
-  if (fresh.items.length === 0 && !(limits.watch && label !== null)) {
-    const isLabelBare = label !== null && remarks.length === 0;
-    const cause = isLabelBare
-      ? `No open issue has the label ${label}.`
-      : "There is nothing to build.";
-    const hint =
-      fresh.remarks.length > 0
-        ? AGAIN
-        : "Name a plan, a list or an open issue, or pass --watch to wait for labels.";
-    throw new Refused("nothing-to-do", [cause, ...remarks].join("\n"), hint);
-  }
-
-  if (given.together) refuseFaults([incompleteFault(gathered, fresh)]);
+  refuseFaults([faultOf(fresh)]);
 
   const prospects = await prospectsOf(repository, facts, { ...gathered, ...fresh }, queue);
   const checks = await checkAhead(repository, facts, prospects, context, { onQueue: recipe.queue });
   const commands = prospects.flatMap(({ settings, tasks }) => commandsOf(settings, tasks));
   const distinct = [...new Map(commands.map((each) => [digest(each), each])).values()];
   const joint = given.together ? [jointItem(facts.id, home)] : [];
-  const log = beginBatch({ ...facts, authority: authorityOf(context, distinct) }, [
-    ...checks,
-    ...remarks.map((text): BatchIntent => ({ type: "notice", text })),
-    { type: "add-items", items: [...fresh.items, ...joint], again },
-  ]);
+  // The base check may take minutes, in which `weft do` can have taken an item.
+  const log = await oneStartAtATime(repository, async () => {
+    const left = sift();
+    refuseFaults([faultOf(left)]);
+    const remarks = [...gathered.remarks, ...left.remarks];
+    return beginBatch({ ...facts, authority: authorityOf(context, distinct) }, [
+      ...checks,
+      ...remarks.map((text): BatchIntent => ({ type: "notice", text })),
+      { type: "add-items", items: [...left.items, ...joint], again },
+    ]);
+  });
   return openBatch(log.id);
 }
 
