@@ -16,8 +16,8 @@ function isInert(program: string): boolean {
 }
 
 /** Keeps the machine from going to sleep by itself, until the returned function is called. */
-export function keepAwake(): () => void {
-  const [name, ...args] = COMMANDS[process.platform] ?? [];
+export function keepAwake(platform = process.platform): () => void {
+  const [name, ...args] = COMMANDS[platform] ?? [];
   const program = name && which.sync(name, { nothrow: true });
   if (!program || isInert(program) || process.env.WEFT_KEEP_AWAKE === "0") return () => {};
   const child = spawn(program, args, {

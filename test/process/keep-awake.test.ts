@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { keepAwake } from "@/server/process/keep-awake";
 import { createFleet } from "../remote/fleet";
 import { writeScript } from "../repositories/helpers";
 import { onlyInLongSuite } from "../rig/long";
 import { createRig, eventually, writesOwnFile } from "../rig/rig";
+import { scratch } from "./helpers";
 
 function installStandIn(rig) {
   const standIn = 'echo "$1" > ~/awake; shift 3; "$@"; echo over > ~/awake';
@@ -34,4 +37,19 @@ test.runIf(process.platform === "linux")("so is a worker's, while it has a job",
   await writesOwnFile(agent);
   await running.ended;
   await eventually(() => expect(rig.read("../one/awake")).toBe("over\n"));
+});
+
+// caffeinate(8): with a utility, -i prevents idle sleep for as long as that utility runs.
+test("a Mac is kept awake by caffeinate, until Weft lets go", async () => {
+  onlyInLongSuite();
+  const { cwd } = scratch();
+  const said = `${cwd}/awake`;
+  writeScript(cwd, "caffeinate", `echo "$@" > ${said}; shift; "$@"; echo over > ${said}`);
+  vi.stubEnv("PATH", `${cwd}:${process.env.PATH}`).stubEnv("WEFT_KEEP_AWAKE", "");
+  onTestFinished(() => void vi.unstubAllEnvs());
+
+  const letSleep = keepAwake("darwin");
+  await eventually(() => expect(readFileSync(said, "utf8")).toBe("-i cat\n"));
+  letSleep();
+  await eventually(() => expect(readFileSync(said, "utf8")).toBe("over\n"));
 });
