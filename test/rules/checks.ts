@@ -6,7 +6,7 @@ import { checksOf } from "@/lib/run/review/checks";
 import { standing } from "@/lib/run/standing";
 import { awaitedStandIns, stuckWork } from "./candidate-histories";
 import type { Check } from "./promises";
-import type { World } from "./world";
+import type { World } from "./world/world";
 
 const ancestorsOf = (run, id) => {
   const { parent } = run.work.get(id).task;

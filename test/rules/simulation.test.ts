@@ -26,14 +26,15 @@ import {
 import { ACTORS } from "./intents";
 
 import { type Check, PROMISES } from "./promises";
-import { World } from "./world";
+import { play } from "./world/history";
+import { World } from "./world/world";
 
 const HISTORIES = Number(process.env.WEFT_HISTORIES ?? 1200);
 const FIRST_SEED = Number(process.env.WEFT_FIRST_SEED ?? 1);
 
 const INTENTS = Object.keys(ACCEPTORS);
 
-function play(seed: number, check: Check, seen: Set<string>) {
+function checkHistory(seed: number, check: Check, seen: Set<string>) {
   const world = new World(seed);
   const company = new Map<string, string[]>();
   const unasked: number[] = [];
@@ -101,7 +102,7 @@ function play(seed: number, check: Check, seen: Set<string>) {
     check("replay", schedule(world.run, world.model.now).events.length === 0, "decided twice");
   };
   try {
-    world.play(INTENTS[seed % INTENTS.length]);
+    play(world, INTENTS[seed % INTENTS.length]);
   } catch (error) {
     check("explained", false, error.message);
   }
@@ -124,7 +125,7 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
       const check: Check = (name, holds, about) => {
         if (!holds) broken[name].push(`seed ${seed}: ${about}`);
       };
-      play(seed, check, seen);
+      checkHistory(seed, check, seen);
     }
   }, 600_000);
 
@@ -148,46 +149,45 @@ describe(`the rules, over ${HISTORIES} seeded histories with failures and restar
   });
 
   test("the histories reach every kind of trouble", () => {
-    expect([...seen]).toEqual(
-      expect.arrayContaining([
-        "car-ejected:conflict",
-        "car-ejected:gate-failed",
-        "attempt-started:resolver",
-        "attempt-started:fixer",
-        "attempt-started:planner",
-        "chosen by judge",
-        "chosen by gate",
-        "chosen by default",
-        "candidates-requested",
-        "landing-withdrawn",
-        "branch-moved",
-        "target-moved",
-        "provider-paused",
-        "message-delivered",
-        "attempt-refunded",
-        "work-failed",
-        "work-cancelled",
-        "answered",
-        "approved",
-        "late result",
-        "hung job",
-        "car-ejected:fault",
-        "task-joined",
-        "edits-brought",
-        "message-rejected:message-rejected",
-        "squash-planned",
-        "follow-up-taken",
-        "task-renamed",
-        "budget-renewed",
-        "branch-doubted",
-        "gates-serialized",
-        "finding-revised",
-        "old-tests failed",
-        "old-tests not-run",
-        "new-tests passed",
-        "finding-referred",
-        "feedback-left",
-      ]),
-    );
+    const wanted = [
+      "car-ejected:conflict",
+      "car-ejected:gate-failed",
+      "attempt-started:resolver",
+      "attempt-started:fixer",
+      "attempt-started:planner",
+      "chosen by judge",
+      "chosen by gate",
+      "chosen by default",
+      "candidates-requested",
+      "landing-withdrawn",
+      "branch-moved",
+      "target-moved",
+      "provider-paused",
+      "message-delivered",
+      "attempt-refunded",
+      "work-failed",
+      "work-cancelled",
+      "answered",
+      "approved",
+      "late result",
+      "hung job",
+      "car-ejected:fault",
+      "task-joined",
+      "edits-brought",
+      "message-rejected:message-rejected",
+      "squash-planned",
+      "follow-up-taken",
+      "task-renamed",
+      "budget-renewed",
+      "branch-doubted",
+      "gates-serialized",
+      "finding-revised",
+      "old-tests failed",
+      "old-tests not-run",
+      "new-tests passed",
+      "finding-referred",
+      "feedback-left",
+    ];
+    expect(wanted.filter((each) => !seen.has(each))).toEqual([]);
   });
 });
