@@ -76,3 +76,31 @@ test("a reply's first page has all unfinished tasks, and the pages together have
   expect(pages[0].tasks.slice(-3).map(({ id }) => id)).toEqual(["t44", "x", "y"]);
   expect(new Set(pages.flatMap(({ tasks }) => tasks.map(({ id }) => id))).size).toBe(47);
 });
+
+test("a repair gets a dependency back that a reset to someone else's commit had cut off", () => {
+  const model = openRun();
+  add(model, "a");
+  landAndApply(model, "a");
+  const tasks = [task("b", { dependencies: ["a"], validate: ["check"] })];
+  model.now += 1000;
+  model.send({ type: "add-tasks", tasks, control: AUTOMATIC });
+  model.decide();
+  model.end("b", saying());
+  model.send({ type: "observe-branch", tip: "theirs", holds: [] });
+  const edits = { base: "base", head: model.run.applied.commit, files: ["a"] };
+  model.send({ type: "observe-target", edits });
+  model.decide();
+
+  const build = (work, commit) =>
+    model.send({ type: "record-build", work, build: { onto: "theirs", kind: "commit", commit } });
+  build("b", "without-a");
+  model.decide();
+  const result = { kind: "failed", command: "check", cause: "exited with code 1", tail: "" };
+  model.send({ type: "finish-gate", gate: model.run.liveGates[0], result });
+  model.decide();
+  build("weft:merge-1", "with-a");
+  model.send({ type: "announce-landing", work: "weft:merge-1" });
+  model.send({ type: "conclude-landing", landed: true });
+  model.decide();
+  expect(model.attemptOn("b").start).toMatchObject({ kind: "merge", onto: "with-a" });
+});

@@ -2,6 +2,7 @@ import { blockerOf, hasFreeAgent } from "@/lib/run/blockers";
 import { contestOpening } from "@/lib/run/candidates/contest";
 import type { RunEvent } from "@/lib/run/events";
 import { after } from "@/lib/run/fold";
+import { appliesEachLanding } from "@/lib/run/policy";
 import {
   attemptsOf,
   chainLengthOf,
@@ -28,8 +29,12 @@ export function inStartingOrder(run: Run): Work[] {
   );
 }
 
-/** A reset can take applied work off an open run's branch, until the target is merged in again. */
-function cutFromBelow({ landings, base, work }: Run, commit: Sha): Landing[] {
+/**
+ * The landings that a commit on the branch may lack. A reset can take applied work off an open run's
+ * branch, until the target is merged in again.
+ */
+function cutFromBelow(run: Run, commit: Sha): Landing[] {
+  const { landings, base, work } = run;
   const cut: Landing[] = [];
   let wanted = commit;
   const height = landings.findIndex((each) => each.commit === commit);
@@ -38,8 +43,10 @@ function cutFromBelow({ landings, base, work }: Run, commit: Sha): Landing[] {
     else if (work.get(landing.work)?.kind === "merge") return cut;
     else wanted = landing.parent;
   }
-  // Below someone else's commit, nothing is known.
-  return wanted === base ? cut : [];
+  if (wanted === base) return cut;
+  // Below someone else's commit, nothing is known. Only an open run does not land again what it lacks.
+  if (!appliesEachLanding(run)) return [];
+  return height === -1 ? [...landings] : cut;
 }
 
 function startOf(run: Run, work: Work): Start {
@@ -58,9 +65,10 @@ function startOf(run: Run, work: Work): Start {
   const dependencies = new Set(dependenciesOf(run, work).map(({ id }) => id));
   // A sibling lands in the parent, which is not among the run's landings.
   const mayLackSibling = work.outdated && work.task.parent !== undefined && saved.base !== tip;
+  const isBelowTip = destinationOf(run, work) === null && saved.base !== tip;
   const isBehind =
     (mayLackSibling && dependencies.size > 0) ||
-    cutFromBelow(run, saved.base).some(({ work }) => dependencies.has(work)) ||
+    (isBelowTip && cutFromBelow(run, saved.base).some(({ work }) => dependencies.has(work))) ||
     run.landings.some(({ work, at }) => at > madeAt && dependencies.has(work));
   return isBehind ? { kind: "merge", edits: saved, onto: tip } : { kind: "continue", edits: saved };
 }
