@@ -60,3 +60,20 @@ test("a task that was edited while it was skipped gets a worker, also if it had 
   model.end("a", saying());
   expect(model.attemptOn("a")?.role).toBe("worker");
 });
+
+test.each([1, 2])(
+  "a begun task that is marked done stays so when its text changes (%i builds)",
+  (candidates) => {
+    const model = new Model([task("a"), task("b")], { candidates });
+    model.decide();
+    const { origin, settings, inputs, target } = model.run;
+    for (const content of ["Build a.", "Built by hand."]) {
+      const tasks = [task("a", { done: true, content }), task("b")];
+      model.send({ type: "resume", reread: { origin, settings, inputs, target, tasks } });
+    }
+    expect(model.run.work.get("a")).toMatchObject({
+      phase: "done",
+      task: { content: "Built by hand." },
+    });
+  },
+);

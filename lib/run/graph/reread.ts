@@ -96,6 +96,7 @@ function revision(run: Run, work: Work, task: Task): Consequence {
   if (work.task.done && !task.done) {
     return { text: `${name} is no longer marked done, and is built.`, events: [edited, reopened] };
   }
+  if (work.phase === "done") return { text: `${name} ${changed}; it is done.`, events: [edited] };
   if (work.cancelReason === REMOVED) {
     return { text: `${name} is back in the plan.`, events: [edited, reopened] };
   }
