@@ -153,3 +153,9 @@ test("an agent of the run cannot tell its reviewer anything", () => {
   const agent = { kind: "agent", run: "r", task: "a" };
   expect(tell(model, { role: "reviewer" }, agent).refusal.code).toBe("not-a-person");
 });
+
+test("a planner can be told something only while the plan is open", () => {
+  expect(tell(new Model(null), { role: "planner" }).ok).toBe(true);
+  const { refusal } = tell(new Model([task("a")]), { role: "planner" });
+  expect(refusal.message).toContain("no planner would get the message");
+});

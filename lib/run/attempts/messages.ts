@@ -5,6 +5,7 @@ import { type Acceptors, type Decision, emit, stale, withWork } from "@/lib/run/
 import { judgeOf, openContestOf } from "@/lib/run/candidates/queries";
 import type { Reducers } from "@/lib/run/draft";
 import type { MessageEvent, RunEvent } from "@/lib/run/events";
+import { isPlanOpen } from "@/lib/run/planning/queries";
 import { appliesEachLanding } from "@/lib/run/policy";
 import {
   attemptOf,
@@ -141,7 +142,11 @@ export function canBeTold(run: Run, work: Work): boolean {
   return !refusalForWork(work) && work.phase !== "blocked" && !isHeldOutside(run, work);
 }
 
-function refusalForRole(run: Run): Decision | null {
+function refusalForRole(run: Run, role: Role): Decision | null {
+  if (role === "planner" && !isPlanOpen(run)) {
+    const message = `Run ${run.id} has its plan, so no planner would get the message.`;
+    return refuse("wrong-state", message, "Name a task, or tell every worker with --role worker.");
+  }
   const isOver =
     isApplied(run) &&
     !appliesEachLanding(run) &&
@@ -171,7 +176,7 @@ function send(run: Run, to: Addressee, text: string): Decision {
 export const messageAcceptors: Acceptors<MessageIntent> = {
   tell: (run, { to, text }) =>
     "role" in to
-      ? (refusalForRole(run) ?? send(run, to, text))
+      ? (refusalForRole(run, to.role) ?? send(run, to, text))
       : withWork(run, to.work, (work) => refusalForWork(work) ?? send(run, to, text)),
 
   "hand-over-messages"(run, { attempt }) {

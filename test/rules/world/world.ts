@@ -106,7 +106,9 @@ export class World {
     const attempt = this.run.attempts.get(id);
     const work = this.run.work.get(attempt.work);
     const { base, head } = this.startingPoint(attempt);
-    const claimant = [work, ...ancestorsOf(this.run, work)].find(({ task }) => task.files && !task.readOnly);
+    const claimant = [work, ...ancestorsOf(this.run, work)].find(
+      ({ task }) => task.files && !task.readOnly,
+    );
     const files = claimant?.task.files ?? [`f${this.random.below(3)}`];
     const holds = [work.task.id, ...(work.saved ? this.added(work.saved) : [])];
     const snapshot = snapshotOf({ base, head: this.commit(head, holds), files });
