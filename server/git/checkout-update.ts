@@ -132,6 +132,12 @@ export async function findOverlap(
   return { changes, blocking: [...blocking], identical };
 }
 
+/** Git's complaint if the index is locked or has conflicts, either of which stops any fast-forward. */
+export async function indexComplaint(checkout: GitPlace): Promise<string | null> {
+  const result = await tryPatiently(checkout, ["read-tree", "--dry-run", "-m", "-i", "HEAD"], {});
+  return result.code === 0 ? null : result.stderr.trim();
+}
+
 /** Fast-forwards the checked-out branch. Returns git's complaint if it would not. */
 export async function fastForward(
   checkout: GitPlace,

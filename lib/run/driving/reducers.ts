@@ -2,17 +2,19 @@ import { withDefaults } from "@/lib/config/settings";
 import { NOT_REWORDING, reopen } from "@/lib/run/attempts/reducers";
 import type { Reducers } from "@/lib/run/draft";
 import type { LifeEvent } from "@/lib/run/events";
+import { takeClearance } from "@/lib/run/lockstep/lockstep";
 import { appliesEachLanding } from "@/lib/run/policy";
 import { unappliedLandings } from "@/lib/run/queries";
 
 export const lifeReducers: Reducers<LifeEvent> = {
-  "driver-started"({ run }, { pid }) {
+  "driver-started"({ run }, { pid, at }) {
     run.driverPid = pid;
     run.driverFault = null;
     run.stopRequested = false;
     run.fleet &&= { ...run.fleet, seen: null };
     // A new driver looks again at whatever held the last one.
     run.holds = [];
+    takeClearance(run, at);
   },
   "driver-failed"({ run }, { message }) {
     run.driverFault = message;

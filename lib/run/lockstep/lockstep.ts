@@ -48,10 +48,20 @@ function change(run: Run, fields: Partial<Lockstep>): void {
   run.lockstep = { ...run.lockstep, ...fields };
 }
 
+const CLEARANCE_MS = 30_000;
+
+/** A driver that comes after a kill or a hold leaves the apply to the batch, which looks again. */
+export function takeClearance(run: Run, at: number): void {
+  const { cleared, clearance } = run.lockstep;
+  if (clearance === null || run.applied?.commit === cleared) return;
+  change(run, { clearance: clearance !== "in-use" && at <= clearance.startBy ? "in-use" : null });
+}
+
 export const lockstepReducers: Reducers<LockstepEvent> = {
   "result-offered": ({ run }, { commit }) =>
     change(run, { offered: commit, offers: run.lockstep.offers + 1 }),
-  "apply-cleared": ({ run }, { commit }) => change(run, { cleared: commit }),
+  "apply-cleared": ({ run }, { commit, at }) =>
+    change(run, { cleared: commit, clearance: { startBy: at + CLEARANCE_MS } }),
   "layout-confirmed"({ run }, { layout, diffBase }) {
     change(run, { layout });
     run.diffBase = diffBase;

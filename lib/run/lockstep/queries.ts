@@ -10,7 +10,8 @@ function isInLockstep({ origin, lockstep }: Run): boolean {
 
 /** Its result may not reach its target yet. */
 export function isWithheld(run: Run): boolean {
-  return isInLockstep(run) && run.lockstep.cleared !== run.tip;
+  const { cleared, clearance } = run.lockstep;
+  return isInLockstep(run) && (cleared !== run.tip || clearance === null);
 }
 
 export function isOnOffer(run: Run): boolean {

@@ -56,6 +56,11 @@ export interface Lockstep {
   offers: number;
   /** The only commit that it may apply. */
   cleared: Sha | null;
+  /**
+   * The other repositories were looked at just before, which soon proves nothing. So a clearance is
+   * for one driver, which must start by this time.
+   */
+  clearance: { startBy: number } | "in-use" | null;
   /** The joint round judges no other commit than this one's. */
   layout: Layout | null;
   /** Every repository has its result, so the run is on its own from here. */
@@ -66,6 +71,7 @@ export const UNBOUND: Lockstep = {
   offered: null,
   offers: 0,
   cleared: null,
+  clearance: null,
   layout: null,
   companions: null,
 };

@@ -2,7 +2,12 @@ import { isWithheld } from "@/lib/run/lockstep/queries";
 import { squashes } from "@/lib/run/policy";
 import type { Hold, Run, Sha } from "@/lib/run/state";
 import { listed } from "@/lib/words";
-import { fastForward, findOverlap, writeUncommitted } from "@/server/git/checkout-update";
+import {
+  fastForward,
+  findOverlap,
+  indexComplaint,
+  writeUncommitted,
+} from "@/server/git/checkout-update";
 import { git, tryGit } from "@/server/git/git";
 import {
   branchRef,
@@ -23,6 +28,10 @@ type Obstacle = Omit<Hold, "kind">;
 
 /** What is left to do once nothing was found in the way. */
 type Move = () => Promise<Obstacle | "moved" | null>;
+
+function refusedByGit(folder: string, complaint: string): Obstacle {
+  return { message: `git would not update ${folder}: ${complaint}`, hint: "Fix what it reports." };
+}
 
 /** The one place that writes to the user's checkout. It overwrites nothing of theirs. */
 async function moveInCheckout(run: Run, folder: string, target: Sha): Promise<Obstacle | Move> {
@@ -53,11 +62,7 @@ async function moveInCheckout(run: Run, folder: string, target: Sha): Promise<Ob
       return null;
     }
     const complaint = await fastForward(checkout, run.tip, overlap.identical);
-    if (complaint === null) return null;
-    return {
-      message: `git would not update ${folder}: ${complaint}`,
-      hint: "Fix what it reports.",
-    };
+    return complaint === null ? null : refusedByGit(folder, complaint);
   };
 }
 
@@ -93,6 +98,14 @@ async function moveOfTarget(
   return async () => ((await swapRef(repository, branchRef(run.target), move)) ? null : "moved");
 }
 
+/** What a real apply would learn from git only as it moves the checkout. */
+async function obstacleInIndex(repository: Repository, run: Run): Promise<Obstacle | null> {
+  const folder = await checkoutWith(repository, run);
+  if (folder === null || run.settings.apply === "uncommitted") return null;
+  const complaint = await indexComplaint({ cwd: folder });
+  return complaint === null ? null : refusedByGit(folder, complaint);
+}
+
 /** Whether the result could be applied now. If not, the run takes up its target, or is held. */
 export async function rehearseApply(handle: RunHandle): Promise<boolean> {
   const { repository, log } = handle;
@@ -102,9 +115,9 @@ export async function rehearseApply(handle: RunHandle): Promise<boolean> {
   if (target !== null && (await isAncestor(repository, run.tip, target))) return true;
   if (target !== null && (await takeUpTarget(handle, target))) return false;
   const move = await moveOfTarget(handle, run, target);
-  if (typeof move === "function") return true;
-  send(log, { type: "place-hold", hold: { kind: "apply", ...move } });
-  return false;
+  const obstacle = typeof move === "function" ? await obstacleInIndex(repository, run) : move;
+  if (obstacle) send(log, { type: "place-hold", hold: { kind: "apply", ...obstacle } });
+  return obstacle === null;
 }
 
 /** A project's result is offered to its batch first. False once the batch has cleared it. */

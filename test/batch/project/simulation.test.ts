@@ -222,3 +222,37 @@ test("a branch that moves after every joint round makes the project wait for a p
   await finish(world);
   expect(world.status().message).toBe("2 done. Applied in api, client.");
 });
+
+test.each([
+  ["it is killed as it begins to apply", (world) => world.driven.delete("api")],
+  [
+    "its process does not start for a long while",
+    (world) => {
+      const api = world.runs.get("api");
+      world.driven.delete("api");
+      api.send({ type: "clear-apply", commit: api.run.tip });
+      api.now += 60_000;
+    },
+  ],
+])("the first repository looks at the others again, if %s", async (_, cutOff) => {
+  const world = new ProjectWorld(seeded(1), { pullRequests: false, humanReview: false });
+  world.isCalm = true;
+  world.resume();
+  const turn = world.turn.bind(world);
+  const isCleared = () => Boolean(world.runs.get("api")?.run.lockstep.cleared);
+  world.turn = (name) => (isCleared() ? world.driven.delete(name) : turn(name));
+  while (!isCleared()) await goOn(world);
+  world.kill();
+  cutOff(world);
+  world.turn = turn;
+
+  world.dirty.add("client");
+  world.resume();
+  while (await goOn(world));
+  expect([world.targets.api, world.status().items[1].message]).toEqual([
+    "base",
+    expect.stringContaining("A file is in the way."),
+  ]);
+  await finish(world);
+  expect(world.status().message).toBe("2 done. Applied in api, client.");
+});
