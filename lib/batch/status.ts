@@ -128,7 +128,7 @@ function ofRun(batch: Batch, item: Item, sight: Sight, observed: BatchObserved):
     return { state: "waiting", message: "It goes on when it is its turn." };
   // It is between two processes: the batch has just given it work, or starts it again in a moment.
   if (observed.driverAlive && state === "interrupted" && !sight.isStopped && !batch.stopRequested)
-    return { state: "running", message: "Starting." };
+    return { state: "running", message: sight.lockstep?.isApplying ? "Applying." : "Starting." };
   // What holds one run of a project back holds them all, so it is the batch that goes on.
   if (sight.lockstep?.isHeld) return { state, message, waitingFor, next: resumeCommand(batch) };
   if (waitingFor !== "budget") return { state, message, next, waitingFor };

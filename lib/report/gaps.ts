@@ -46,7 +46,7 @@ function unheardMessages(run: Run): Line[] {
 function missingGates(run: Run): Line[] {
   if (isUngated(run) && isJointRound(run)) {
     const text = "No command checked the repositories together. Each one's report has its own gate";
-    return [line("plain", "Ungated", text, DETAILS)];
+    return [line("plain", "No joint gate", text, DETAILS)];
   }
   if (isUngated(run)) return [line("warning", "Ungated", "No command checked this work", DETAILS)];
   const waived = workWhere(run, (work) => work.commit !== null && isGateWaived(run, work)).map(

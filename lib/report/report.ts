@@ -6,6 +6,7 @@ import type { Run } from "@/lib/run/state";
 import { sandboxLabel } from "@/lib/sandbox/mode";
 import { costText } from "@/lib/view/cost";
 import { runTitle } from "@/lib/view/run-card";
+import { ungatedWord } from "@/lib/view/ungated";
 import { counted, duration } from "@/lib/words";
 import { candidateLines } from "./candidates";
 import { approvalLines, checkLines, gateLines, sandboxLines } from "./evidence";
@@ -129,7 +130,7 @@ function summaryOf(run: Run, totals: Report["totals"]): string {
   const { tasks, diffstat, seconds, sandbox } = totals;
   const parts = [
     tasks.total === 0 ? "No tasks yet" : `${tasks.done} of ${counted(tasks.total, "task")} done`,
-    isUngated(run) && "ungated",
+    isUngated(run) && ungatedWord(isJointRound(run)),
     diffstat && diffstatText(diffstat),
     sandbox && `sandbox ${sandbox}`,
     duration(seconds * 1000),

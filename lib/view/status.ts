@@ -131,6 +131,8 @@ export interface RunStatus extends Usage {
   batch: string | null;
   branch: string;
   target: string;
+  /** The project that it is part of. Its joint round has no `repository`, and moves no target. */
+  project: { name: string; repository: string | null } | null;
   /** The commit the run started from, and the newest on its branch. */
   base: string;
   tip: string;
@@ -260,6 +262,7 @@ export function needStatus({ kind, key, task, message, next, move }: Need): Need
 export function runStatus(run: Run, observed: Observed): RunStatus {
   const stands = standing(run, observed);
   const { state, waitingFor, message, next, move, until } = stands;
+  const { project } = run.origin;
   const round = currentRound(run);
   const waitsFor = (work: Work): string | null =>
     state === "interrupted" ? waitForResume(work) : waitOf(run, work, observed.now);
@@ -281,6 +284,7 @@ export function runStatus(run: Run, observed: Observed): RunStatus {
     batch: batchIdOf(run),
     branch: run.branch,
     target: run.target,
+    project: project ? { name: project.name, repository: project.own } : null,
     base: run.base,
     tip: run.tip,
     applied: isApplied(run),

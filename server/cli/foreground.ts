@@ -1,7 +1,9 @@
 import { printable } from "@/lib/printable";
 import { Refused, refusalOf } from "@/lib/refusal";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { isUngated } from "@/lib/run/policy";
 import type { Run } from "@/lib/run/state";
+import { ungatedWord } from "@/lib/view/ungated";
 import { ensureDriver, untilNoDriver } from "@/server/driver/background";
 import { drive } from "@/server/driver/driver";
 import type { Context } from "@/server/operations/define";
@@ -23,7 +25,7 @@ function introduction(run: Run): string {
   const limited = `${concurrency} at once${run.fleet ? ", on remote workers" : ""}`;
   const pace = run.fleet?.elastic ? "as many at once as its workers take" : limited;
   const gate = isUngated(run)
-    ? "ungated: no `validate` command is set"
+    ? `${ungatedWord(isJointRound(run))}: no \`validate\` command is set`
     : `gate: ${validate.join(" && ")}`;
   return printable(`Run ${run.id} on ${run.branch} (${agent}; ${pace}; ${gate})\n`);
 }

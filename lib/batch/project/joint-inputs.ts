@@ -65,7 +65,8 @@ export function resultAsTask(joint: Run, { name, run }: Built, edits: Edits): Br
     (isFirst && [...tasks.map(briefOf), ...toldTo(run, tasks)].join("\n\n")) || changed;
   const id = isFirst ? name : `${name}/${earlier.length + 1}`;
   const titles = tasks.map(
-    ({ task, phase }) => task.title + (phase === "cancelled" ? " (skipped)" : ""),
+    ({ task, phase }) =>
+      task.title.replace(/\.$/, "") + (phase === "cancelled" ? " (skipped)" : ""),
   );
   return {
     task: { id, title, content, dependencies: [], done: false, validate: [] },

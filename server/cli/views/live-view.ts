@@ -1,6 +1,7 @@
 import cliTruncate from "cli-truncate";
 import { asShown } from "@/lib/run/candidates/progress";
 import { allAttemptsOf, standInsOf } from "@/lib/run/candidates/queries";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { isUngated } from "@/lib/run/policy";
 import { attemptOf, isStandIn, userTasks, workWhere } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
@@ -9,6 +10,7 @@ import { waitOf } from "@/lib/run/waits";
 import { costOf, lateUsageNote, shortCostText, shortTokensText } from "@/lib/view/cost";
 import { GATE_NAMES } from "@/lib/view/graph-nodes";
 import { taskState, totalUsage } from "@/lib/view/status";
+import { ungatedWord } from "@/lib/view/ungated";
 import { duration, shortSha } from "@/lib/words";
 import { type Colors, mark, oneLine, widest } from "./style";
 
@@ -105,7 +107,7 @@ function progress(run: Run, { paint, now }: Screen): string {
     duration(now - run.startedAt),
     shortTokensText(totalUsage(run.attempts.values())),
     shortCostText(costOf(run.attempts.values())),
-    isUngated(run) && "ungated",
+    isUngated(run) && ungatedWord(isJointRound(run)),
     oneLine(standing(run, { now, driverAlive: true }).message),
   ];
   const bar = paint.green("█".repeat(filled)) + paint.dim("░".repeat(BAR_WIDTH - filled));

@@ -3,7 +3,7 @@ import type { Report, Section } from "@/lib/report/report";
 import type { RunStatus } from "@/lib/view/status";
 import { firstLine, shortSha } from "@/lib/words";
 import { type Colors, indented, mark, oneLine, widest } from "./style";
-import { closingLines } from "./summary";
+import { closingLines, runHeading } from "./summary";
 
 const MOST_LINES = 15;
 
@@ -62,7 +62,7 @@ export function reportText(paint: Colors, report: Report, status: RunStatus): st
     ...closingLines(paint, status),
   ];
   return [
-    paint.bold(oneLine(`Run ${status.id}: ${status.branch} → ${status.target}`)),
+    paint.bold(runHeading(status)),
     ...[...others, ...needs].map((section) => sectionText(paint, section, status)),
     ending.join("\n"),
   ].join("\n\n");

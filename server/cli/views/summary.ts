@@ -3,6 +3,7 @@ import { CODE_REVIEWER } from "@/lib/run/review/checks";
 import { WAITS_FOR_GATE } from "@/lib/run/waits";
 import { setupTotalText } from "@/lib/view/setup";
 import type { FindingStatus, RunStatus, TaskState, TaskStatus } from "@/lib/view/status";
+import { ungatedWord } from "@/lib/view/ungated";
 import { workerText } from "@/lib/view/workers";
 import { counted, dollars, duration, firstLine, shellWord, shortSha } from "@/lib/words";
 import { type Colors, indented, mark, oneLine, widest } from "./style";
@@ -174,7 +175,7 @@ function totals(status: RunStatus): string {
       : `${count("done")} of ${counted(status.tasks.length, "task")} done`,
     count("cancelled") > 0 && `${count("cancelled")} skipped`,
     status.batch && `part of ${status.batch}`,
-    status.ungated && "ungated",
+    status.ungated && ungatedWord(status.project?.repository === null),
     status.sandbox && `sandbox ${status.sandbox}`,
     duration(Date.parse(status.updatedAt) - Date.parse(status.startedAt)),
     status.setup && setupTotalText(status.setup),
@@ -203,7 +204,9 @@ function nextLines(status: RunStatus): string[] {
   } else if (status.state === "failed" && status.findings.some(({ state }) => state === "open")) {
     lines.push(`  or: weft review approve --run ${status.id} --commit ${shortSha(status.tip)}`);
   } else if (status.state === "running") {
-    lines.push(`Next: weft wait ${status.id}`);
+    // A joint round rests between its steps, while its project goes on.
+    const { project, batch, id } = status;
+    lines.push(`Next: weft wait ${project?.repository === null ? batch : id}`);
   } else if (status.state === "done" && !status.next && status.applied) {
     lines.push(`Next: git log --stat ${shortSha(status.base)}..${shellWord(status.target)}`);
   }
@@ -219,6 +222,13 @@ export function closingLines(paint: Colors, status: RunStatus): string[] {
   ];
 }
 
+export function runHeading({ id, branch, target, project }: RunStatus): string {
+  const isJoint = project?.repository === null;
+  return oneLine(
+    `Run ${id}: ${isJoint ? `the joint round of ${project.name}` : `${branch} → ${target}`}`,
+  );
+}
+
 /** What landed, what was found, what it cost, and the next command. */
 export function summaryText(paint: Colors, status: RunStatus): string {
   const section = (title: string, lines: string[]): string[] =>
@@ -226,7 +236,7 @@ export function summaryText(paint: Colors, status: RunStatus): string {
   const facts = [totals(status), ...(status.usageNote ? [status.usageNote] : [])];
   const ending = [...facts.map((line) => paint.dim(line)), ...closingLines(paint, status)];
   return [
-    ...section(`Run ${status.id}: ${status.branch} → ${status.target}`, workLines(paint, status)),
+    ...section(runHeading(status), workLines(paint, status)),
     ...section(
       "Findings",
       status.findings.map((finding) => findingLine(paint, finding)),
