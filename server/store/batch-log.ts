@@ -23,6 +23,10 @@ export function batchesFolder(): string {
   return path.join(dataFolder(), "batches");
 }
 
+export function batchLockFile(folder: string): string {
+  return path.join(folder, "driver.lock");
+}
+
 /** One batch's append-only log. It folds only the events it has not seen. */
 export class BatchLog {
   private known: Batch | null = null;
@@ -39,7 +43,7 @@ export class BatchLog {
       { seq: number; at: number; event: string }
     >("SELECT seq, at, event FROM events WHERE batch = ? AND seq > ? ORDER BY seq");
     this.folder = path.join(path.dirname(store.database.name), id);
-    this.lockFile = path.join(this.folder, "driver.lock");
+    this.lockFile = batchLockFile(this.folder);
   }
 
   get isDriven(): boolean {

@@ -14,7 +14,7 @@ import { sizeOf } from "@/server/files/size";
 import { branchRef, resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
-import { findBatchLog } from "@/server/store/batch-log";
+import { batchLockFile, findBatchLog } from "@/server/store/batch-log";
 import {
   driverLockFile,
   installsFolder,
@@ -22,14 +22,14 @@ import {
   worktreeParents,
   worktreesFolder,
 } from "@/server/store/files";
-import { isProjectAt, projectBatches } from "@/server/store/find-project";
+import { isProjectAt, projectBatches, unbegunProjects } from "@/server/store/find-project";
 import { isLocked, tryLock } from "@/server/store/lock";
 import { type BatchHandle, openBatch, repositoriesOf } from "@/server/store/open-batch";
 import type { RunLog } from "@/server/store/run-log";
 import { findLog, runLogs } from "@/server/store/store";
 import { type BatchRecord, batchRecords } from "./batch-records";
 import { claimant, type Leftover, leftoversOf, worktree } from "./leftovers";
-import { jointRepository, jointRunOf } from "./projects";
+import { jointRepository, jointRunOf, unbegunProject } from "./projects";
 
 export interface CleanOptions {
   run?: string;
@@ -257,6 +257,19 @@ async function cleanProjects(
   return cleaned.filter(({ inUse, items }) => inUse !== null || items.length > 0);
 }
 
+/** They belong to no repository, so any clean takes them. */
+async function cleanUnbegunProjects(options: CleanOptions): Promise<CleanedRun[]> {
+  const cleaned: CleanedRun[] = [];
+  for (const folder of options.run === undefined ? unbegunProjects() : []) {
+    // A start lets go of the lock only once its batch is recorded.
+    const isAbandoned = !isLocked(batchLockFile(folder)) && unbegunProjects().includes(folder);
+    if (!isAbandoned || !isOldEnough(changedAt(folder), options)) continue;
+    const items = await sweep([await unbegunProject(folder)], options);
+    cleaned.push({ id: path.basename(folder), inUse: null, items });
+  }
+  return cleaned;
+}
+
 async function cleanRunsOf(repository: Repository, options: CleanOptions): Promise<CleanedRun[]> {
   const logs = logsNamed(repository, options.run);
   const orphans = worktreeParents(repository)
@@ -286,6 +299,7 @@ export async function clean(
     if (!isKept && [undefined, id].includes(options.run))
       batches.push(...(await cleanBatch(record, options)));
   }
+  batches.push(...(await cleanUnbegunProjects(options)));
   const runs = repository ? await cleanRunsOf(repository, options) : [];
   const installs = repository && (await cleanInstalls(repository, options));
 

@@ -6,10 +6,15 @@ import { isJoint } from "@/lib/batch/joint";
 import type { Report } from "@/lib/report/report";
 import { attemptRef } from "@/lib/run/queries";
 import { toJson } from "@/lib/to-json";
+import { foldersIn } from "@/server/files/folders";
 import { sizeOf } from "@/server/files/size";
 import { git } from "@/server/git/git";
 import { reportOf } from "@/server/inspect/report";
-import { placesOfJointRepository, removeJointRepository } from "@/server/project/remove";
+import {
+  placesOfJointRepository,
+  removeJointRepository,
+  removeUnbegun,
+} from "@/server/project/remove";
 import type { BatchLog } from "@/server/store/batch-log";
 import { runFolder } from "@/server/store/files";
 import type { BatchHandle } from "@/server/store/open-batch";
@@ -67,4 +72,11 @@ export async function jointRepository(handle: BatchHandle, isDone: boolean): Pro
     rescue: async () => (joint ? keepReportAndLogs(handle.log, joint) : null),
     remove: () => removeJointRepository(name),
   };
+}
+
+/** What a start left that was killed while it checked the repositories. No agent has worked there. */
+export async function unbegunProject(name: string): Promise<Leftover> {
+  const places = await Promise.all(foldersIn(name).map(placesOfJointRepository));
+  const bytes = await sizeOf(...places.flat());
+  return { kind: "project", name, bytes, precious: null, remove: () => removeUnbegun(name) };
 }

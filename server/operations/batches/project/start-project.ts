@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import path from "node:path";
 import { type BatchIntent, holderOf } from "@/lib/batch/accept";
 import { jointItem, jointOf } from "@/lib/batch/joint";
@@ -18,7 +17,7 @@ import { slugOf } from "@/lib/view/feature-branch";
 import { checkBaseAhead, newRunId } from "@/server/driver/start/create-run";
 import { setupFaults } from "@/server/driver/start/preflight";
 import { routeFaults } from "@/server/driver/start/route";
-import { isQueueTheDefault } from "@/server/executors/queue-choice";
+import { checkQueue, isQueueTheDefault } from "@/server/executors/queue-choice";
 import { commitTree } from "@/server/git/merge";
 import { setRef } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
@@ -26,10 +25,10 @@ import type { Context } from "@/server/operations/define";
 import { pullRequestFault } from "@/server/operations/runs/run-input";
 import { provideCopies } from "@/server/project/copies";
 import { about, allOrFaults } from "@/server/project/read";
-import { removeJointRepository } from "@/server/project/remove";
+import { removeUnbegun } from "@/server/project/remove";
 import { makeJointRepository, sideBySide } from "@/server/project/side-by-side";
-import { batchesFolder, batchLogs, beginBatch } from "@/server/store/batch-log";
-import { withLock } from "@/server/store/lock";
+import { batchesFolder, batchLockFile, batchLogs, beginBatch } from "@/server/store/batch-log";
+import { tryLock, withLock } from "@/server/store/lock";
 import { type BatchHandle, openBatch } from "@/server/store/open-batch";
 import {
   authorityOf,
@@ -79,6 +78,7 @@ async function refuseUnfit(
 ): Promise<void> {
   const { repository, route, settings, plan } = part;
   if (!plan) return;
+  if (onQueue) await checkQueue(repository, route.base);
   const target =
     route.target === null && !delivery.pullRequests
       ? null
@@ -88,6 +88,15 @@ async function refuseUnfit(
     ...(await routeFaults(repository, id, { ...route, target }, settings)),
     delivery.pullRequests ? await pullRequestFault(repository, context) : null,
   ]);
+}
+
+/** A repository without tasks may be there only to be run, so its lack of a forge refuses nothing. */
+async function warnOfNoForge(part: Prospect, context: Context): Promise<void> {
+  const fault = part.plan ? null : await pullRequestFault(part.repository, context);
+  if (!fault) return;
+  context.progress(
+    `${part.name}: It has no tasks. If a fix changes it, its pull request cannot be opened: ${fault.message} ${fault.hint}`,
+  );
 }
 
 /** Makes the joint round's repository, with every repository as it is now. */
@@ -195,10 +204,13 @@ async function create(project: Project, given: Given, context: Context): Promise
     parts.map((part) => about(part.name, refuseUnfit(id, part, terms, queue, context))),
   );
   context.consent?.(commands);
+  if (terms.delivery.pullRequests) for (const part of parts) await warnOfNoForge(part, context);
   for (const { name, remarks } of [...parts, { name: JOINT, remarks: notes }])
     for (const text of remarks) context.progress(`${name}: ${text}`);
 
   const folder = path.join(batchesFolder(), id, slugOf(project.name) || "project");
+  // It tells `weft clean` that the folder is in use, though no batch names it yet.
+  const lock = tryLock(batchLockFile(path.dirname(folder)), 1000);
   try {
     const { joint, home } = await layOutBases(folder, project, prospects);
     await provideCopies(joint, project, overrides);
@@ -235,9 +247,10 @@ async function create(project: Project, given: Given, context: Context): Promise
       { type: "add-items", items: all, again: true },
     ]);
   } catch (error) {
-    await removeJointRepository(folder);
-    await rm(path.dirname(folder), { recursive: true, force: true });
+    await removeUnbegun(path.dirname(folder));
     throw error;
+  } finally {
+    lock?.release();
   }
   return openBatch(id);
 }
