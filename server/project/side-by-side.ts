@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import path from "node:path";
 import { Refused } from "@/lib/refusal";
@@ -213,20 +213,4 @@ export async function shareOf(
     : await commitTree(source, before, [commit], "As the joint round had it");
   const head = await commitTree(source, await treeAt("after"), [base], "Edits of the joint round");
   return { edits: { base, head, files: changes.map((change) => change.path) }, left };
-}
-
-/** Puts links in the joint round's checkout, from where `copy` brings the files to its worktrees. */
-export function linkCopies(
-  joint: Repository,
-  links: readonly { file: string; to: string }[],
-): void {
-  for (const { file, to } of links) {
-    const link = path.join(joint.cwd, file);
-    mkdirSync(path.dirname(link), { recursive: true });
-    rmSync(link, { force: true });
-    symlinkSync(to, link);
-  }
-  const patterns = links.map(({ file }) => `/${file.replace(/[\\*?[ ]/g, "\\$&")}\n`);
-  mkdirSync(path.join(joint.commonDir, "info"), { recursive: true });
-  writeFileSync(path.join(joint.commonDir, "info", "exclude"), patterns.join(""));
 }

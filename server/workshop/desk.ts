@@ -40,6 +40,7 @@ import { filesBetween, PLAIN_DIFF } from "@/server/git/changes";
 import { git } from "@/server/git/git";
 import { recentSubjects } from "@/server/git/messages";
 import { writeDiffOf } from "@/server/git/narrow-diff";
+import { resolveCommit } from "@/server/git/refs";
 import type { Repository } from "@/server/git/repository";
 import { discardFolder } from "@/server/git/worktree";
 import { appendNotice } from "@/server/process/transcript";
@@ -137,6 +138,18 @@ function candidateVariable(run: Run, work: Work): Record<string, string> {
   return number === null || onlyReports(work) ? {} : { WEFT_CANDIDATE: String(number) };
 }
 
+/** The joint round's history is made up, and its fixes land in the project's repositories. */
+async function modelSubjects(repository: Repository, run: Run): Promise<string[]> {
+  const { project } = run.origin;
+  if (project?.own !== null)
+    return recentSubjects(repository, run.policy.followsTarget ? run.tip : run.base);
+  const ofEach = project.repositories.map(async ({ path: cwd }) => {
+    const head = await resolveCommit({ cwd }, "HEAD").catch(() => null);
+    return head ? (await recentSubjects({ cwd }, head)).slice(0, 4) : [];
+  });
+  return (await Promise.all(ofEach)).flat().slice(0, 12);
+}
+
 export async function layOutDesk(
   repository: Repository,
   run: Run,
@@ -153,14 +166,13 @@ export async function layOutDesk(
   const isOfOneTask = ROLE_TRAITS[attempt.role].sees === "task";
   const beside = tasksBeside(run, attempt).map(({ task }) => task);
   writeTasks(file("tasks.md"), isOfOneTask ? beside : run.tasks);
-  const styleOf = run.policy.followsTarget ? run.tip : run.base;
   const materials: Materials = {
     port,
     specPath: spec === null ? null : file("spec.md"),
     tasksPath: file("tasks.md"),
     evidencePath: file("evidence"),
     conflicts: attempt.role === "resolver" ? work.conflicts : [],
-    recentSubjects: isReview(work) ? [] : await recentSubjects(repository, styleOf),
+    recentSubjects: isReview(work) ? [] : await modelSubjects(repository, run),
     findings: await followFindings(repository, findingsOf(run, work), run.tip),
     reports: attempt.role === "fixer" ? latestReports(repository, run) : [],
     finalists:

@@ -1,6 +1,6 @@
 import type { Batch, NewItem } from "../state";
 
-/** For a repository that had no tasks. It starts where it was when the project began. */
+/** For a repository that had no tasks. */
 export function fixesItem({ id, delivery }: Batch, name: string): NewItem {
   const home = delivery.way === "project" ? delivery.homes[name] : undefined;
   if (!home) throw new Error(`${id} has no repository named "${name}".`);

@@ -14,6 +14,16 @@ export function inFolder(folder: string, command: string): string {
   return `cd ${shellWord(folder)} && ${isChain ? command : `(\n${command}\n)`}`;
 }
 
+/** The rules of a repository's `info/exclude`, for where its files lie in the joint round. */
+export function excludesInFolder(folder: string, text: string): string[] {
+  const rules = text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
+  return rules.map((rule) => {
+    const [sign, pattern] = rule.startsWith("!") ? ["!", rule.slice(1)] : ["", rule];
+    const isFromRoot = /\/./.test(pattern.trimEnd());
+    return `${sign}/${folder}/${isFromRoot ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
+  });
+}
+
 /** It takes the agent of the first lender that names one, unless it names its own. */
 export function withAgentOf(own: Settings, lenders: readonly Settings[]): Settings {
   const { provider, model } = [own, ...lenders].find((each) => each.provider !== null) ?? own;

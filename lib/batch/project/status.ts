@@ -1,3 +1,5 @@
+import type { ApplyMode } from "@/lib/config/settings";
+import type { Refusal } from "@/lib/refusal";
 import { listed } from "@/lib/words";
 import { jointOf } from "../joint";
 import type { Sights } from "../sight";
@@ -41,6 +43,20 @@ function names(members: readonly Member[]): string {
     members.map(({ name }) => name),
     members.length,
   );
+}
+
+/** Once the project is over, nothing would hold its repositories together through an apply. */
+export function lateApplyFault(batch: Batch, sights: Sights, mode?: ApplyMode): Refusal | null {
+  const left = changedMembers(batch, sights).filter(
+    ({ sight }) => sight?.lockstep?.isReleased && !sight.lockstep.moved,
+  );
+  if (mode === undefined || mode === "none" || left.length === 0) return null;
+  const commands = left.map(({ item }) => `\`weft resume ${item.run} --apply ${mode}\``);
+  return {
+    code: "wrong-state",
+    message: "The project is over, so its results can no longer be applied as a whole.",
+    hint: `Apply each by itself: ${listed(commands, commands.length)}.`,
+  };
 }
 
 function whereItIs(batch: Batch, sights: Sights): string {

@@ -41,7 +41,8 @@ function keepsChanging(batch: Batch, members: Member[], joint: LockstepSight): b
 function linking(batch: Batch, sights: Sights): Step | null {
   const changed = changedMembers(batch, sights);
   const urls = changed.flatMap(({ sight }) => sight?.pullRequest?.url ?? []);
-  return urls.length > 1 && urls.length === changed.length ? { to: "link", urls } : null;
+  const isAllForNow = urls.length === changed.length || changed.some(({ item }) => item.fault);
+  return urls.length > 1 && isAllForNow ? { to: "link", urls } : null;
 }
 
 export function stepOf(batch: Batch, sights: Sights): Step | null {

@@ -31,24 +31,44 @@ interface Said {
   repository?: string;
 }
 
+function repositoryCalled({ repositories }: Project, said = ""): string | undefined {
+  const last = said.trim().replace(/\/$/, "").split("/").at(-1)?.toLowerCase();
+  return repositories.find(({ name }) => name.toLowerCase() === last)?.name;
+}
+
+/** What the path may mean in the joint round's tree, the likeliest first. */
+function readingsOf(given: string, named: string | undefined): string[] {
+  const inNamed = named === undefined ? [] : `${folderOf(named)}/${given}`;
+  // The client may well have a folder that is named after the API.
+  const isInNamed = named !== undefined && !given.startsWith(`${named}/`);
+  const fromRoot = given.replace(new RegExp(`^(/.*|[ab])/(?=${REPOS}/)`), "");
+  return [fromRoot, isInNamed ? [] : `${REPOS}/${given}`, inNamed].flat();
+}
+
+function changedFiles(run: Run): Set<string> {
+  return new Set(run.landings.flatMap(({ work }) => run.work.get(work)?.saved?.files ?? []));
+}
+
 /**
  * A finding of the joint round, with its file as a path of that tree. Agents write `repos/api/x`,
- * `api/x`, or `x` beside the repository's name. One without a file says the name in its title.
+ * `api/x`, the absolute path, or just `x`. One without a file says the repository in its title.
  */
 export function placed<Finding extends Said>(run: Run, finding: Finding): Finding {
   const { project } = run.origin;
   if (!project || !isJointRound(run)) return { ...finding, repository: undefined };
   const { title } = finding;
-  const said = finding.repository?.toLowerCase();
-  const named = project.repositories.find(({ name }) => name.toLowerCase() === said)?.name;
+  const named = repositoryCalled(project, finding.repository);
   const given = finding.file.replace(/^\.\//, "");
   if (given === "") {
     const isUnsaid = named !== undefined && !title.startsWith(`${named}:`);
     return { ...finding, repository: named, title: isUnsaid ? `${named}: ${title}` : title };
   }
-  // The client may well have a folder that is named after the API.
-  const isInNamed = named !== undefined && !given.startsWith(`${named}/`);
-  const guess = isInNamed ? `${folderOf(named)}/${given}` : `${REPOS}/${given}`;
-  const file = [given, guess].find((each) => repositoryAt(project, each)) ?? given;
+  const changed = changedFiles(run);
+  const readings = readingsOf(given, named).filter((each) => repositoryAt(project, each));
+  const alike = project.repositories
+    .map(({ name }) => `${folderOf(name)}/${given}`)
+    .filter((each) => changed.has(each));
+  const only = named === undefined && alike.length === 1 ? alike : [];
+  const file = [...readings, ...only].find((each) => changed.has(each)) ?? readings[0] ?? given;
   return { ...finding, file, repository: repositoryAt(project, file) ?? undefined };
 }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { featuresOf, isJoint, leaveOutFault, whyLeftOut } from "@/lib/batch/joint";
 import { membersOf, projectOf } from "@/lib/batch/project/members";
+import { lateApplyFault } from "@/lib/batch/project/status";
 import { itemsToResume } from "@/lib/batch/schedule";
 import type { Batch, Item } from "@/lib/batch/state";
 import { wayOf } from "@/lib/batch/ways";
@@ -121,6 +122,7 @@ export async function reopenBatch(
   refuseFaults([
     ...termFaults({ limits, delivery, settings: changes }, batch.label),
     leaveOutFault(batch, handle.sights(), leaveOut),
+    lateApplyFault(batch, handle.sights(), changes.apply),
     ...(await faultsToGoOn({ ...batch, limits, recipe }, given, context)),
   ]);
   const group = { name: batch.id, agents: limits.concurrency };

@@ -20,6 +20,7 @@ import type { Repository } from "@/server/git/repository";
 import { type Context, defineOperation } from "@/server/operations/define";
 import { faultOfOthers, runsBeside } from "@/server/plan/history";
 import { loadPlan } from "@/server/plan/load";
+import { provideCopies } from "@/server/project/copies";
 import { loadRunSettings } from "@/server/project/settings";
 import { isDriverAlive, openRun, type RunHandle, statusOf } from "@/server/store/open-run";
 import { ask } from "@/server/store/send";
@@ -183,6 +184,8 @@ export async function reopen(
     reread.origin.despite = [...(run.origin.despite ?? []), ...others];
   }
   showPlanChanges(run, reread, context);
+  const { project, overrides } = reread.origin;
+  if (project?.own === null && !isDriven) await provideCopies(repository, project, overrides);
   const { run: resumed } = ask(log, context.actor, [
     { type: "resume", reread },
     ...verdict,

@@ -5,7 +5,7 @@ import { liveJobs } from "@/lib/run/fleet/fleet";
 import { isStuck, pendingMerge } from "@/lib/run/queries";
 import { standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
-import { ensureDriver } from "@/server/driver/background";
+import { ensureDriver, wakeBatchOf } from "@/server/driver/background";
 import { isTargetNew } from "@/server/driver/landing/follow-target";
 import type { Context } from "@/server/operations/define";
 import { faultOfOthers } from "@/server/plan/history";
@@ -29,7 +29,7 @@ export async function wake(
   const merge = log.read().policy.followsTarget && pendingMerge(log.read());
   if (merge && isStuck(merge) && (await isTargetNew(handle))) send(log, { type: "check-target" });
   const { run, observed } = observe(handle);
-  const { state } = standing(run, observed);
+  const { state, move } = standing(run, observed);
   const isRestart = state === "interrupted" && !given.noStart;
   const twice = isRestart && (await faultOfOthers(handle.repository, run, { ...run, tasks: null }));
   if (twice)
@@ -38,6 +38,8 @@ export async function wake(
     if (state === "interrupted") send(log, { type: "stop" });
     return;
   }
+  // It is ready without a driver, as after a skip, so none would tell its project.
+  if (move?.to === "see-batch" && !given.isOnlyLooking) return wakeBatchOf(handle);
   // Trying an agent is not free, so a login is taken for done only when someone asks for more.
   const isHeld = run.holds.some(({ kind }) => kind !== "login" || !given.isOnlyLooking);
   if (state !== "running" && state !== "interrupted" && !isHeld) return;

@@ -1,9 +1,12 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import which from "which";
+import { CREATE } from "../../forge/applied-run";
+import { call, fakeForge } from "../../forge/setup";
 import { startManager } from "../../rig/manager";
 import { eventually, isAlive, writesOwnFile } from "../../rig/rig";
+import { readIn } from "../../rig/steered";
 import { movedOf, projectRig } from "./rig";
 
 const START = ["batch", "--project", ".", "--json"];
@@ -52,6 +55,7 @@ test("a fix that strays, fails a repository's gate and changes one with no tasks
 
   const stray = await rig.started("fixer");
   expect(rig.seen.filter(({ prompt }) => !prompt.includes("Prices are in cents."))).toEqual([]);
+  expect(stray.prompt).toContain("latest commits:\n\n    A commit of the user's\n");
   rig.on.worker = (agent) => agent.finish({ "show.txt": "mended\n" });
   const edits = {
     "repos/client/show.txt": "broken\n",
@@ -121,7 +125,11 @@ test("a person reviews one diff, again after a branch moved, and nothing is appl
   expect(held.items[1].message).toContain("would overwrite your uncommitted changes to show.txt");
   expect(api.git("rev-parse", "main")).toBe(api.base);
 
-  client.write({ "show.txt": null });
+  client.write({ "show.txt": null, ".git/index.lock": "" });
+  expect((await weft("resume", "--json")).json.items[1].message).toContain("index.lock");
+  expect(api.git("rev-parse", "main")).toBe(api.base);
+
+  client.write({ ".git/index.lock": null });
   expect(movedOf((await weft("resume", "--json")).json)).toEqual(["api", "client"]);
   expect([api.read("serve.txt"), client.read("show.txt"), client.read("theirs.txt")]).toEqual([
     "in cents\n",
@@ -172,6 +180,101 @@ test("a repository that fails, and a joint round that runs out of fixes, hold ev
     client.base,
   ]);
   expect(client.git("show", "prices:show.txt")).toBe("tried");
+});
+
+test("what a person mends between resumes counts: a missing copy, the gate of a repository with no tasks, and a skipped fix", async () => {
+  const { rig, folder, client, docs, weft, write } = await projectRig({
+    configs: {
+      client: { validate: "! grep -q broken show.txt", attempts: 1 },
+      docs: { validate: "test -f ok" },
+      shop: { attempts: 1 },
+    },
+    files: { shop: { "seed.sql": "" } },
+    on: {
+      worker: (agent) => (agent.task.startsWith("joint/") ? agent.exit(1) : writesOwnFile(agent)),
+      reviewer: findsOnce({}),
+      tester: (agent) => (agent.read("seed.sql") === null ? agent.exit(1) : agent.approve()),
+      fixer: (agent) =>
+        agent.finish(
+          { "repos/client/show.txt": "broken\n", "repos/docs/a.md": "", "repos/docs/out/a": "" },
+          notesOf(agent),
+        ),
+    },
+  });
+  docs.write({ ".git/info/exclude": "out/\n" });
+  const { json: unseeded } = await weft(...START);
+  expect(unseeded.joint.message).toContain("Live test 1 failed");
+  const { stdout } = await weft("status", unseeded.joint.run);
+  expect(stdout).toMatch(/^Run \S+ the joint round of shop\n.* · no joint gate · /s);
+
+  const settings = JSON.parse(readIn(folder, "weft.json"));
+  write({ "weft.json": JSON.stringify({ ...settings, copy: ["seed.sql"] }) });
+  expect((await weft("resume", "--json")).json.items[2].message).toContain("The gate fails before");
+
+  docs.commit({ ok: "" });
+  const { json: refused } = await weft("resume", "--json");
+  expect(refused.items.map(({ state }) => state)).toEqual(["waiting", "failed", "waiting"]);
+
+  await weft("skip", "joint/fix-1", "--run", refused.items[1].run);
+  expect((await weft("wait", "--json")).json.message).toBe("3 done. Applied in api, client, docs.");
+  expect([client.read("show.txt"), docs.git("ls-files"), rig.count("fixer")]).toEqual([
+    "show\n",
+    "README.md\na.md\nok\nweft.json",
+    1,
+  ]);
+});
+
+test("results that were left on their branches are applied one by one, as the refusal says", async () => {
+  const { api, weft } = await projectRig({ configs: { shop: { jointReview: false } } });
+  const { items } = (await weft(...START, "--apply", "none")).json;
+  const { stderr } = await weft("resume", "--apply", "commits");
+  expect(stderr).toContain(`\`weft resume ${items[0].run} --apply commits\``);
+  await weft("resume", items[0].run, "--apply", "commits");
+  expect(api.read("serve.txt")).toBe("serve\n");
+});
+
+test("a clean takes what a start left that was killed in its checks, and leaves one that goes on", async () => {
+  const { rig, folder, spawn, weft, write } = await projectRig();
+  const settings = JSON.parse(readIn(folder, "weft.json"));
+  write({ "weft.json": JSON.stringify({ ...settings, validate: rig.steeredGate }) });
+  const starting = spawn(START);
+  const gate = await rig.started("gate");
+  expect((await weft("clean", "--json")).json.batches).toEqual([]);
+
+  starting.child.kill("SIGKILL");
+  await Promise.all([starting.ended, gate.exited]);
+  const [{ items }] = (await weft("clean", "--json")).json.batches;
+  expect([items[0].name, gate.cwd].filter((each) => existsSync(each))).toEqual([]);
+});
+
+test("on GitLab the merge requests link each other, also while one cannot be opened", async () => {
+  const forge = await fakeForge("gitlab");
+  const { rig, api, client, docs, weft } = await projectRig({
+    on: {
+      reviewer: findsOnce({}),
+      fixer: (agent) => agent.finish({ "repos/docs/a.md": "" }, notesOf(agent)),
+    },
+  });
+  for (const [name, value] of Object.entries(rig.env)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await call("forge-connect", { kind: "gitlab", url: forge.apiUrl, token: forge.token });
+  const giveOrigin = ({ root, git }) => {
+    const remote = forge.list(`acme/shop/${path.basename(root)}`);
+    git("clone", "-q", "--bare", ".", remote.folder);
+    git("remote", "add", "origin", remote.cloneUrl);
+    return remote;
+  };
+  const [first] = [api, client].map(giveOrigin);
+
+  const { json: partly, stderr } = await weft(...START, "--pr");
+  expect(stderr).toContain("docs: It has no tasks. If a fix changes it, its pull request cannot");
+  const second = `2. client: <${partly.items[1].pullRequest}>`;
+  expect(first.request.body).toContain(`${second}\n3. docs: not open yet`);
+
+  giveOrigin(docs);
+  const { json: done } = await weft("resume", "--json");
+  expect(first.request.body).toContain(`${second}\n3. docs: <${done.items[2].pullRequest}>`);
+  expect(forge.count(CREATE)).toBe(3);
 });
 
 test.each([

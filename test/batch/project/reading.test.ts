@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { inFolder, jointSettings } from "@/lib/batch/project/settings";
+import { excludesInFolder, inFolder, jointSettings } from "@/lib/batch/project/settings";
 import { DEFAULT_SETTINGS } from "@/lib/config/settings";
 import { placed } from "@/lib/run/lockstep/places";
 import { readContract, readProject } from "@/server/project/read";
@@ -44,6 +44,7 @@ test("a project that cannot be built is refused before an agent is paid, and lea
     ],
     [{ "test-plan.json": '{"cases":[{"id":"a"}]}' }, "title"],
     [{}, "api: This repository has no remote", { pr: true }],
+    [{}, "No queue was named", { queue: true }],
     [{}, "api: The gate fails before any task has run", { settings: { validate: ["false"] } }],
     [
       listing(first, { ...second, setup: "false" }),
@@ -84,10 +85,20 @@ test.each([
   [{ file: "repos/api/a.js", repository: "client" }, "repos/api/a.js", "api"],
   [{ file: "src/a.js", repository: "web" }, "src/a.js", undefined],
   [{ file: "", repository: "api" }, "", "api"],
+  [{ file: "a.js", repository: "repos/api/" }, "repos/api/a.js", "api"],
+  [{ file: "/home/repos/worktree/repos/api/a.js" }, "repos/api/a.js", "api"],
+  [{ file: "b/repos/client/a.js" }, "repos/client/a.js", "client"],
+  [{ file: "menu.js" }, "repos/client/menu.js", "client"],
+  [{ file: "menu.js", repository: "api" }, "repos/api/menu.js", "api"],
+  [{ file: "both.js" }, "both.js", undefined],
+  [{ file: "api/routes.js", repository: "api" }, "repos/api/api/routes.js", "api"],
 ])("the joint round's finding at %j names its repository", (said, file, repository) => {
   const project = { own: null, repositories: [{ name: "api" }, { name: "client" }] };
   const title = file === "" ? "api: Wrong" : "Wrong";
-  expect(placed({ origin: { project } }, { title: "Wrong", ...said })).toEqual({
+  const files = ["client/menu.js", "client/both.js", "api/both.js", "api/api/routes.js"];
+  const work = new Map([["1", { saved: { files: files.map((each) => `repos/${each}`) } }]]);
+  const run = { origin: { project }, landings: [{ work: "1" }], work };
+  expect(placed(run, { title: "Wrong", ...said })).toEqual({
     title,
     file,
     repository,
@@ -119,4 +130,15 @@ test("the joint round sets each repository up in its folder, and is as strict as
   });
   expect(jointSettings(own, parts, { humanReview: false }).humanReview).toBe(false);
   expect(inFolder("/my shop", "x && y")).toBe("cd '/my shop' && x && y");
+});
+
+test("what a repository's info/exclude ignores is ignored in its folder, and in no other", () => {
+  expect(
+    excludesInFolder("repos/api", "# Mine\r\n\n.idea/\n/out\ndocs/*.pdf\n!keep.log\n"),
+  ).toEqual([
+    "/repos/api/**/.idea/",
+    "/repos/api/out",
+    "/repos/api/docs/*.pdf",
+    "!/repos/api/**/keep.log",
+  ]);
 });
