@@ -24,6 +24,18 @@ export interface CanvasProps {
 const WORTH_A_LOOK: NodeState[] = ["waiting", "failed", "running", "landing", "stopped", "pending"];
 const NO_FRAMES: FrameNode[] = [];
 
+/** React Flow is an editor by default. Here the nodes are buttons, and take the keys themselves. */
+const UNEDITABLE = {
+  nodesDraggable: false,
+  nodesConnectable: false,
+  nodesFocusable: false,
+  edgesFocusable: false,
+  elementsSelectable: false,
+  disableKeyboardA11y: true,
+  deleteKeyCode: null,
+  panActivationKeyCode: null,
+};
+
 /** A graph that has been laid out, to pan and zoom. It covers its positioned parent. */
 export function Canvas(props: CanvasProps): ReactNode {
   return (
@@ -80,14 +92,7 @@ function Flow({
           preventScrolling={!embedded}
           zoomOnScroll={false}
           zoomOnDoubleClick={false}
-          nodesDraggable={false}
-          nodesConnectable={false}
-          nodesFocusable={false}
-          edgesFocusable={false}
-          elementsSelectable={false}
-          disableKeyboardA11y
-          deleteKeyCode={null}
-          panActivationKeyCode={null}
+          {...UNEDITABLE}
         >
           <Background gap={20} color="var(--color-line-strong)" />
           <OverviewMap layout={layout} onMove={handOver} />

@@ -32,11 +32,23 @@ const BORDERS: Partial<Record<NodeState, string>> = {
   skipped: "border-line-strong border-dashed",
 };
 
+const HANDLE = { isConnectable: false, className: "invisible" };
+
+/** React Flow draws an edge only between handles. */
+function WithEdges({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <>
+      <Handle type="target" position={Position.Top} {...HANDLE} />
+      {children}
+      <Handle type="source" position={Position.Bottom} {...HANDLE} />
+    </>
+  );
+}
+
 function Card({ data: node }: NodeProps<CardNode>): ReactNode {
   const reveal = useContext(RevealNode);
   return (
-    <>
-      <Handle type="target" position={Position.Top} isConnectable={false} className="invisible" />
+    <WithEdges>
       <button
         type="button"
         data-node={node.id}
@@ -74,13 +86,7 @@ function Card({ data: node }: NodeProps<CardNode>): ReactNode {
           </span>
         </span>
       </button>
-      <Handle
-        type="source"
-        position={Position.Bottom}
-        isConnectable={false}
-        className="invisible"
-      />
-    </>
+    </WithEdges>
   );
 }
 
@@ -88,8 +94,7 @@ function Frame({ id, data }: NodeProps<FrameNode>): ReactNode {
   const reveal = useContext(RevealNode);
   const headingOf = useContext(FrameHeading);
   return (
-    <>
-      <Handle type="target" position={Position.Top} isConnectable={false} className="invisible" />
+    <WithEdges>
       <div
         data-group={id}
         data-state={data.state}
@@ -101,13 +106,7 @@ function Frame({ id, data }: NodeProps<FrameNode>): ReactNode {
       >
         {headingOf(id)}
       </div>
-      <Handle
-        type="source"
-        position={Position.Bottom}
-        isConnectable={false}
-        className="invisible"
-      />
-    </>
+    </WithEdges>
   );
 }
 
