@@ -48,6 +48,10 @@ describe("weft clean", () => {
     expect(refs(rig)).toEqual(["refs/heads/main", `refs/weft/${applied.id}/result`]);
     const { runs } = (await rig.weft("list", "--json")).json;
     expect(runs.map(({ id, state }) => [id, state])).toEqual([[applied.id, "done"]]);
+    rig.git("gc", "-q", "--prune=now");
+    const shown = await rig.weft("task", "show", "a", "--patch");
+    expect(shown.stdout).toContain("Files: a.txt");
+    expect(shown.stdout).not.toContain("Kept on");
   });
 
   test("is suggested once runs pile up, and by age it never takes unfinished work", async () => {

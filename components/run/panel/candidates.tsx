@@ -11,7 +11,6 @@ import { type CandidateStatus, choiceHeading, contestStatus } from "@/lib/view/c
 import { shortCostText } from "@/lib/view/cost";
 import type { GraphNode } from "@/lib/view/graph";
 import { useRun } from "../context";
-import { Copyable } from "../details";
 import { agentText } from "../totals";
 import { Changes } from "./changes";
 
@@ -120,12 +119,7 @@ export function Candidates({
           ))}
         </ul>
       </div>
-      {shown?.ref && (
-        <div className="flex shrink-0 flex-wrap items-center gap-x-2 border-b px-4 py-1 text-muted text-xs">
-          Candidate {shown.id} is kept on <Copyable text={shown.ref} />
-        </div>
-      )}
-      {attempt && <Changes key={attempt.id} attempt={attempt} />}
+      {attempt && <Changes key={attempt.id} attempt={attempt} of={`Candidate ${shown?.id}`} />}
     </>
   );
 }

@@ -7,10 +7,12 @@ import { SkeletonRows } from "@/components/ui/loading";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import type { Attempt } from "@/lib/run/state";
 import { useRun } from "../context";
+import { Copyable } from "../details";
 
 const REFRESH_MS = 2_000;
 
-export function Changes({ attempt }: { attempt: Attempt }): ReactNode {
+/** With `of`, it says whose edits these are and which ref keeps them. */
+export function Changes({ attempt, of }: { attempt: Attempt; of?: string }): ReactNode {
   const { workspace, run } = useRun();
   const live = attempt.endedAt === null;
   const { data, error, refetch } = useOperation(
@@ -44,6 +46,11 @@ export function Changes({ attempt }: { attempt: Attempt }): ReactNode {
   }
   return (
     <>
+      {of && data.ref && (
+        <div className="flex shrink-0 flex-wrap items-center gap-x-2 border-b px-4 py-1 text-muted text-xs">
+          {of} is kept on <Copyable text={data.ref} />
+        </div>
+      )}
       {data.truncated && (
         <Notice
           tone="warning"

@@ -89,7 +89,8 @@ export function inspectionText(task: Awaited<ReturnType<typeof inspectTask.handl
     `\nAttempt ${attempt.id}: ${attempt.candidate ? `candidate ${attempt.candidate}` : attempt.role} (${attempt.by}), ${attempt.outcome ?? "at work"}`,
     ...[
       attempt.error,
-      attempt.ref && `Files: ${listed(attempt.files, 50) || "none"}\nKept on ${attempt.ref}`,
+      (attempt.ref ?? attempt.files[0]) && `Files: ${listed(attempt.files, 50) || "none"}`,
+      attempt.ref && `Kept on ${attempt.ref}`,
       attempt.patch?.trimEnd(),
     ].flatMap((text) => (text ? indented(text, 2) : [])),
   ]);

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { Refused } from "@/lib/refusal";
 import { attemptRef } from "@/lib/run/queries";
 import { resolveCommit } from "@/server/git/refs";
 import { listEvidence } from "@/server/inspect/evidence";
-import { attemptNamed, folderOfJob } from "@/server/inspect/job";
+import { attemptNamed, folderOfJob, keptOn, savedPatch } from "@/server/inspect/job";
 import { readLogPage } from "@/server/inspect/log-page";
 import { type Patch, patchBetween, patchSoFar } from "@/server/inspect/patch";
 import { defineOperation } from "@/server/operations/define";
@@ -27,11 +28,12 @@ const jobLog = defineOperation({
 
 const attemptDiff = defineOperation({
   name: "attempt-diff",
-  description: "An attempt's edits as a patch; while it runs, its edits so far.",
+  description:
+    "An attempt's edits as a patch, with the `ref` that keeps them; while it runs, its edits so far.",
   scope: "repository",
   readOnly: true,
   input: aboutAttempt,
-  async handler({ run, attempt }, { cwd, signal }): Promise<Patch> {
+  async handler({ run, attempt }, { cwd, signal }): Promise<Patch & { ref?: string | null }> {
     const handle = await openRun(cwd, run);
     const { endedAt, placement, worker } = attemptNamed(handle, attempt);
     if (endedAt === null && placement && worker !== undefined) {
@@ -48,10 +50,15 @@ const attemptDiff = defineOperation({
         return soFar.value;
       }
     }
-    const { edits } = attemptNamed(handle, attempt);
-    return edits
-      ? patchBetween(handle.repository, edits.base, edits.head, signal)
-      : { patch: "", truncated: false };
+    const ended = attemptNamed(handle, attempt);
+    if (!ended.edits) return { patch: "", truncated: false };
+    const saved = await savedPatch(handle, ended, signal);
+    if (saved) return { ...saved, ref: await keptOn(handle, ended) };
+    throw new Refused(
+      "no-job",
+      "This attempt's edits are no longer kept: `weft clean --force` removes them.",
+      "What landed is in the run's result.",
+    );
   },
 });
 

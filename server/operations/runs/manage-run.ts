@@ -3,11 +3,10 @@ import { orThrow, Refused, refuseFaults } from "@/lib/refusal";
 import { findWork } from "@/lib/run/acceptors";
 import { asShown } from "@/lib/run/candidates/progress";
 import { allAttemptsOf, candidateBehind } from "@/lib/run/candidates/queries";
-import { attemptRef } from "@/lib/run/queries";
 import { contestStatus } from "@/lib/view/candidates";
 import { attemptError, taskState } from "@/lib/view/status";
 import { providerFault, providersInUse } from "@/server/driver/start/preflight";
-import { patchBetween } from "@/server/inspect/patch";
+import { keptOn, savedPatch } from "@/server/inspect/job";
 import { defineOperation } from "@/server/operations/define";
 import { aboutTask, runWithTask } from "@/server/operations/tasks/find";
 import { transcriptFile } from "@/server/process/transcript";
@@ -71,14 +70,14 @@ export const inspectTask = defineOperation({
     patch: z.boolean().default(false).describe("Include each attempt's patch."),
   }),
   async handler(given, { cwd, signal }) {
-    const { repository, log } = await runWithTask(cwd, given);
+    const handle = await runWithTask(cwd, given);
+    const { repository, log } = handle;
     const run = log.read();
     const work = orThrow(findWork(run, given.task));
     const logOf = (job: string): string => transcriptFile(logFolder(repository, run.id, job));
-    const attempts = allAttemptsOf(run, work).map(async (attempt) => {
+    const inspecting = allAttemptsOf(run, work).map(async (attempt) => {
       const { id, role, provider, holder, edits, outcome } = attempt;
-      const diff =
-        given.patch && edits && (await patchBetween(repository, edits.base, edits.head, signal));
+      const diff = given.patch && (await savedPatch(handle, attempt, signal));
       return {
         id,
         role,
@@ -86,7 +85,7 @@ export const inspectTask = defineOperation({
         by: holder ?? provider ?? "command",
         outcome: outcome?.kind ?? null,
         error: attemptError(attempt),
-        ref: edits && attemptRef(run, id),
+        ref: await keptOn(handle, attempt),
         files: edits?.files ?? [],
         log: logOf(id),
         ...diff,
@@ -104,6 +103,9 @@ export const inspectTask = defineOperation({
         result,
         log: logOf(id),
       }));
+    const attempts = await Promise.all(inspecting);
+    const { candidates, choice } = contestStatus(run, work);
+    const isKept = (ref: string | null): boolean => attempts.some((each) => each.ref === ref);
     return {
       run: run.id,
       id: work.id,
@@ -113,9 +115,10 @@ export const inspectTask = defineOperation({
       summary: work.summary,
       commit: work.commit,
       gateSkipped: work.skipGate,
-      attempts: await Promise.all(attempts),
+      attempts,
       gates,
-      ...contestStatus(run, work),
+      candidates: candidates.map((each) => (isKept(each.ref) ? each : { ...each, ref: null })),
+      choice,
     };
   },
 });
