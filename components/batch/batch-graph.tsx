@@ -14,6 +14,7 @@ import type { ItemStatus } from "@/lib/batch/status";
 import { inBrowserWords } from "@/lib/view/browser-words";
 import { HEADING_HEIGHT, idInGroup } from "@/lib/view/graph-groups";
 import {
+  hasTasks,
   type ItemGraph,
   JOINT_TO_COME,
   openItems,
@@ -50,7 +51,7 @@ function Heading({ group, onOpen }: { group: ItemGroup; onOpen(open: boolean): v
           </p>
         )}
       </div>
-      {item.run !== null && item.source.kind !== "joint" && (
+      {hasTasks(item) && item.source.kind !== "joint" && (
         <IconButton
           size="sm"
           icon={isOpen ? ChevronUp : ChevronDown}

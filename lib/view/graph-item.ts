@@ -1,9 +1,17 @@
 import { needsSomeone } from "@/lib/batch/report";
 import type { BatchStatus, ItemStatus } from "@/lib/batch/status";
+import type { Task } from "@/lib/plan/plan";
 import type { Standing } from "@/lib/run/standing";
 import type { Run } from "@/lib/run/state";
 import { counted } from "@/lib/words";
-import { edgeId, type GraphEdge, type GraphNode, type NodeState } from "./graph";
+import {
+  edgeId,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+  type NodeState,
+  planGraph,
+} from "./graph";
 import { stepId } from "./graph-nodes";
 import { runGraph } from "./graph-run";
 import { withoutFinished } from "./graph-unfinished";
@@ -92,19 +100,33 @@ function withStepsAsOne(graph: ItemGraph): ItemGraph {
   });
 }
 
-function wholeGraph(run: Run, standing: Standing): ItemGraph {
-  const { nodes, edges } = withoutFinished(runGraph(run, standing), run.tasks);
-  // Each run has a critical path of its own, which says nothing about the batch.
+/** Each item has a critical path of its own, which says nothing about the batch. */
+function asItem({ nodes, edges }: Graph): ItemGraph {
   return {
     nodes: nodes.map((node) => ({ ...node, critical: false, opens: node.id })),
     edges: edges.map((edge) => ({ ...edge, critical: false })),
   };
 }
 
+function wholeGraph(run: Run, standing: Standing): ItemGraph {
+  return asItem(withoutFinished(runGraph(run, standing), run.tasks));
+}
+
+function withFewTasks(graph: ItemGraph): ItemGraph {
+  return graph.nodes.filter(isOfTask).length > MOST_TASKS ? withTasksAsOne(graph, "Tasks") : graph;
+}
+
 /** An item's tasks, and one node for all that follows them. */
 export function itemGraph(run: Run, standing: Standing): ItemGraph {
-  const graph = withStepsAsOne(wholeGraph(run, standing));
-  return graph.nodes.filter(isOfTask).length > MOST_TASKS ? withTasksAsOne(graph, "Tasks") : graph;
+  return withFewTasks(withStepsAsOne(wholeGraph(run, standing)));
+}
+
+/** The tasks of an item that has no run yet, none of which "starts at once". */
+export function plannedGraph(tasks: readonly Task[]): ItemGraph {
+  const { nodes, edges } = asItem(withoutFinished(planGraph(tasks), tasks));
+  const unstarted = (node: ItemNode): ItemNode =>
+    node.state === "pending" ? { ...node, detail: "Not started" } : node;
+  return withFewTasks({ nodes: nodes.map(unstarted), edges });
 }
 
 const JOIN_TITLE = "Join the results";
@@ -183,6 +205,11 @@ export function withRepositories(graph: ItemGraph, faces: readonly RepositoryFac
   };
 }
 
+/** An issue or a sentence has none until its run has planned it. */
+export function hasTasks({ run, source }: ItemStatus): boolean {
+  return run !== null || source.kind === "plan";
+}
+
 const MOST_OPEN = 12;
 
 /**
@@ -193,7 +220,7 @@ export function openItems(
   { items, joint }: Pick<BatchStatus, "items" | "joint">,
   chosen: Readonly<Record<number, boolean>>,
 ): number[] {
-  const wanted = items.filter(({ withdrawn, run }) => withdrawn === null && run !== null);
+  const wanted = items.filter((item) => item.withdrawn === null && hasTasks(item));
   const busy = [
     ...wanted.filter(({ state }) => state === "running"),
     ...wanted.filter(needsSomeone),

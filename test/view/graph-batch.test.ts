@@ -7,6 +7,7 @@ import {
   itemGraph,
   jointGraph,
   openItems,
+  plannedGraph,
   repositoryFaces,
   withRepositories,
 } from "@/lib/view/graph-item";
@@ -63,6 +64,19 @@ test("many tasks, and those of the joint run, are one node that leads to the bus
     "docs: Unchanged",
   ]);
   expect(arrows(joint)).toContain("weft:approval > weft:apply:docs");
+});
+
+test("a plan shows its tasks before it has a run, and a sentence has none to show", () => {
+  const graph = plannedGraph(tasksOf({ a: [], b: ["a"] }));
+  expect(graph.nodes.map(({ detail }) => detail)).toEqual(["Not started", "Not started"]);
+  expect(graph.edges).toEqual([{ from: "a", to: "b", critical: false }]);
+  const unstarted = { state: "pending", run: null, withdrawn: null, needs: [] };
+  const items = ["text", "plan"].map((kind, at) => ({
+    ...unstarted,
+    number: at + 1,
+    source: { kind },
+  }));
+  expect(openItems({ items, joint: null }, {})).toEqual([2]);
 });
 
 test("a large batch opens only items that work or need someone, and what the user chose", () => {

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { type ItemGraph, itemGraph, jointGraph } from "@/lib/view/graph-item";
+import { type ItemGraph, itemGraph, jointGraph, plannedGraph } from "@/lib/view/graph-item";
 import { runCard } from "@/lib/view/run-card";
 import { defineOperation } from "@/server/operations/define";
+import { loadPlan } from "@/server/plan/load";
 import { openBatch } from "@/server/store/open-batch";
 import { observe } from "@/server/store/open-run";
 import { batchId } from "./batch-input";
@@ -9,7 +10,7 @@ import { batchId } from "./batch-input";
 export const batchGraph = defineOperation({
   name: "batch-graph",
   description:
-    "The graphs of some of a batch's items, in brief, by their numbers. An item that has no run yet has none.",
+    "The graphs of some of a batch's items, in brief, by their numbers. Until it has a run, only a plan has one.",
   scope: "repository",
   readOnly: true,
   input: z.strictObject({
@@ -18,11 +19,19 @@ export const batchGraph = defineOperation({
   }),
   async handler({ batch, items }) {
     const graphs: Record<number, ItemGraph> = {};
-    for (const [{ number, source }, handle] of (await openBatch(batch)).runs()) {
+    const opened = await openBatch(batch);
+    for (const [{ number, source }, handle] of opened.runs()) {
       if (!items.includes(number)) continue;
       const { run, observed } = observe(handle);
       const draw = source.kind === "joint" ? jointGraph : itemGraph;
       graphs[number] = draw(run, runCard(run, observed));
+    }
+    const { items: all, recipe } = opened.log.read();
+    for (const { number, source, begun } of all) {
+      if (source.kind !== "plan" || begun || graphs[number] || !items.includes(number)) continue;
+      // A plan that has been broken since is reported when its turn comes.
+      const loaded = await loadPlan(source.path, recipe.selection).catch(() => null);
+      if (loaded) graphs[number] = plannedGraph(loaded.plan.tasks);
     }
     return { graphs };
   },
