@@ -1,10 +1,13 @@
 import clsx from "clsx";
 import { ChevronRight, MessageSquarePlus } from "lucide-react";
 import type { ReactNode } from "react";
+import { useRun } from "@/components/run/context";
 import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/toggle";
 import type { DiffFile } from "@/lib/review/files";
+import { repositoryOf } from "@/lib/run/lockstep/places";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { useOutline, useReview } from "./context";
 import { CommentCount, StatusIcon } from "./file-tree";
 
@@ -51,6 +54,8 @@ export function FileHeader({
   const { path, oldPath, status } = file;
   const mode = modeChange(file);
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  const { run } = useRun();
+  const repository = isJointRound(run) && repositoryOf(run, { file: path });
   return (
     <fieldset
       aria-label={path}
@@ -70,7 +75,10 @@ export function FileHeader({
           className={clsx("size-3.5 shrink-0 text-faint", !collapsed && "rotate-90")}
         />
         <StatusIcon status={status} />
-        <span className="flex min-w-0 whitespace-pre font-mono text-xs">
+        <span className="flex min-w-0 whitespace-pre font-mono text-xs max-sm:flex-col max-sm:text-left max-sm:leading-3.5">
+          {repository && (
+            <span className="overflow-hidden text-ellipsis text-muted sm:hidden">{repository}</span>
+          )}
           <span className="shrink-[100000] overflow-hidden text-ellipsis text-muted max-sm:hidden">
             {status === "renamed" && `${oldPath} → `}
             {folder}
