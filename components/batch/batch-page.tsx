@@ -63,7 +63,9 @@ function ItemsTab(): ReactNode {
 
 function ReportTab(): ReactNode {
   const { workspace, batch } = useBatch();
-  const { data, error } = useOperation("batch-report", { batch: batch.id }, { workspace });
+  const { data, error, refetch } = useOperation("batch-report", { batch: batch.id }, { workspace });
+  // It reads every run, so it follows the tally and not the clock.
+  useEffect(() => void refetch({ cancelRefetch: false }), [batch.message, refetch]);
   return (
     <PageBody>
       {error && <RefusalPanel refusal={error.refusal} />}
@@ -150,9 +152,7 @@ export function BatchPage(): ReactNode {
           </PageBody>
         )}
         {batch && <Views />}
-        {batch && isLimiting && (
-          <LimitsDialog workspace={workspace} batch={batch} onClose={() => setLimiting(false)} />
-        )}
+        {batch && isLimiting && <LimitsDialog onClose={() => setLimiting(false)} />}
       </Page>
     </BatchContext>
   );

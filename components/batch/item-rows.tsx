@@ -65,8 +65,8 @@ export function ItemTitle({ item }: { item: ItemStatus }): ReactNode {
 
 export function ItemNote({ item }: { item: ItemStatus }): ReactNode {
   const { state, withdrawn, message, target } = item;
-  if (state !== "done" || withdrawn !== null || !message.includes(target ?? "\0"))
-    return <Ticked text={inBrowserWords(message)} />;
+  const isOnBranch = state === "done" && withdrawn === null && target && message.includes(target);
+  if (!isOnBranch) return <Ticked text={inBrowserWords(message)} />;
   return (
     <>
       <GitBranch aria-label="On the branch" className="mr-1 inline size-3 align-[-1px]" />

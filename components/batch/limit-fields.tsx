@@ -39,19 +39,19 @@ export function LimitFields({
       onChange({ ...value, [name]: event.target.value }),
   });
   return (
-    <div className="grid grid-cols-2 gap-3">
-      <Field label="Budget in all, in USD">
-        <Input min={0.01} step="any" placeholder="None" {...bound("budget")} />
+    <div className="grid grid-cols-2 items-end gap-3">
+      <Field label="Budget in all, in US dollars">
+        <Input min={0.01} step="any" placeholder="No limit" {...bound("budget")} />
       </Field>
-      <Field label="For each item, in USD">
-        <Input min={0.01} step="any" placeholder="None" {...bound("itemBudget")} />
+      <Field label="Budget for each item">
+        <Input min={0.01} step="any" placeholder="No limit" {...bound("itemBudget")} />
       </Field>
       <Field label="Agents at once">
         <Input required min={1} max={1000} {...bound("concurrency")} />
       </Field>
       {opensPullRequests && (
         <Field label="Pull requests open at once">
-          <Input min={1} placeholder="Any number" {...bound("maxOpen")} />
+          <Input min={1} placeholder="No limit" {...bound("maxOpen")} />
         </Field>
       )}
     </div>

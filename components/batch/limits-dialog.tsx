@@ -3,18 +3,11 @@ import { useAction } from "@/components/api";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { RefusalPanel } from "@/components/ui/notice";
-import type { BatchStatus } from "@/lib/batch/status";
+import { useBatch } from "./context";
 import { LimitFields, type LimitsValue, limitsInput } from "./limit-fields";
 
-export function LimitsDialog({
-  workspace,
-  batch,
-  onClose,
-}: {
-  workspace: string;
-  batch: BatchStatus;
-  onClose(): void;
-}): ReactNode {
+export function LimitsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const { workspace, batch } = useBatch();
   const [value, setValue] = useState<LimitsValue>({
     concurrency: String(batch.concurrency),
     budget: String(batch.budgetUsd ?? ""),

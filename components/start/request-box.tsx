@@ -1,14 +1,14 @@
-import { Play } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { FormEvent, ReactNode } from "react";
 import { type OutputOf, useAction, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
-import { Button, LinkButton } from "@/components/ui/button";
+import { LinkButton } from "@/components/ui/button";
 import { Field, Select, Textarea } from "@/components/ui/field";
 import { submitOnCommandEnter } from "@/components/ui/keys";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import { useKept } from "@/components/ui/use-kept";
+import { StartButton } from "./form-parts";
 import { EXAMPLE_REQUEST, requestInput, useRequest } from "./request";
 
 /** Starts a run from a sentence, with the repository's own settings. */
@@ -93,25 +93,14 @@ function Box({
               ? (start.progress ?? "Starting…")
               : "It is planned, built and reviewed on a new branch."}
           </p>
-          {start.isPending && (
-            <Button variant="ghost" onClick={start.cancel}>
-              Cancel
-            </Button>
-          )}
           {!busy && (
             <LinkButton variant="ghost" href={urls.start(workspace)}>
               More options
             </LinkButton>
           )}
-          <Button
-            type="submit"
-            variant="primary"
-            icon={Play}
-            busy={busy}
-            disabled={isEmpty || commands.isLoading}
-          >
+          <StartButton start={start} busy={busy} disabled={isEmpty || commands.isLoading}>
             Build it
-          </Button>
+          </StartButton>
         </div>
       </form>
     </Card>

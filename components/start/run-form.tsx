@@ -1,12 +1,10 @@
-import { Play } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { type InputOf, useAction, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
-import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/field";
 import { Progress, SkeletonRows } from "@/components/ui/loading";
-import { Notice, RefusalPanel } from "@/components/ui/notice";
+import { RefusalPanel } from "@/components/ui/notice";
 import { Checkbox, Switch } from "@/components/ui/toggle";
 import { useKept } from "@/components/ui/use-kept";
 import type { Commands } from "@/lib/config/detect";
@@ -19,12 +17,12 @@ import { AgentFields, type AgentValue } from "./agent-fields";
 import { CandidateFields, type CandidatesValue } from "./candidate-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
+import { CommandApproval, StartButton, StartRefusal, UngatedNotice } from "./form-parts";
 import type { PlanValue } from "./plan-fields";
 import { type RequestValue, requestInput } from "./request";
 import { ReviewerFields } from "./reviewer-fields";
 import { RunEstimate } from "./run-estimate";
 import { SandboxField } from "./sandbox-field";
-import { StartRefusal } from "./start-refusal";
 
 /** What the user changed; the rest comes from the repository's config. */
 interface Choices {
@@ -307,19 +305,14 @@ export function RunForm({
                 <Group title="Commands that will run">
                   <CommandList commands={commands.commands} />
                   {!commands.approved && (
-                    <Checkbox
+                    <CommandApproval
                       ref={approval}
-                      label="I approve these commands"
-                      hint="They come from the repository and run as you."
                       checked={isVouched}
                       onChange={(on) => vouch(on ? commands.digest : null)}
                     />
                   )}
                   {settings.validate.length === 0 && !choices.gate && (
-                    <Notice tone="warning" title="This run is ungated">
-                      Nothing will check what lands. Name your test command as <code>validate</code>{" "}
-                      in weft.json.
-                    </Notice>
+                    <UngatedNotice title="This run is ungated" />
                   )}
                 </Group>
               )}
@@ -329,16 +322,12 @@ export function RunForm({
         </fieldset>
       </div>
       <div className="flex shrink-0 flex-col gap-3 border-t px-4 py-3 md:px-5">
-        <StartRefusal refusal={refusal} />
-        {(refusal?.code === "red-base" || choices.allowRedBase) && (
-          <Checkbox
-            label="Start although the gate fails now"
-            hint="For tasks that are meant to mend it."
-            disabled={busy}
-            checked={choices.allowRedBase ?? false}
-            onChange={(allowRedBase) => choose({ allowRedBase })}
-          />
-        )}
+        <StartRefusal
+          refusal={refusal}
+          busy={busy}
+          allowRedBase={choices.allowRedBase}
+          onAllow={(allowRedBase) => choose({ allowRedBase })}
+        />
         {request && (refusal?.code === "already-asked" || request.again) && (
           <Checkbox
             label="Build it again"
@@ -381,20 +370,9 @@ export function RunForm({
               disabled={isHeldBack}
             />
           )}
-          {start.isPending && (
-            <Button variant="ghost" onClick={start.cancel}>
-              Cancel
-            </Button>
-          )}
-          <Button
-            type="submit"
-            variant="primary"
-            icon={Play}
-            busy={busy}
-            disabled={isHeldBack || !settings || !commands}
-          >
+          <StartButton start={start} busy={busy} disabled={isHeldBack || !settings || !commands}>
             {(!busy && joined && JOIN_LABELS[joined]) || "Start run"}
-          </Button>
+          </StartButton>
         </div>
       </div>
     </form>

@@ -15,18 +15,21 @@ export function SandboxField({
   workspace,
   named,
   value,
+  ofDefault = BY_THE_BASE,
   onChange,
 }: {
   workspace: string;
   named: SandboxMode | null;
   value: SandboxMode | undefined;
+  /** What it means to name no mode. */
+  ofDefault?: string;
   onChange(value: SandboxMode | undefined): void;
 }): ReactNode {
   const machine = useOperation("sandbox", {}, { workspace }).data;
   const mode = value ?? named;
   const why = machine?.why ?? null;
   const isMissing = machine?.sandbox === "unavailable";
-  const hint = mode === null ? (why ?? BY_THE_BASE) : SANDBOX_MEANINGS[mode];
+  const hint = mode === null ? (why ?? ofDefault) : SANDBOX_MEANINGS[mode];
   return (
     <>
       <Field label="Sandbox" hint={!isMissing && <Ticked text={hint} />}>

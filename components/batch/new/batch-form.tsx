@@ -1,12 +1,16 @@
-import { Boxes, GitBranch, GitMerge, Play } from "lucide-react";
+import { Boxes, GitBranch, GitMerge } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { FormEvent, ReactNode } from "react";
 import { useAction, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
 import { CommandList } from "@/components/start/commands";
-import { StartRefusal } from "@/components/start/start-refusal";
-import { Button } from "@/components/ui/button";
-import { Notice, RefusalPanel } from "@/components/ui/notice";
+import {
+  CommandApproval,
+  StartButton,
+  StartRefusal,
+  UngatedNotice,
+} from "@/components/start/form-parts";
+import { RefusalPanel } from "@/components/ui/notice";
 import { PageBody, Section } from "@/components/ui/page";
 import { type RadioCard, RadioCards } from "@/components/ui/radio-cards";
 import { Checkbox } from "@/components/ui/toggle";
@@ -60,19 +64,9 @@ function CommandFields({ commands }: { commands: Commands }): ReactNode {
         <RefusalPanel key={refusal.message} refusal={refusal} />
       ))}
       <CommandList commands={list} />
-      {!isApproved && (
-        <Checkbox
-          label="I approve these commands"
-          hint="They come from the repository and run as you."
-          checked={isVouched}
-          onChange={vouch}
-        />
-      )}
+      {!isApproved && <CommandApproval checked={isVouched} onChange={vouch} />}
       {isUngated && !isLoading && faults.length === 0 && (
-        <Notice tone="warning" title="These runs are ungated">
-          Nothing will check what lands. Name your test command as <code>validate</code> in
-          weft.json.
-        </Notice>
+        <UngatedNotice title="These runs are ungated" />
       )}
     </Section>
   );
@@ -129,15 +123,12 @@ export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNod
       </PageBody>
       <div className="shrink-0 border-t">
         <div className="mx-auto flex max-w-3xl flex-col gap-3 px-4 py-3 md:px-8">
-          <StartRefusal refusal={refusal} />
-          {(refusal?.code === "red-base" || choices.allowRedBase) && (
-            <Checkbox
-              label="Start although the gate fails now"
-              disabled={busy}
-              checked={choices.allowRedBase ?? false}
-              onChange={(allowRedBase) => choose({ allowRedBase })}
-            />
-          )}
+          <StartRefusal
+            refusal={refusal}
+            busy={busy}
+            allowRedBase={choices.allowRedBase}
+            onAllow={(allowRedBase) => choose({ allowRedBase })}
+          />
           {(refusal?.hint.includes(AGAIN) || choices.again) && (
             <Checkbox
               label={AGAIN}
@@ -151,20 +142,13 @@ export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNod
             <p role="status" className="wrap-anywhere line-clamp-2 flex-1 text-muted text-xs">
               {busy ? (start.progress ?? "Starting…") : (obstacle ?? summaryOf(choices))}
             </p>
-            {start.isPending && (
-              <Button variant="ghost" onClick={start.cancel}>
-                Cancel
-              </Button>
-            )}
-            <Button
-              type="submit"
-              variant="primary"
-              icon={Play}
+            <StartButton
+              start={start}
               busy={busy}
               disabled={obstacle !== null || commands.isLoading}
             >
               Start batch
-            </Button>
+            </StartButton>
           </div>
         </div>
       </div>

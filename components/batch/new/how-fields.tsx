@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import { useOperation } from "@/components/api";
 import { LimitFields } from "@/components/batch/limit-fields";
 import { AgentFields } from "@/components/start/agent-fields";
-import { Field, Input, Select } from "@/components/ui/field";
+import { SandboxField } from "@/components/start/sandbox-field";
+import { Field, Input } from "@/components/ui/field";
 import { Section } from "@/components/ui/page";
 import { Switch } from "@/components/ui/toggle";
 import { DEFAULT_MAX_OPEN } from "@/lib/batch/state";
-import { SANDBOX_MEANINGS, SANDBOX_MODES } from "@/lib/sandbox/mode";
 import { canWatch, type FormPart, type Way } from "./choices";
 
 const PULL_REQUEST_LABELS: Record<Way, string> = {
@@ -15,30 +15,8 @@ const PULL_REQUEST_LABELS: Record<Way, string> = {
   project: "End with a pull request in each repository that changes",
 };
 
-function SandboxChoice({ settings, choices, choose }: FormPart): ReactNode {
-  const mode = choices.sandbox ?? settings.sandbox;
-  const byDefault =
-    choices.way === "project"
-      ? "Strict, if the repository's checks pass in it."
-      : "Anyone can write an issue, so issues are built under strict. Other items are too, if your checks pass in it.";
-  return (
-    <Field label="Sandbox" hint={mode ? SANDBOX_MEANINGS[mode] : byDefault}>
-      <Select
-        value={mode ?? ""}
-        onChange={({ target }) =>
-          choose({ sandbox: SANDBOX_MODES.find((each) => each === target.value) })
-        }
-      >
-        {settings.sandbox === null && <option value="">The default</option>}
-        {SANDBOX_MODES.map((each) => (
-          <option key={each} value={each}>
-            {each.charAt(0).toUpperCase() + each.slice(1)}
-          </option>
-        ))}
-      </Select>
-    </Field>
-  );
-}
+const OF_ISSUES =
+  "Anyone can write an issue, so issues are built under strict, which keeps agents away from your other files and credentials. Other items are too, if your checks pass in it.";
 
 function JointFields({ settings, choices, choose, into }: FormPart & { into: string }): ReactNode {
   const where = choices.way === "project" ? "In each repository that changes. " : "";
@@ -85,7 +63,7 @@ function ForgeFields({ choices, choose }: FormPart): ReactNode {
 }
 
 export function HowFields(part: FormPart & { into: string }): ReactNode {
-  const { isConnected, settings, choices, choose } = part;
+  const { workspace, isConnected, settings, choices, choose } = part;
   const installed = useOperation("installed-agents", {}).data;
   const usual = {
     provider: settings.provider ?? installed?.[0] ?? "",
@@ -117,7 +95,13 @@ export function HowFields(part: FormPart & { into: string }): ReactNode {
         opensPullRequests={choices.pr && choices.way === "apart"}
         onChange={(limits) => choose({ limits })}
       />
-      <SandboxChoice {...part} />
+      <SandboxField
+        workspace={workspace}
+        named={settings.sandbox}
+        value={choices.sandbox}
+        ofDefault={isConnected && !isProject ? OF_ISSUES : undefined}
+        onChange={(sandbox) => choose({ sandbox })}
+      />
       {choices.way !== "apart" && <JointFields {...part} />}
       {isConnected && <ForgeFields {...part} />}
     </Section>
