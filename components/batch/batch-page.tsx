@@ -1,17 +1,20 @@
 "use client";
 
-import { FileText, ListChecks, Network } from "lucide-react";
+import { FileText, ListChecks, Network, SearchX } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
 import { useOperation } from "@/components/api";
 import { useQueryState } from "@/components/shell/query-state";
 import { urls } from "@/components/shell/urls";
+import { LinkButton } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy";
+import { EmptyState } from "@/components/ui/empty-state";
 import { SkeletonRows } from "@/components/ui/loading";
 import { Markdown } from "@/components/ui/markdown";
 import { RefusalPanel } from "@/components/ui/notice";
 import { Page, PageBody, PageHeader, Section } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
+import { Ticked } from "@/components/ui/ticked";
 import { needsSomeone, rowsOf } from "@/lib/batch/report";
 import type { BatchStatus } from "@/lib/batch/status";
 import { withoutCollapsing } from "@/lib/forge/markdown";
@@ -71,9 +74,11 @@ function ReportTab(): ReactNode {
       {error && <RefusalPanel refusal={error.refusal} />}
       {!data && !error && <SkeletonRows />}
       {data && (
-        <div className="flex items-start gap-2">
-          <Markdown text={withoutCollapsing(data.markdown)} className="min-w-0 flex-1" />
-          <CopyButton text={data.markdown} label="Copy as Markdown" />
+        <div>
+          <div className="float-right ml-2">
+            <CopyButton text={data.markdown} label="Copy as Markdown" />
+          </div>
+          <Markdown text={withoutCollapsing(data.markdown)} />
         </div>
       )}
     </PageBody>
@@ -145,7 +150,17 @@ export function BatchPage(): ReactNode {
         >
           {batch && <BatchBadge batch={batch} />}
         </PageHeader>
-        {error && <RefusalPanel refusal={error.refusal} className="m-3" />}
+        {error && batch && <RefusalPanel refusal={error.refusal} className="m-3" />}
+        {error && !batch && (
+          <EmptyState
+            icon={SearchX}
+            title={error.refusal.message}
+            description={<Ticked text={error.refusal.hint} />}
+            className="flex-1"
+          >
+            <LinkButton href={urls.home()}>Go to Home</LinkButton>
+          </EmptyState>
+        )}
         {!batch && !error && (
           <PageBody>
             <SkeletonRows />
