@@ -2,13 +2,12 @@ import { GitBranch, GitMerge, GitPullRequest, GitPullRequestClosed } from "lucid
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { StateIcon } from "@/components/graph/node-look";
+import { RunMessage } from "@/components/run/run-state";
 import { urls } from "@/components/shell/urls";
 import { ExternalLink } from "@/components/ui/external-link";
 import { Card } from "@/components/ui/page";
-import { Ticked } from "@/components/ui/ticked";
 import { stateWord } from "@/lib/batch/report";
 import type { ItemStatus } from "@/lib/batch/status";
-import { inBrowserWords } from "@/lib/view/browser-words";
 import { dollars } from "@/lib/words";
 import { useBatch } from "./context";
 import { lookOfItem } from "./look";
@@ -64,9 +63,10 @@ export function ItemTitle({ item }: { item: ItemStatus }): ReactNode {
 }
 
 export function ItemNote({ item }: { item: ItemStatus }): ReactNode {
-  const { state, withdrawn, message, target } = item;
+  const { state, withdrawn, message, target, waitingFor } = item;
   const isOnBranch = state === "done" && withdrawn === null && target && message.includes(target);
-  if (!isOnBranch) return <Ticked text={inBrowserWords(message)} />;
+  if (!isOnBranch)
+    return <RunMessage message={message} kind={waitingFor === "answer" ? waitingFor : null} />;
   return (
     <>
       <GitBranch aria-label="On the branch" className="mr-1 inline size-3 align-[-1px]" />

@@ -8,6 +8,9 @@ import { fittingZoom } from "./use-camera";
 /** In a smaller frame the map would cover too much of the graph. */
 const LEAST_FRAME_HEIGHT = 380;
 
+/** It has the graph's own shape within these bounds, so that it hides no more than it must. */
+const MAP = { width: 220, height: 140, least: 56 };
+
 function colourOf({ data }: CardNode | FrameNode): string {
   if ("isOpen" in data && data.isOpen) return "var(--color-line)";
   const { tone } = STATE_LOOK[data.state];
@@ -22,6 +25,7 @@ export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void
       height >= LEAST_FRAME_HEIGHT && zoom > fittingZoom(layout, width, height) * 1.1,
   );
   if (!isCutOff) return null;
+  const aspect = layout.width / layout.height;
   return (
     <div onPointerDownCapture={onMove}>
       <MiniMap<CardNode | FrameNode>
@@ -34,8 +38,8 @@ export function OverviewMap({ layout, onMove }: { layout: Layout; onMove(): void
         maskStrokeWidth={1}
         onClick={(_, { x, y }) => setCenter(x, y, { zoom: getZoom() })}
         style={{
-          width: 220,
-          height: Math.min(140, Math.max(56, (220 * layout.height) / layout.width)),
+          width: Math.min(MAP.width, Math.max(MAP.least, MAP.height * aspect)),
+          height: Math.min(MAP.height, Math.max(MAP.least, MAP.width / aspect)),
         }}
         className="mr-3! mb-6! overflow-hidden rounded-lg border shadow-card max-sm:hidden"
       />

@@ -89,7 +89,8 @@ function withStepsAsOne(graph: ItemGraph): ItemGraph {
     first;
   if (!lead) return graph;
   const isToCome = lead.state === "pending" && firstIn(graph.nodes.filter(isOfTask), PRESSING);
-  const quoted = lead.state === "skipped" ? lead.detail : `${lead.title}: ${lead.detail}`;
+  const isPlain = lead.state === "skipped" || (lead.kind === "validate" && !isReviewed);
+  const quoted = isPlain ? lead.detail : `${lead.title}: ${lead.detail}`;
   return folded(graph, steps, {
     ...lead,
     id: stepId("reviewer"),
@@ -116,9 +117,18 @@ function withFewTasks(graph: ItemGraph): ItemGraph {
   return graph.nodes.filter(isOfTask).length > MOST_TASKS ? withTasksAsOne(graph, "Tasks") : graph;
 }
 
+/** Once it is done, its tasks say all that it would. */
+function withoutFinishedPlanner({ nodes, edges }: ItemGraph): ItemGraph {
+  const planner = nodes.find(({ kind, state }) => kind === "planner" && state === "done");
+  return {
+    nodes: nodes.filter((node) => node !== planner),
+    edges: edges.filter(({ from }) => from !== planner?.id),
+  };
+}
+
 /** An item's tasks, and one node for all that follows them. */
 export function itemGraph(run: Run, standing: Standing): ItemGraph {
-  return withFewTasks(withStepsAsOne(wholeGraph(run, standing)));
+  return withFewTasks(withStepsAsOne(withoutFinishedPlanner(wholeGraph(run, standing))));
 }
 
 /** The tasks of an item that has no run yet, none of which "starts at once". */

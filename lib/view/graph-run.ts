@@ -163,7 +163,10 @@ function resolverFace(run: Run, work: Work): Face {
 }
 
 function validateFace(run: Run): Face {
-  if (isUngated(run)) return { state: "skipped", detail: "Ungated: no commands" };
+  if (isUngated(run)) {
+    const detail = isJointRound(run) ? "Left to each repository" : "Ungated: no commands";
+    return { state: "skipped", detail };
+  }
   const round = currentRound(run);
   const gate = run.gates.get(round?.gate ?? "");
   if (!gate?.result) {

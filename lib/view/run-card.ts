@@ -1,6 +1,7 @@
 import { batchIdOf } from "@/lib/batch/state";
 import { titleOf } from "@/lib/plan/title";
 import { caveatsOf } from "@/lib/report/gaps";
+import { isJointRound } from "@/lib/run/lockstep/queries";
 import { runNeeds } from "@/lib/run/needs";
 import type { Need } from "@/lib/run/obstacles";
 import { isUngated } from "@/lib/run/policy";
@@ -72,7 +73,8 @@ export function runCard(run: Run, observed: Observed): RunCard {
     applied: isApplied(run),
     stopped: run.stopRequested,
     dropped: run.dropped,
-    ungated: isUngated(run),
+    // What a joint round looks at has passed the gates of its own repositories.
+    ungated: isUngated(run) && !isJointRound(run),
     tasksDone: done,
     tasksSkipped: skipped,
     tasksInAll: total,

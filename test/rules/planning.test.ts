@@ -5,6 +5,7 @@ import template from "@/lib/prompts/planner.md";
 import { roleInVariable } from "@/lib/roles/policy";
 import { isSameRequest, runOfRequest } from "@/lib/run/planning/same-request";
 import { standing } from "@/lib/run/standing";
+import { itemGraph } from "@/lib/view/graph-item";
 import { runGraph } from "@/lib/view/graph-run";
 import { narrate } from "@/lib/view/narrate";
 import { Model, saying } from "./model";
@@ -76,6 +77,7 @@ test("a larger plan waits, and nobody can begin a task until a user approves it"
   model.send({ type: "approve-plan" });
   model.decide();
   expect(model.run.work.get("a").phase).toBe("running");
+  expect(itemGraph(model.run, stands(model)).nodes[0].id).toBe("a");
   expect(model.send({ type: "replan", objection: "No." }).ok).toBe(false);
 });
 

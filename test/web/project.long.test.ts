@@ -5,7 +5,7 @@ import { projectRig } from "../batch/project/rig";
 import { call, fakeForge } from "../forge/setup";
 import { launchBrowser, newPage, seriousAxeFindings, signIn } from "../rig/browser";
 import { startManager } from "../rig/manager";
-import { confirm } from "./review-rig";
+import { confirm, fileHeader } from "./review-rig";
 import { button, node, openTab } from "./run-rig";
 
 let browser: Browser;
@@ -77,6 +77,10 @@ test("one feature in two workspaces is started, reviewed as one diff, and ends a
   await page.getByRole("link", { name: "Review", exact: true }).click();
   for (const file of ["serve.txt", "show.txt"])
     await page.getByRole("list", { name: "Changed files" }).getByText(file).waitFor();
+  expect(await page.getByText("Ungated").count()).toBe(0);
+  await page.setViewportSize({ width: 390, height: 800 });
+  await fileHeader(page, "repos/api/serve.txt").getByText("api", { exact: true }).waitFor();
+  await page.setViewportSize({ width: 1360, height: 850 });
   await openTab(page, "Findings");
   await page.getByRole("region", { name: "Closed" }).getByText("client", { exact: true }).waitFor();
   await openTab(page, "Review");
