@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import type { ReactNode, Ref } from "react";
+import type { ReactNode, Ref, RefObject } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice, RefusalPanel } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggle";
@@ -18,6 +18,19 @@ export function CommandApproval(props: {
       hint="They come from the repository and run as you."
       {...props}
     />
+  );
+}
+
+/** Stands beside the start button, from where the box to tick is often out of sight. */
+export function ApprovalLink({ to }: { to: RefObject<HTMLButtonElement | null> }): ReactNode {
+  return (
+    <button
+      type="button"
+      className="rounded text-left text-accent hover:underline"
+      onClick={() => to.current?.focus()}
+    >
+      Approve the commands first.
+    </button>
   );
 }
 

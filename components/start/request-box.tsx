@@ -19,6 +19,13 @@ export function RequestBox({ workspaces }: { workspaces: OutputOf<"workspaces"> 
   return <Box workspace={workspace.id} workspaces={workspaces} onChoose={choose} />;
 }
 
+/** Why New run comes first, if it does. It shows the commands, and warns of a run without a gate. */
+function detourFor({ approved, commands }: OutputOf<"run-commands">): string | null {
+  if (!approved) return "Next, you approve the commands that it will run.";
+  const isGated = commands.some(({ kind }) => kind === "gate");
+  return isGated ? null : "This repository names no checks, so you confirm the run first.";
+}
+
 function Box({
   workspace,
   workspaces,
@@ -39,14 +46,12 @@ function Box({
   const start = useAction("start-from-text", { workspace, onSuccess: () => setRequest(null) });
   const busy = start.isPending || start.isSuccess;
   const refusal = start.error?.refusal;
+  const detour = commands.data && detourFor(commands.data);
 
   function submit(event: FormEvent): void {
     event.preventDefault();
     if (isEmpty) return;
-    const { approved, commands: listed = [] } = commands.data ?? {};
-    // New run shows the commands that need approval, and warns of a run that nothing would check.
-    if (!approved || !listed.some(({ kind }) => kind === "gate"))
-      router.push(urls.start(workspace));
+    if (!commands.data || detour) router.push(urls.start(workspace));
     else {
       start.mutate(
         { ...requestInput({ text }), settings: { defaultSandbox: "strict" } },
@@ -91,7 +96,7 @@ function Box({
           >
             {busy
               ? (start.progress ?? "Starting…")
-              : "It is planned, built and reviewed on a new branch."}
+              : (detour ?? "It is planned, built and reviewed on a new branch.")}
           </p>
           {!busy && (
             <LinkButton variant="ghost" href={urls.start(workspace)}>

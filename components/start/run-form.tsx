@@ -17,7 +17,13 @@ import { AgentFields, type AgentValue } from "./agent-fields";
 import { CandidateFields, type CandidatesValue } from "./candidate-fields";
 import { CommandList } from "./commands";
 import { RehearseButton } from "./doctor";
-import { CommandApproval, StartButton, StartRefusal, UngatedNotice } from "./form-parts";
+import {
+  ApprovalLink,
+  CommandApproval,
+  StartButton,
+  StartRefusal,
+  UngatedNotice,
+} from "./form-parts";
 import type { PlanValue } from "./plan-fields";
 import { type RequestValue, requestInput } from "./request";
 import { ReviewerFields } from "./reviewer-fields";
@@ -352,15 +358,7 @@ export function RunForm({
         <div className="flex items-center justify-end gap-2">
           <p className="flex-1 text-faint text-xs">
             {!busy && obstacle}
-            {!busy && needsApproval && (
-              <button
-                type="button"
-                className="rounded text-left text-accent hover:underline"
-                onClick={() => approval.current?.focus()}
-              >
-                Approve the commands first.
-              </button>
-            )}
+            {!busy && needsApproval && <ApprovalLink to={approval} />}
           </p>
           {!busy && (
             <RehearseButton

@@ -1,10 +1,11 @@
 import { Boxes, GitBranch, GitMerge } from "lucide-react";
 import { useRouter } from "next/navigation";
-import type { FormEvent, ReactNode } from "react";
+import { type FormEvent, type ReactNode, type Ref, useRef } from "react";
 import { useAction, useOperation } from "@/components/api";
 import { urls } from "@/components/shell/urls";
 import { CommandList } from "@/components/start/commands";
 import {
+  ApprovalLink,
   CommandApproval,
   StartButton,
   StartRefusal,
@@ -55,7 +56,13 @@ const WAYS: RadioCard<Way>[] = [
   },
 ];
 
-function CommandFields({ commands }: { commands: Commands }): ReactNode {
+function CommandFields({
+  commands,
+  approval,
+}: {
+  commands: Commands;
+  approval: Ref<HTMLButtonElement>;
+}): ReactNode {
   const { list, faults, isLoading, isApproved, isVouched, vouch } = commands;
   const isUngated = !list.some(({ kind }) => kind === "gate" || kind === "task-gate");
   return (
@@ -64,17 +71,12 @@ function CommandFields({ commands }: { commands: Commands }): ReactNode {
         <RefusalPanel key={refusal.message} refusal={refusal} />
       ))}
       <CommandList commands={list} />
-      {!isApproved && <CommandApproval checked={isVouched} onChange={vouch} />}
+      {!isApproved && <CommandApproval ref={approval} checked={isVouched} onChange={vouch} />}
       {isUngated && !isLoading && faults.length === 0 && (
         <UngatedNotice title="These runs are ungated" />
       )}
     </Section>
   );
-}
-
-function obstacleOf(choices: Choices, { faults, isVouched }: Commands): string | null {
-  const fault = faults[0]?.message.split("\n", 1)[0];
-  return fault ?? gapIn(choices) ?? (isVouched ? null : "Approve the commands first.");
 }
 
 export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNode {
@@ -96,7 +98,9 @@ export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNod
   const start = useAction("start-batch", { workspace, onSuccess: () => keep(null) });
   const refusal = (commands.error ?? start.error)?.refusal;
   const busy = commands.isApproving || start.isPending || start.isSuccess;
-  const obstacle = obstacleOf(choices, commands);
+  const obstacle = commands.faults[0]?.message.split("\n", 1)[0] ?? gapIn(choices);
+  const approval = useRef<HTMLButtonElement>(null);
+  const outlook = commands.isVouched ? summaryOf(choices) : <ApprovalLink to={approval} />;
 
   function submit(event: FormEvent): void {
     event.preventDefault();
@@ -118,7 +122,7 @@ export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNod
           </Section>
           {choices.way === "project" ? <ProjectFields {...part} /> : <ItemFields {...part} />}
           <HowFields {...part} into={into} />
-          {listings.length > 0 && <CommandFields commands={commands} />}
+          {listings.length > 0 && <CommandFields commands={commands} approval={approval} />}
         </fieldset>
       </PageBody>
       <div className="shrink-0 border-t">
@@ -140,12 +144,12 @@ export function BatchForm(given: Omit<FormPart, "choices" | "choose">): ReactNod
           )}
           <div className="flex items-center gap-2">
             <p role="status" className="wrap-anywhere line-clamp-2 flex-1 text-muted text-xs">
-              {busy ? (start.progress ?? "Starting…") : (obstacle ?? summaryOf(choices))}
+              {busy ? (start.progress ?? "Starting…") : (obstacle ?? outlook)}
             </p>
             <StartButton
               start={start}
               busy={busy}
-              disabled={obstacle !== null || commands.isLoading}
+              disabled={obstacle !== null || !commands.isVouched || commands.isLoading}
             >
               Start batch
             </StartButton>
