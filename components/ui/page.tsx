@@ -95,7 +95,7 @@ export function Section({
   return (
     <section aria-labelledby={id} className="flex min-w-0 flex-col gap-3">
       <div className="flex flex-wrap items-end gap-3">
-        <div className="min-w-0 flex-1 basis-60">
+        <div className={clsx("min-w-0 flex-1", description ? "basis-60" : "basis-28")}>
           <h2 id={id} className="font-semibold">
             {title}
           </h2>

@@ -37,4 +37,10 @@ test("New run shows what candidates cost, Retry offers them, and the panel shows
   expect(await seriousAxeFindings(page)).toEqual([]);
   const { target } = await rig.statusWhen(({ state }) => state === "done");
   expect(rig.git("show", `${target}:a.txt`)).toBe("Made by 2");
+
+  await panel.getByText("Candidate 1 is kept on").waitFor();
+  await rig.weft("clean", "--force");
+  await page.reload();
+  await panel.getByText("Made by 2").waitFor();
+  expect(await panel.getByText("is kept on").count()).toBe(0);
 });

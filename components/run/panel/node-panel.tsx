@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Maximize2, Minimize2, X } from "lucide-react";
+import { ListTree, Maximize2, Minimize2, X } from "lucide-react";
 import {
   type KeyboardEvent,
   type ReactNode,
@@ -9,7 +9,7 @@ import {
   useState,
 } from "react";
 import { NodeTag, StateIcon } from "@/components/graph/node-look";
-import { IconButton } from "@/components/ui/button";
+import { Button, IconButton } from "@/components/ui/button";
 import { type Tab, Tabs } from "@/components/ui/tabs";
 import { asShown } from "@/lib/run/candidates/progress";
 import { LIVE_TEST } from "@/lib/run/review/checks";
@@ -60,7 +60,7 @@ export function NodePanel({
   node: GraphNode;
   job: string | null;
 }): ReactNode {
-  const { run, readOnly, openNode } = useRun();
+  const { run, readOnly, openNode, openTab } = useRun();
   const panel = useFocusOnOpen();
   const [wide, setWide] = useState(false);
   const [chosenTab, setTab] = useState<PanelTab | null>(null);
@@ -112,6 +112,11 @@ export function NodePanel({
     openNode(node.id, id);
   }
 
+  function showPlan(): void {
+    openNode(null);
+    openTab("plan");
+  }
+
   function closeOnEscape(event: KeyboardEvent): void {
     // A dialog that was opened from here has its own Escape, and a half-written answer is kept.
     const isOurs =
@@ -156,6 +161,11 @@ export function NodePanel({
       {!readOnly && work && <HandInForm work={work} />}
       {!readOnly && work && (
         <div className="flex shrink-0 flex-wrap gap-2 px-4 pt-2.5 empty:hidden touch:*:min-h-10">
+          {node.kind === "planner" && run.planning?.stage === "proposed" && (
+            <Button size="sm" icon={ListTree} onClick={showPlan}>
+              See the plan
+            </Button>
+          )}
           <RetryButton work={work} />
           {work.phase === "blocked" && work.rewording && (
             <ResumeButton label="Check it again" variant="secondary" />

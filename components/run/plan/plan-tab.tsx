@@ -5,7 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { Markdown } from "@/components/ui/markdown";
 import { Card, PageBody, Section } from "@/components/ui/page";
 import type { TestCase } from "@/lib/plan/plan";
-import { plannedTasks } from "@/lib/run/planning/queries";
+import { plannedTasks, plannersOf } from "@/lib/run/planning/queries";
 import { workOf } from "@/lib/run/queries";
 import type { Work } from "@/lib/run/state";
 import { listed } from "@/lib/words";
@@ -28,8 +28,12 @@ function TaskRow({ work, isEditable }: { work: Work; isEditable: boolean }): Rea
             </span>
           )}
         </h3>
-        {isEditable && <EditTaskButton work={work} />}
-        {isEditable && <SkipButton work={work} />}
+        {isEditable && (
+          <div className="flex gap-2">
+            <EditTaskButton work={work} />
+            <SkipButton work={work} />
+          </div>
+        )}
       </div>
       {content.trim() !== title && <Markdown text={content} className="text-muted" />}
     </li>
@@ -45,7 +49,7 @@ function CaseRow({ title, steps, expected, priority }: TestCase): ReactNode {
   return (
     <li className="flex flex-col gap-2 px-4 py-3">
       <h3 className="flex items-center gap-2 font-semibold">
-        {title} <Badge>{priority}</Badge>
+        {title} <Badge className="capitalize">{priority}</Badge>
       </h3>
       <Markdown text={text.join("\n")} className="text-muted" />
     </li>
@@ -57,6 +61,7 @@ export function PlanTab(): ReactNode {
   const { workspace, run, readOnly } = useRun();
   const { spec, cases } = run.inputs;
   const tasks = useMemo(() => plannedTasks(run), [run]);
+  const answers = plannersOf(run).flatMap((planner) => planner.answers);
   const stage = run.planning?.stage;
   const isEditable = stage === "proposed" && !readOnly;
   return (
@@ -64,6 +69,14 @@ export function PlanTab(): ReactNode {
       <Section title="Request" actions={stage !== "writing" && !readOnly && <SavePlanButton />}>
         <Card className="divide-y">
           <Markdown text={run.origin.request?.text ?? ""} className="px-4 py-3" />
+          {answers.map(({ question, answer }, index) => (
+            <div key={index} className="px-4 py-3">
+              <p className="text-faint text-xs">The planner asked</p>
+              <Markdown text={question} className="text-muted" />
+              <p className="mt-2 text-faint text-xs">You answered</p>
+              <Markdown text={answer} />
+            </div>
+          ))}
           {run.planning?.objections.map((text, index) => (
             <div key={index} className="px-4 py-3">
               <p className="text-faint text-xs">You sent a plan back</p>
