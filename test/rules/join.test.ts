@@ -69,3 +69,18 @@ test("a read-only parent that catches up takes along what its subtasks have land
   expect(model.run.work.get("reader").saved).toEqual(saved);
   expect(model.attemptOn("two").start).toEqual({ kind: "fresh", base: "merged" });
 });
+
+test("a task that was joined to a later one holds no files against what that one waits for", () => {
+  const files = ["early"];
+  const later = task("later", { dependencies: ["needed"] });
+  const model = new Model([task("early", { files }), task("needed", { files }), later]);
+  model.send({ type: "recall", work: "needed" });
+  model.decide();
+  model.end("early", saying());
+  expect(model.send({ type: "join-tasks", work: "early", other: "later" }).ok).toBe(true);
+  model.send({ type: "entrust", work: "needed" });
+  model.decide();
+
+  expect(model.run.work.get("early").task.parent).toBe("later");
+  expect(model.run.work.get("needed").phase).toBe("running");
+});

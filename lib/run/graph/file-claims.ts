@@ -50,6 +50,9 @@ export function rivalOf(run: Run, work: Work, holders: readonly Work[]): Work | 
   const clashes = (other: Work): boolean => {
     // A parent that goes back to its agent would otherwise wait for subtasks that wait for it.
     if (other.phase !== "running" && destinationOf(run, other) === work.id) return false;
+    // One that was joined to a later task stands still, and that task may be waiting for this work.
+    const isEarly = ancestorsOf(run, other).some((above) => !hasDependenciesDone(run, above));
+    if (other.phase !== "running" && isEarly) return false;
     // Subtasks borrow their parent's claim, so no parent that waits for subtasks holds one back.
     const isLent =
       other.phase !== "running" || ancestorsOf(run, work).some(({ id }) => id === other.id);
