@@ -47,7 +47,7 @@ export interface NewItem extends Home {
   key: string;
   title: string;
   source: Source;
-  /** A watch took it up later, so it starts from where its `baseBranch` is by then. */
+  /** It was added later, as by a watch, so it starts from where its `baseBranch` is by then. */
   isLate?: true;
 }
 

@@ -7,8 +7,6 @@ import type { Membership } from "@/lib/run/lockstep/types";
 import { plannedChecks } from "@/lib/run/review/checks";
 import { ensureDriver } from "@/server/driver/background";
 import { routeOf } from "@/server/driver/start/route";
-import { followBranch } from "@/server/git/refs";
-import { openRepository } from "@/server/git/repository";
 import { type Context, parseInput } from "@/server/operations/define";
 import { beginRun, startFields, startingSettings } from "@/server/operations/runs/begin-run";
 import { readForStart } from "@/server/operations/runs/start-run";
@@ -31,15 +29,6 @@ async function hasJointTester(
   return plannedChecks(settings).some(({ kind }) => kind === "test");
 }
 
-async function startOf(item: StartedItem, start: ItemStart): Promise<ItemStart> {
-  // No worker could fetch the joint round's repository, which exists only here.
-  if (isJoint(item)) return { ...start, queue: false };
-  if (item.source.kind !== "fixes" || item.baseBranch === null) return start;
-  // Its gate is first tried now, and a commit that mends it must count.
-  const repository = await openRepository(item.repository);
-  return { ...start, base: await followBranch(repository, item.baseBranch, start.base) };
-}
-
 /** Makes the run of a repository, or the joint run, unless that exists. */
 export async function startProjectRun(
   handle: BatchHandle,
@@ -50,7 +39,8 @@ export async function startProjectRun(
   const runs = new ProjectRuns(handle);
   const entry = runs.project.repositories.find(({ path }) => path === item.repository);
   const project = { ...runs.project, batch: handle.log.id, own: entry?.name ?? null };
-  const given = parseInput(startInput, await startOf(item, start));
+  // No worker could fetch the joint round's repository, which exists only here.
+  const given = parseInput(startInput, isJoint(item) ? { ...start, queue: false } : start);
   const startsPart = !isJoint(item) && (await hasJointTester(project, given.settings));
   const { selection } = handle.log.read().recipe;
   const begun = await beginRun(given, { ...context, startsPart }, async ({ repository, queue }) => {
