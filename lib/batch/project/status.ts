@@ -2,6 +2,7 @@ import type { ApplyMode } from "@/lib/config/settings";
 import type { Refusal } from "@/lib/refusal";
 import { listed } from "@/lib/words";
 import { jointOf } from "../joint";
+import { hasPullRequestEnded } from "../queries";
 import type { Sights } from "../sight";
 import type { Batch } from "../state";
 import { changedMembers, jointSightOf, type Member, membersOf, projectOf } from "./members";
@@ -72,7 +73,9 @@ function whereItIs(batch: Batch, sights: Sights): string {
   }
   const changed = changedMembers(batch, sights);
   if (changed.length > 1 && changed.every(({ sight }) => sight?.pullRequest))
-    return `Merge the pull requests in this order: ${names(changed)}.`;
+    return changed.every(({ item, sight }) => hasPullRequestEnded(item, sight))
+      ? "None of its pull requests is open any more."
+      : `Merge the pull requests in this order: ${names(changed)}.`;
   return applied || "No branch of yours was moved.";
 }
 

@@ -256,3 +256,16 @@ test.each([
   await finish(world);
   expect(world.status().message).toBe("2 done. Applied in api, client.");
 });
+
+test("a project asks for its pull requests to be merged only while one is open", async () => {
+  const world = new ProjectWorld(seeded(1), { pullRequests: true, humanReview: false });
+  await finish(world);
+  const remarks = [1, 2].map((item) => {
+    world.send({ type: "see-pull-request", item, state: "merged" });
+    return world.status().remark;
+  });
+  expect(remarks).toEqual([
+    "Merge the pull requests in this order: api, client.",
+    "None of its pull requests is open any more.",
+  ]);
+});
