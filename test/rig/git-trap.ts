@@ -30,7 +30,8 @@ exec ${git}
   writeFileSync(path.join(folder, "git"), script, { mode: 0o755 });
   const running = rig.spawn(args, { env: { PATH: `${folder}:${rig.env.PATH}` } });
   await eventually(() => {
-    if (!existsSync(reached)) throw new Error(`No git call matched ${pattern}`);
+    const { stdout, stderr } = running.output;
+    if (!existsSync(reached)) throw new Error(`No git call matched ${pattern}\n${stderr}${stdout}`);
   });
   running.child.kill("SIGKILL");
   await running.ended;
