@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import type { Refusal } from "@/lib/refusal";
 import type { ToolUse } from "@/lib/roles/hook-clients";
 import { roleInVariable, roleNamed, roleRefusal, unknownRole } from "@/lib/roles/policy";
+import { realPlace } from "@/server/files/real-place";
 import { lenderOf } from "@/server/git/private/marker";
 import { SessionFiles } from "./session-files";
 
@@ -26,12 +27,6 @@ function takesPart(use: ToolUse, files: SessionFiles, env: NodeJS.ProcessEnv): b
   if (activates(use) || files.isActivated(use.session)) return true;
   // An agent that Weft started has WEFT_ROLE too, but works in a slot and under no claim.
   return Boolean(env.WEFT_ROLE && !env.WEFT_RUN) || /^weft[-_]/.test(use.subagent ?? "");
-}
-
-/** The path that a write would really reach. */
-function throughLinks(file: string): string {
-  if (existsSync(file)) return realpathSync(file);
-  return path.join(throughLinks(path.dirname(file)), path.basename(file));
 }
 
 /** Why the role of whoever makes this call forbids it. Outside a session, nothing is forbidden. */
@@ -59,14 +54,14 @@ export async function guard(use: ToolUse, env: NodeJS.ProcessEnv): Promise<Refus
   if (!use.writes) return null;
 
   const { editRefusal, heldWorktrees } = await import("@/lib/compat/ramune/worker-edits");
-  const paths = use.writes.map((file) => throughLinks(path.resolve(cwd, file)));
-  const held = heldWorktrees(run).map((each) => ({ ...each, folder: throughLinks(each.folder) }));
+  const paths = use.writes.map((file) => realPlace(path.resolve(cwd, file)));
+  const held = heldWorktrees(run).map((each) => ({ ...each, folder: realPlace(each.folder) }));
   const around = (file = ""): (typeof held)[number] | undefined =>
     held.find(({ folder, claim }) => `${file}/`.startsWith(`${folder}/`) && !files.workerOf(claim));
   // A worktree belongs to the first worker that edits in it.
   const own =
     held.find(({ claim }) => files.workerOf(claim) === use.agent) ??
-    around(throughLinks(cwd)) ??
+    around(realPlace(cwd)) ??
     around(paths[0]) ??
     null;
   const [denial = null] = paths.flatMap((file) => editRefusal(run, own, file) ?? []);

@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { projectOf } from "@/lib/batch/project/members";
 import { type Batch, isBatchId } from "@/lib/batch/state";
 import { isWithin } from "@/lib/sandbox/profile";
 import { foldersIn } from "@/server/files/folders";
+import { realPlace } from "@/server/files/real-place";
 import { openRepository, type Repository } from "@/server/git/repository";
 import { batchesFolder, batchLogs, projectLogs } from "./batch-log";
 
@@ -31,10 +31,8 @@ export function projectWith(id: string | undefined): Batch | undefined {
 
 /** Whether the project's folder is this one, holds it or lies in it. */
 export function isProjectAt(batch: Batch, folder: string): boolean {
-  const [own, here] = [
-    projectOf(batch)?.folder,
-    existsSync(folder) ? realpathSync(folder) : folder,
-  ];
+  const own = projectOf(batch)?.folder;
+  const here = realPlace(folder);
   return own !== undefined && (isWithin(own, here) || isWithin(here, own));
 }
 

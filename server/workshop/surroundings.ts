@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { realPlace } from "@/server/files/real-place";
 import type { Repository } from "@/server/git/repository";
 import { childEnvironment, type Variables } from "@/server/process/environment";
 import { isVirtualEnvironment, PythonOverlay } from "./python-overlay";
@@ -31,15 +32,10 @@ const PATH_IN_VALUE = /(?<=(?:^|[:=])\/*)\/(?!\/)[^:]*/g;
 
 const MAKES_OWN_PYTHON = /\b(venv|virtualenv|uv sync)\b/;
 
-function realOf(place: string): string {
-  if (existsSync(place)) return realpathSync(place);
-  return path.join(realOf(path.dirname(place)), path.basename(place));
-}
-
 /** The part of a path below a folder, or null if it lies elsewhere. */
 function below(folder: string, place: string): string | null {
   if (!path.isAbsolute(place)) return null;
-  const relative = path.relative(realOf(folder), realOf(place));
+  const relative = path.relative(realPlace(folder), realPlace(place));
   return relative.split(path.sep)[0] === ".." ? null : relative;
 }
 
