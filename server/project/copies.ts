@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { excludesInFolder } from "@/lib/batch/project/settings";
 import type { Settings } from "@/lib/config/settings";
@@ -16,8 +24,9 @@ async function linkCopies(
 ): Promise<void> {
   // A command may have been typed in one of its worktrees.
   const cwd = path.dirname(commonDir);
-  for (const file of nulSeparated(await git({ cwd }, ["ls-files", "-z", "--others"])))
-    rmSync(path.join(cwd, file), { force: true });
+  for (const file of nulSeparated(await git({ cwd }, ["ls-files", "-z", "--others"]))) {
+    if (lstatSync(path.join(cwd, file)).isSymbolicLink()) rmSync(path.join(cwd, file));
+  }
   for (const { file, to } of links) {
     const link = path.join(cwd, file);
     mkdirSync(path.dirname(link), { recursive: true });
