@@ -7,6 +7,8 @@ import { batchMarkdown } from "@/lib/batch/report";
 import { scheduleBatch } from "@/lib/batch/schedule";
 import { waitingInBatch } from "@/lib/batch/waiting-request";
 import { ownBranchOf } from "@/lib/batch/ways";
+import { batchText } from "@/server/cli/views/batch";
+import { colorsFor } from "@/server/cli/views/style";
 import { seeded } from "../rig/random";
 import { BatchWorld } from "./world";
 
@@ -190,4 +192,14 @@ test("a run between two processes is starting, unless it was stopped or nothing 
   };
   expect(shown(false, {})).toMatchObject({ state: "running", message: "Starting." });
   expect([shown(true, {}).state, shown(false, null).state]).toEqual(["interrupted", "interrupted"]);
+});
+
+test.each([
+  [5, 0],
+  [40, 39],
+])("of %i items, the first is on line %i once it has failed", (items, line) => {
+  const world = batchOf(items);
+  world.send({ type: "fail", item: 1, fault: { code: "bad-plan", message: "No.", hint: "" } });
+  const lines = batchText(colorsFor(process.stdout), world.status()).split("\n");
+  expect(lines.findIndex((each) => each.includes("Text 0"))).toBe(line);
 });

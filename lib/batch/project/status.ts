@@ -68,7 +68,7 @@ function whereItIs(batch: Batch, sights: Sights): string {
   const applied = moved.length > 0 ? `Applied in ${names(moved)}.` : "";
   if (!isOver) {
     if (moved.length === 0)
-      return "Nothing is applied until all of the project has passed and can be.";
+      return "Nothing is applied until every repository has passed and can be applied.";
     return behind.length > 0 ? `${applied} Not yet in ${names(behind)}.` : applied;
   }
   const changed = changedMembers(batch, sights);

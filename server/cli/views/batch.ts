@@ -5,6 +5,7 @@ import { dollars, firstLine } from "@/lib/words";
 import { type Colors, colorsFor, indented, mark, oneLine, widest } from "./style";
 
 const TITLE_WIDTH = 48;
+const ROWS_ON_A_SCREEN = 24;
 
 function nameOf({ title, source }: ItemStatus): string {
   return firstLine(
@@ -33,6 +34,12 @@ export function itemLine(paint: Colors, item: ItemStatus, width = 0): string {
   return `${markOf(paint, item)} ${nameOf(item).padEnd(width)}  ${noteOf(item)}`;
 }
 
+/** In a long list, those that need someone come last, where they stay in sight. */
+function inReadingOrder(rows: ItemStatus[]): ItemStatus[] {
+  if (rows.length <= ROWS_ON_A_SCREEN) return rows;
+  return rows.toSorted((a, b) => Number(needsSomeone(a)) - Number(needsSomeone(b)));
+}
+
 export function batchText(paint: Colors, status: BatchStatus): string {
   const { id, state, message, costUsd, items, joint, notices, next } = status;
   const width = widest(rowsOf(status).map(nameOf), TITLE_WIDTH);
@@ -41,7 +48,7 @@ export function batchText(paint: Colors, status: BatchStatus): string {
     joint
       ? `${(isJoint(item) ? "" : String(item.number)).padStart(String(items.length).length)} `
       : "";
-  const lines = rowsOf(status).flatMap((item) => {
+  const lines = inReadingOrder(rowsOf(status)).flatMap((item) => {
     const step = needsSomeone(item) ? askOf(item).next : null;
     const line = numberOf(item) + itemLine(paint, item, width);
     return step === null || step === next ? line : [line, paint.dim(indented(step, 4))];
