@@ -3,22 +3,18 @@ import path from "node:path";
 import which from "which";
 import { eventually, type Rig } from "./rig";
 
+type Moment = "before" | "after";
+
 /**
- * Starts a run and kills its driver with SIGKILL just before, or just after, the first git call
- * whose arguments match a shell pattern. A `git` on PATH holds the driver there, so the product
- * needs no hook for it.
+ * Holds whoever makes a git call whose arguments match a shell pattern, just before or just after
+ * it. It is a `git` on PATH, so the product needs no hook for it. `where` is a pattern for the folder.
  */
-export async function killAtGitCall(
-  rig: Rig,
-  moment: "before" | "after",
-  pattern: string,
-  { args = ["tasks"], afterKill = async () => {} } = {},
-) {
+export function setGitTrap(rig: Rig, moment: Moment, pattern: string, where = "*") {
   const folder = path.join(rig.folder, "trap");
   const reached = path.join(folder, "reached");
   const git = `"${which.sync("git")}" "$@"`;
   const script = `#!/bin/sh
-case "$*" in ${pattern.replaceAll(" ", "\\ ")})
+case "$PWD:$*" in ${where}:${pattern.replaceAll(" ", "\\ ")})
   ${moment === "after" ? git : ""}
   touch "${reached}"
   while [ -e "${reached}" ]; do sleep 0.05; done
@@ -28,15 +24,34 @@ exec ${git}
 `;
   mkdirSync(folder);
   writeFileSync(path.join(folder, "git"), script, { mode: 0o755 });
-  const running = rig.spawn(args, { env: { PATH: `${folder}:${rig.env.PATH}` } });
-  await eventually(() => {
-    const { stdout, stderr } = running.output;
-    if (!existsSync(reached)) throw new Error(`No git call matched ${pattern}\n${stderr}${stdout}`);
-  });
-  running.child.kill("SIGKILL");
-  await running.ended;
+  return {
+    env: { PATH: `${folder}:${rig.env.PATH}` },
+    /** Kills the command with SIGKILL once the trap has been reached. */
+    async kill({ child, output, ended }: ReturnType<Rig["spawn"]>) {
+      await eventually(() => {
+        if (existsSync(reached)) return;
+        throw new Error(`No git call matched ${pattern}\n${output.stderr}${output.stdout}`);
+      });
+      child.kill("SIGKILL");
+      await ended;
+    },
+    remove() {
+      // A process that outlives the kill must not run into the trap again.
+      rmSync(path.join(folder, "git"));
+      rmSync(reached);
+    },
+  };
+}
+
+/** Starts a run, and kills its driver at the first git call that matches. */
+export async function killAtGitCall(
+  rig: Rig,
+  moment: Moment,
+  pattern: string,
+  { args = ["tasks"], afterKill = async () => {} } = {},
+) {
+  const trap = setGitTrap(rig, moment, pattern);
+  await trap.kill(rig.spawn(args, { env: trap.env }));
   await afterKill();
-  // A process that outlives the kill must not run into the trap again.
-  rmSync(path.join(folder, "git"));
-  rmSync(reached);
+  trap.remove();
 }

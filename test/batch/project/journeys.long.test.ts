@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import which from "which";
 import { CREATE } from "../../forge/applied-run";
 import { call, fakeForge } from "../../forge/setup";
+import { setGitTrap } from "../../rig/git-trap";
 import { startManager } from "../../rig/manager";
 import { eventually, isAlive, writesOwnFile } from "../../rig/rig";
 import { readIn } from "../../rig/steered";
@@ -286,28 +286,13 @@ test.each([
   "SIGKILL %s the branch of %s moves is finished by a resume, and the status says which have moved",
   async (moment, name, moved) => {
     const { rig, api, client, spawn, weft } = await projectRig();
-    const [trap, git] = [path.join(rig.folder, "trap"), `"${which.sync("git")}" "$@"`];
-    const reached = path.join(trap, "reached");
-    const script = `#!/bin/sh
-case "$PWD $*" in */${name}\\ *--ff-only*)
-  ${moment === "after" ? git : ""}
-  touch "${reached}"
-  while [ -e "${reached}" ]; do sleep 0.05; done
-  exit 1
-esac
-exec ${git}
-`;
-    mkdirSync(trap);
-    writeFileSync(path.join(trap, "git"), script, { mode: 0o755 });
-    const running = spawn(START, { PATH: `${trap}:${rig.env.PATH}` });
-    await eventually(() => expect(existsSync(reached)).toBe(true));
-    running.child.kill("SIGKILL");
-    await running.ended;
+    const trap = setGitTrap(rig, moment, "*--ff-only*", `*/${name}`);
+    await trap.kill(spawn(START, trap.env));
     const { items } = (await weft("status", "--json")).json;
     const { pid } = (await weft("status", items[name === "api" ? 0 : 1].run, "--json")).json;
     process.kill(pid, "SIGKILL");
     await eventually(() => expect(isAlive(pid)).toBe(false));
-    rmSync(reached);
+    trap.remove();
 
     const { json: cut } = await weft("status", "--json");
     expect({ state: cut.state, moved: movedOf(cut) }).toEqual({ state: "interrupted", moved });
