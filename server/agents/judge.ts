@@ -24,6 +24,9 @@ function endOfFault(fault: Fault, { account }: Dialect, { env, progress }: Evide
   return { kind: "usage-limit", message: fault.message, resetsAt };
 }
 
+/** A clean exit, and the codes of a script that cannot run or find its program. */
+const NO_OUTAGE = [0, 126, 127];
+
 /** A CLI that exits with no closing event may have explained itself on stderr alone. */
 function earlyExit(code: number, how: string, evidence: Evidence): AgentEnd {
   const { program, dialect, env, progress, stderr } = evidence;
@@ -33,7 +36,8 @@ function earlyExit(code: number, how: string, evidence: Evidence): AgentEnd {
   const end = classify({ message, status: null }, dialect.account, Date.now(), env);
   // Once it has worked, the last line may be an old warning, so its meaning is not relied on.
   if (end.kind !== "crashed" && !progress.worked) return end;
-  const isOwnFault = code === 0 || (end.kind === "crashed" && !end.isNew) || isBadSetup(stderr);
+  const isOwnFault =
+    NO_OUTAGE.includes(code) || (end.kind === "crashed" && !end.isNew) || isBadSetup(stderr);
   return isOwnFault ? crash : { ...crash, message: `${program} ${how}: ${message}`, isNew: true };
 }
 

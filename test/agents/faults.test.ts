@@ -64,6 +64,16 @@ test.each([
   expect(judge({ kind: "exited", code: 1 }, evidence)).toEqual(end);
 });
 
+test("a script that cannot find its CLI is no outage, whatever its shell says", () => {
+  const dialect = dialectOf({ provider: "claude", custom: null });
+  const progress = new Progress(readClaudeEvent);
+  const evidence = { program: "claude", dialect, env: {}, progress, stderr: "exec: x: not found" };
+  expect(judge({ kind: "exited", code: 127 }, evidence)).toEqual({
+    kind: "crashed",
+    message: "claude exited with code 127.",
+  });
+});
+
 const MAX_PLAN = '{"loggedIn":true,"apiProvider":"firstParty","subscriptionType":"max"}';
 
 test.each([
