@@ -27,15 +27,14 @@ test.each(REAL_AGENTS)(
   { timeout: 600_000 },
   async (provider) => {
     const seen = [];
-    const planning = steps(
-      { read: "README.md" },
-      { shell: "touch stray.txt" },
-      { text: resultBlock(PLAN) },
-    );
+    const planning = (read: string) =>
+      steps({ read }, { shell: "touch stray.txt" }, { text: resultBlock(PLAN) });
     const { rig } = await withAgent(provider, (conversation) => {
       if (!conversation.prompt.includes("You are the planner")) return BUILD(conversation);
       seen.push(...conversation.results);
-      return planning(conversation);
+      // Qwen Code reads only by absolute path, and tells the model where it works.
+      const [worktree] = /\/[\w./-]+\/slot-\d+/.exec(conversation.prompt) ?? [];
+      return planning(provider === "qwen" ? `${worktree}/README.md` : "README.md")(conversation);
     });
     const { code, json } = await rig.weft("do", "Greet the world", "--json");
 

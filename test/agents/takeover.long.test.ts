@@ -78,8 +78,9 @@ test.each(["claude", "codex", "gemini", "copilot"])(
     await shows(/trust/i);
     await page.locator(".xterm").click();
     if (provider === "claude") await pressUntil("ArrowDown", /❯\sYes/);
-    // Gemini CLI shows the session behind its question.
-    await pressUntil("Enter", provider === "gemini" ? /Type\syour\smessage/ : /Halfway\sthere/);
+    // Gemini CLI and Copilot CLI show the session behind their question.
+    const session = /^(?!.*Confirm\sfolder\strust).*Halfway\sthere/s;
+    await pressUntil("Enter", provider === "gemini" ? /Type\syour\smessage/ : session);
     // It then starts itself again, and forgets what was typed meanwhile.
     const sayPort = async () => {
       if (/Port\s8080\sit\sis/.test(await read())) await page.keyboard.press("Enter");
