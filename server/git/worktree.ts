@@ -72,7 +72,8 @@ export function clearLocks({ gitDir }: Worktree): void {
   for (const name of ["index.lock", "HEAD.lock"]) rmSync(path.join(gitDir, name), { force: true });
 }
 
-function asPattern(file: string): string {
+/** The ignore rule for exactly this path. */
+export function asPattern(file: string): string {
   return `/${file.replace(/[\\*?[\] ]/g, "\\$&")}`;
 }
 

@@ -14,6 +14,7 @@ import { folderOf } from "@/lib/run/lockstep/places";
 import { type Project, REPOS } from "@/lib/run/lockstep/types";
 import { git, nulSeparated } from "@/server/git/git";
 import type { Repository } from "@/server/git/repository";
+import { asPattern } from "@/server/git/worktree";
 import { filesToCopy } from "@/server/workshop/copy-files";
 import { settingsOfFolder, settingsOfParts } from "./settings";
 
@@ -45,7 +46,7 @@ function writeExcludes(joint: Repository, { repositories }: Project, copies: str
     const file = excludeFile(gitFolder);
     return existsSync(file) ? excludesInFolder(folderOf(name), readFileSync(file, "utf8")) : [];
   });
-  const ours = copies.map((file) => `/${file.replace(/[\\*?[ ]/g, "\\$&")}`);
+  const ours = copies.map(asPattern);
   mkdirSync(path.dirname(excludeFile(joint.commonDir)), { recursive: true });
   writeFileSync(excludeFile(joint.commonDir), `${[...theirs, ...ours].join("\n")}\n`);
 }
